@@ -1,0 +1,1 @@
+"""The dashboard, installed as `eegauth_dashboard`."""

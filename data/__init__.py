@@ -1,0 +1,1 @@
+"""The example study and measured figures, installed as `eegauth_data`."""

@@ -1,0 +1,9 @@
+from .datasets import read_recording as read_recording
+from .errors import InputError as InputError
+from .models import load_authenticator as load_authenticator
+from .models import make_authenticator as make_authenticator
+from .preprocessing import Trials as Trials
+from .preprocessing import load_trials as load_trials
+from .study import Study as Study
+from .study import load_study as load_study
+from .study import run_study as run_study

@@ -1,0 +1,1 @@
+"""The course, installed as `eegauth_notebooks`."""

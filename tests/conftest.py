@@ -1,0 +1,35 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    """Tests share one feature cache, and never touch the user's."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("EEGAUTH_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    folder = os.environ.get("EEGAUTH_TEST_DATA")
+    if not folder:
+        pytest.skip("needs real recordings: set EEGAUTH_TEST_DATA to their folder")
+    return Path(folder).resolve()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """Per module: Playwright holds an event loop that papermill and Dask cannot share."""
+    from playwright.sync_api import sync_playwright
+
+    executable = os.environ.get("EEGAUTH_TEST_BROWSER") or shutil.which("chromium")
+    if not executable:
+        pytest.skip("needs Chromium: put it on PATH or name it in EEGAUTH_TEST_BROWSER")
+    with sync_playwright() as playwright:
+        chromium = playwright.chromium.launch(executable_path=executable)
+        yield chromium
+        chromium.close()
