@@ -1,0 +1,56 @@
+"""The `eegauth` command. Each module adds its commands, and imports what they need when they run."""
+
+import argparse
+import importlib
+import importlib.util
+import sys
+from collections.abc import Sequence
+
+from ..errors import InputError
+
+COMMAND_MODULES = ("run", "inspect", "enrol", "dashboard", "course", "cache")
+EXIT_ERROR = 2
+EXIT_INTERRUPTED = 130
+
+
+class _Version(argparse.Action):
+    """Looks the version up only when asked: the look-up would slow every other command."""
+
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
+        from importlib.metadata import version
+
+        print(parser.prog, version("eegauth"))
+        parser.exit()
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="eegauth",
+        description="Learn, and honestly measure, how well EEG verifies who someone is.",
+        epilog="To try it without data: eegauth run simulated --out study",
+    )
+    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
+    subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for module in COMMAND_MODULES:
+        if importlib.util.find_spec(f"{__name__}.{module}"):
+            importlib.import_module(f"{__name__}.{module}").register(subparsers)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run one command and return its exit status."""
+    args = build_parser().parse_args(argv)
+    try:
+        return args.handler(args)
+    except (InputError, OSError) as error:
+        print(f"eegauth: error: {error}", file=sys.stderr)
+        return EXIT_ERROR
+    except KeyboardInterrupt:
+        print("eegauth: interrupted", file=sys.stderr)
+        return EXIT_INTERRUPTED
+    except Exception:
+        # Python's own status for a crash is 1, which `eegauth verify` keeps for "rejected".
+        import traceback
+
+        traceback.print_exc()
+        return EXIT_ERROR

@@ -1,0 +1,173 @@
+"""The protocols, as splitters over a table of trials.
+
+The table has the columns subject, session, run, task and onset, in time order within each person.
+With a `usable` column, as `preprocessing.attempts` gives, an unusable trial may be a probe but is
+never trained on. A `recording` column tells apart files that share a run.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ..constants import PROTOCOL_NAMES
+from ..errors import InputError
+
+PEOPLE_FOLDS = 4
+PAPER_FOLDS = 5
+#: The fewest usable trials from which a person is enrolled.
+MIN_ENROLMENT_TRIALS = 2
+#: The share of a person's only recording that is left unused between enrolment and probes.
+GAP_SHARE = 0.1
+
+#: What lies between enrolment and probe, by the level at which a person's trials are divided.
+_GAP_OF_LEVEL = {"session": "days", "run": "minutes", "recording": "minutes"}
+_GAPS = ("nothing", "minutes", "days")
+
+
+@dataclass(frozen=True, eq=False)
+class Fold:
+    """One division of the trials. The arrays are positions in the table, in ascending order."""
+
+    fold: int
+    train: np.ndarray  # what the model is fitted on
+    join: np.ndarray  # what newcomers then enrol with
+    probes: np.ndarray
+    enrolled: tuple[str, ...]  # everyone in `train` or `join`
+    claimed: tuple[str, ...]  # those of them whom the probes claim to be
+    strangers: tuple[str, ...]  # those whom nothing fitted has seen
+
+
+def split(
+    table: pd.DataFrame, protocol: str = "strangers", seed: int = 0, trial_seconds: float = 0.0
+) -> list[Fold]:
+    """Divide the trials into the folds of `strangers`, `paper` or `newcomers`.
+
+    Only `paper` uses `seed`. `trial_seconds` keeps overlapping trials of a person's only recording
+    off both sides of the gap. A cohort that is too small raises InputError.
+    """
+    check_people(table["subject"].nunique(), protocol)
+    if protocol == "paper":
+        return _trial_folds(table, seed)
+    return _people_folds(table, protocol, trial_seconds)
+
+
+def check_people(n_people: int, protocol: str) -> None:
+    """Raise unless the protocol exists and can be run with this many people."""
+    if protocol not in PROTOCOL_NAMES:
+        raise InputError(f"Unknown protocol {protocol!r}. Choose {', '.join(PROTOCOL_NAMES)}.")
+    if protocol == "paper" and n_people < 2:
+        raise InputError(
+            f"The paper protocol needs at least 2 people, and this cohort has {n_people}. "
+            "Add recordings of more people."
+        )
+    if protocol != "paper" and n_people < PEOPLE_FOLDS:
+        raise InputError(
+            f"The {protocol} protocol needs at least {PEOPLE_FOLDS} people, one for each fold, and "
+            f"this cohort has {n_people}. Add recordings of more people. The paper protocol runs "
+            "on 2, but tests neither strangers nor later runs."
+        )
+
+
+def gap(table: pd.DataFrame, protocol: str = "strangers") -> str:
+    """What lies between enrolment and probe for everyone: "nothing", "minutes" or "days"."""
+    return min(gaps(table, protocol).values(), key=_GAPS.index)
+
+
+def gaps(table: pd.DataFrame, protocol: str = "strangers") -> dict[str, str]:
+    """The same for each person. A later session counts as a later day."""
+    return {
+        person: "nothing" if protocol == "paper" else _GAP_OF_LEVEL.get(_level(own), "nothing")
+        for person, own in table.groupby("subject", observed=True)
+    }
+
+
+def _level(own: pd.DataFrame) -> str:
+    """The widest division of one person's trials, or "" if they have a single recording."""
+    return next((name for name in _GAP_OF_LEVEL if name in own and own[name].nunique() > 1), "")
+
+
+def _earlier_and_later(own: pd.DataFrame, trial_seconds: float) -> tuple[np.ndarray, np.ndarray]:
+    """Masks of one person's enrolment trials and probes."""
+    level = _level(own)
+    if level:
+        rank, labels = pd.factorize(own[level], use_na_sentinel=False)
+        earlier = rank < (1 if level == "session" else max(1, len(labels) // 3))
+        return earlier, ~earlier
+    position, onset = np.arange(len(own)), own["onset"].to_numpy(float)
+    third = max(1, len(own) // 3)
+    overlaps = np.abs(onset - onset[third - 1]) < trial_seconds
+    return position < third, (position >= third + math.ceil(GAP_SHARE * len(own))) & ~overlaps
+
+
+def _usable(table: pd.DataFrame) -> np.ndarray:
+    return table["usable"].to_numpy(bool) if "usable" in table else np.ones(len(table), bool)
+
+
+def _people_folds(table: pd.DataFrame, protocol: str, trial_seconds: float) -> list[Fold]:
+    person, people = pd.factorize(table["subject"].astype(str), sort=True)
+    earlier, later = np.zeros((2, len(table)), bool)
+    for rows in table.groupby(person).indices.values():
+        earlier[rows], later[rows] = _earlier_and_later(table.iloc[rows], trial_seconds)
+    earlier &= _usable(table)
+
+    # Someone who cannot enrol still serves as a stranger.
+    can_enrol = np.bincount(person[earlier], minlength=len(people)) >= MIN_ENROLMENT_TRIALS
+    has_probe = np.bincount(person[later & _usable(table)], minlength=len(people)) > 0
+    group = np.arange(len(people)) % PEOPLE_FOLDS
+    if len(set(group[can_enrol & has_probe])) < PEOPLE_FOLDS:
+        raise InputError(
+            f"The {protocol} protocol needs, in each of its {PEOPLE_FOLDS} folds, someone with at "
+            f"least {MIN_ENROLMENT_TRIALS} usable trials to enrol and 1 later one to test. Too few "
+            f"come from {', '.join(people[~(can_enrol & has_probe)])}. Add runs, use shorter "
+            "trials, or leave these people out; `eegauth inspect` shows what was dropped."
+        )
+
+    folds = []
+    for fold in range(PEOPLE_FOLDS):
+        strangers = group == fold
+        enrolled = can_enrol & ~strangers
+        joining = enrolled & (group == (fold + 1) % PEOPLE_FOLDS) & (protocol == "newcomers")
+        folds.append(
+            Fold(
+                fold,
+                train=np.flatnonzero(earlier & (enrolled & ~joining)[person]),
+                join=np.flatnonzero(earlier & joining[person]),
+                probes=np.flatnonzero(later & (enrolled | strangers)[person]),
+                enrolled=tuple(people[enrolled]),
+                claimed=tuple(people[joining if protocol == "newcomers" else enrolled]),
+                strangers=tuple(people[strangers]),
+            )
+        )
+    return folds
+
+
+def _trial_folds(table: pd.DataFrame, seed: int) -> list[Fold]:
+    person, people = pd.factorize(table["subject"].astype(str), sort=True)
+    usable = _usable(table)
+    can_enrol = np.bincount(person[usable], minlength=len(people)) >= PAPER_FOLDS
+    if can_enrol.sum() < 2:
+        raise InputError(
+            f"The paper protocol needs at least 2 people with {PAPER_FOLDS} usable trials each, one "
+            f"for each fold. Too few come from {', '.join(people[~can_enrol])}. Add runs or use "
+            "shorter trials; `eegauth inspect` shows what was dropped."
+        )
+
+    # Dealing shuffled trials out like cards balances every person and task across the folds.
+    shuffle = np.random.default_rng(seed).permutation(len(table))
+    deck = np.lexsort((shuffle, pd.factorize(table["task"])[0], usable, person))
+    dealt = np.argsort(deck) % PAPER_FOLDS
+    enrolled = tuple(people[can_enrol])
+    return [
+        Fold(
+            fold,
+            train=np.flatnonzero((dealt != fold) & usable & can_enrol[person]),
+            join=np.empty(0, np.intp),
+            probes=np.flatnonzero((dealt == fold) & can_enrol[person]),
+            enrolled=enrolled,
+            claimed=enrolled,
+            strangers=(),
+        )
+        for fold in range(PAPER_FOLDS)
+    ]

@@ -1,0 +1,140 @@
+"""A study, and the folder in which it is kept."""
+
+import json
+import os
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from ..errors import InputError
+from ..spreadsheet import to_csv
+
+#: Raised when a study's files change in a way that older releases would misread.
+FORMAT = 1
+SCORES, SUMMARY, REPORT, INFO = "scores.parquet", "summary.csv", "report.html", "study.json"
+
+_IMPOSTORS = {
+    "strangers": "impostors are strangers",
+    "paper": "impostors were seen in training",
+    "newcomers": "people join a fitted model and impostors are strangers",
+}
+_GAPS = {
+    "nothing": "nothing lies between enrolment and probe",
+    "minutes": "probes come from a later run, minutes after enrolment",
+    "days": "probes come from a later day",
+}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Study:
+    """`scores` has a row per comparison, `summary` a row per model; `info` is study.json."""
+
+    scores: pd.DataFrame
+    summary: pd.DataFrame
+    info: dict[str, Any]
+
+    def __repr__(self) -> str:
+        return f"<Study of {', '.join(self.summary['model'])}: {self.describe()}>"
+
+    def describe(self) -> str:
+        """The data and the protocol in one plain sentence."""
+        info = self.info
+        people = "simulated people" if info["simulated"] else f"people from {info['source']}"
+        return (
+            f"{info['n_people']} {people}, {info['n_channels']} channels, "
+            f"{info['trial_seconds']:g} s trials, under the {info['protocol']} protocol: "
+            f"{_IMPOSTORS[info['protocol']]}, and {_GAPS[info['gap']]}."
+        )
+
+    def save(self, folder: str | os.PathLike[str], overwrite: bool = False) -> None:
+        """Write the study whole or not at all. Only `overwrite` replaces an earlier study."""
+        from .report import render_report
+
+        folder = Path(folder).expanduser()
+        check_destination(folder, overwrite)
+        texts = {
+            SUMMARY: to_csv(self.summary),
+            REPORT: render_report(self),
+            INFO: json.dumps(self.info, indent=2),  # last: it marks the folder as a study
+        }
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with _staging_area(folder) as area:
+            staged = Path(area, "study")
+            staged.mkdir()
+            self.scores.to_parquet(staged / SCORES, index=False, compression="zstd")
+            for name, text in texts.items():
+                (staged / name).write_text(text, encoding="utf-8", newline="")
+            check_destination(folder, overwrite)  # another run may have finished meanwhile
+            if not folder.exists():
+                staged.rename(folder)
+                return
+            # The folder itself stays: it may be a mount point, or hold files of the user's.
+            (folder / INFO).unlink(missing_ok=True)
+            for name in (SCORES, *texts):
+                (staged / name).replace(folder / name)
+
+
+def check_destination(folder: Path, overwrite: bool = False) -> None:
+    """Raise unless a study can be written to `folder` with nothing lost."""
+    if (folder / INFO).exists():
+        if not overwrite:
+            raise InputError(
+                f"{folder} already holds a study. Choose another folder, or replace it with "
+                "--overwrite (overwrite=True from Python)."
+            )
+    elif folder.exists() and (not folder.is_dir() or any(folder.glob("[!.]*"))):
+        raise InputError(f"{folder} already exists and is no study. Choose a new or empty folder.")
+    try:
+        _staging_area(folder).cleanup()
+    except OSError as error:
+        raise InputError(
+            f"A study cannot be written to {folder}: {error.strerror}. Choose another folder."
+        ) from error
+
+
+def _staging_area(folder: Path) -> tempfile.TemporaryDirectory[str]:
+    """A hidden folder on the same file system, so that moving out of it is atomic."""
+    nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    return tempfile.TemporaryDirectory(prefix=".partial-study-", dir=nearest)
+
+
+def load_study(folder: str | os.PathLike[str]) -> Study:
+    """Open a study that this or any earlier release saved."""
+    folder = Path(folder).expanduser()
+    if not (folder / INFO).is_file():
+        raise InputError(
+            f"{folder} is not a study: it has no {INFO}. Give the folder that `eegauth run` wrote."
+        )
+    info = _read(folder / INFO, _read_info)
+    if info["format"] > FORMAT:
+        raise InputError(
+            f"{folder} is a study of format {info['format']}, from a later release; this one reads "
+            f"up to format {FORMAT}. Upgrade eegauth to open it."
+        )
+    scores = _read(folder / SCORES, pd.read_parquet)
+    summary = _read(folder / SUMMARY, lambda path: _read_summary(path, scores))
+    return Study(scores, summary, info)
+
+
+def _read_info(path: Path) -> dict[str, Any]:
+    info = json.loads(path.read_bytes())
+    return info | {"format": int(info["format"])}
+
+
+def _read_summary(path: Path, scores: pd.DataFrame) -> pd.DataFrame:
+    summary = pd.read_csv(path, float_precision="round_trip")
+    # The file has the names as a spreadsheet must see them; the scores have them as they were.
+    return summary.assign(model=list(scores["model"].unique()))
+
+
+def _read(path: Path, reader: Callable[[Path], Any]) -> Any:
+    try:
+        return reader(path)
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise InputError(
+            f"{path} is missing or damaged ({error}). Restore it, or run the study again."
+        ) from error
