@@ -1,0 +1,15 @@
+from .entropy import approximate_entropy as approximate_entropy
+from .entropy import entropies as entropies
+from .entropy import log_energy_entropy as log_energy_entropy
+from .entropy import sample_entropy as sample_entropy
+from .entropy import shannon_entropy as shannon_entropy
+from .imfs import emd as emd
+from .imfs import first_imfs as first_imfs
+from .layout import BAND_EDGES as BAND_EDGES
+from .layout import ENTROPY_NAMES as ENTROPY_NAMES
+from .layout import FEATURE_NAMES as FEATURE_NAMES
+from .layout import N_IMFS as N_IMFS
+from .matrix import feature_matrix as feature_matrix
+from .spectra import multitaper_band_power as multitaper_band_power
+from .spectra import multitaper_psd as multitaper_psd
+from .spectra import tapers as tapers

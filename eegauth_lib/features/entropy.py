@@ -1,0 +1,52 @@
+"""Four entropies of a signal. Each takes ``(..., n_times)`` and is finite for any finite input."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .checks import as_signals
+from .layout import ENTROPY_NAMES, TOLERANCE
+from .templates import template_entropies
+
+
+def entropies(signals: ArrayLike) -> np.ndarray:
+    """Shannon, log-energy, sample and approximate entropy, as ``(..., 4)``.
+
+    A signal of zeros has 0 for all four.
+    """
+    signals = as_signals(signals)
+    rows = signals.reshape(-1, signals.shape[-1])
+    result = np.empty((len(rows), len(ENTROPY_NAMES)))
+    energy = rows**2
+    energy[energy == 0] = 1  # ln 1 = 0 leaves the zero samples out of both sums
+    log_energy = np.log(energy)
+    result[:, 0] = -np.einsum("st,st->s", energy, log_energy)
+    result[:, 1] = log_energy.sum(axis=1)
+    result[:, 2:] = template_entropies(rows, rows.argsort(axis=1), TOLERANCE * rows.std(axis=1))
+    return result.reshape(*signals.shape[:-1], len(ENTROPY_NAMES))
+
+
+def shannon_entropy(signals: ArrayLike) -> np.ndarray:
+    """-Σ x² ln x² over the non-zero samples, as MATLAB's ``wentropy``. It depends on the unit."""
+    return entropies(signals).take(0, axis=-1)
+
+
+def log_energy_entropy(signals: ArrayLike) -> np.ndarray:
+    """Σ ln x² over the non-zero samples, as MATLAB's ``wentropy``. It depends on the unit."""
+    return entropies(signals).take(1, axis=-1)
+
+
+def sample_entropy(signals: ArrayLike) -> np.ndarray:
+    """-ln(A / B): of B pairs of templates that match for 2 samples, A match for a third.
+
+    Samples match within 0.15 SD. Where A is 0, the result is the largest that a signal of this
+    length can have: the logarithm of the number of pairs. Richman and Moorman (2000).
+    """
+    return entropies(signals).take(2, axis=-1)
+
+
+def approximate_entropy(signals: ArrayLike) -> np.ndarray:
+    """Φ(2) - Φ(3), where Φ(m) is the mean log share of the m-sample templates that match each.
+
+    Samples match within 0.15 SD, and a template matches itself. Pincus (1991).
+    """
+    return entropies(signals).take(3, axis=-1)

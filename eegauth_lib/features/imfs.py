@@ -1,0 +1,37 @@
+"""Empirical mode decomposition (EMD) into intrinsic mode functions (IMFs)."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..errors import InputError
+from .checks import as_signals
+from .layout import N_IMFS
+from .sifting import decompose
+
+_MOST_IMFS = 64  # each IMF has about half the extrema of the one before
+
+
+def emd(signal: ArrayLike, max_imfs: int = _MOST_IMFS) -> np.ndarray:
+    """The IMFs of one signal, fastest first, as ``(n_imfs, n_times)``.
+
+    They are what ``PyEMD.EMD()`` gives for the signal divided by its SD, scaled back, so they
+    do not depend on the unit. The residue is not among them: it is ``signal - imfs.sum(0)``.
+
+    Huang et al. (1998), with the edges of Rilling, Flandrin and Gonçalves (2003).
+    """
+    if np.ndim(signal) != 1:
+        raise InputError(f"emd takes one signal, not {np.shape(signal)}. Use first_imfs for many.")
+    imfs = first_imfs(signal, max_imfs)
+    return imfs[imfs.any(axis=1)]
+
+
+def first_imfs(signals: ArrayLike, n_imfs: int = N_IMFS) -> np.ndarray:
+    """`emd` of ``(..., n_times)`` as ``(..., n_imfs, n_times)``; a missing IMF is all zeros."""
+    signals = as_signals(signals)
+    *shape, n_times = signals.shape
+    rows = signals.reshape(-1, n_times)
+    spread = rows.std(axis=1, keepdims=True)
+    imfs = np.zeros((len(rows), n_imfs, n_times))
+    decompose(rows / np.where(spread > 0, spread, 1), imfs)
+    imfs *= spread[:, np.newaxis]
+    return imfs.reshape(*shape, n_imfs, n_times)

@@ -1,0 +1,52 @@
+"""The 40 features per channel of Barayeu et al."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..errors import InputError
+from .entropy import entropies
+from .imfs import first_imfs
+from .layout import FEATURE_NAMES, MICROVOLTS_PER_VOLT
+from .spectra import multitaper_band_power
+from .threads import thread_budget
+
+BATCH_SAMPLES = 10_000  # a batch's IMFs and spectra stay in the processor's cache
+
+
+def feature_matrix(X: ArrayLike, sfreq: float, *, threads: int | None = None) -> np.ndarray:
+    """Features ``(n_trials, n_channels, 40)`` of trials ``(n_trials, n_channels, n_times)``.
+
+    ``X`` is in volts, and the features are computed on microvolts. Columns 0-19 are the four
+    `entropies` of IMF 1 to 5 in turn, with zeros for an IMF that the signal lacks; columns 20-39
+    are `multitaper_band_power`. `FEATURE_NAMES` names them. All are finite.
+
+    By default the work is spread over the cores that the caller may use. The result does not
+    depend on ``threads``.
+    """
+    X = np.asarray(X)
+    if X.ndim != 3:
+        raise InputError(
+            f"X must be (n_trials, n_channels, n_times), not {X.shape}. "
+            "For one trial, pass trial[np.newaxis]."
+        )
+    n_trials, n_channels, n_times = X.shape
+    features = np.empty((n_trials, n_channels, len(FEATURE_NAMES)))
+    n_signals = n_trials * n_channels
+    batch_size = max(1, BATCH_SAMPLES // max(1, n_times))
+
+    def fill(start: int) -> None:
+        # Indexing by pairs copies one batch only, however X is laid out in memory.
+        batch = np.divmod(np.arange(start, min(start + batch_size, n_signals)), n_channels)
+        features[batch] = _features(X[batch].astype(np.float64) * MICROVOLTS_PER_VOLT, sfreq)
+
+    # A pool per call leaves no thread behind, so the process can fork afterwards.
+    with ThreadPoolExecutor(thread_budget() if threads is None else threads) as pool:
+        list(pool.map(fill, range(0, n_signals, batch_size)))
+    return features
+
+
+def _features(signals: np.ndarray, sfreq: float) -> np.ndarray:
+    power = multitaper_band_power(signals, sfreq)
+    return np.hstack([entropies(first_imfs(signals)).reshape(len(signals), -1), power])

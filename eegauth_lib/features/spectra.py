@@ -1,0 +1,51 @@
+"""Multitaper power spectra."""
+
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.fft import rfft, rfftfreq
+from scipy.signal.windows import dpss
+
+from ..errors import InputError
+from .checks import as_signals
+from .layout import BAND_EDGES, N_TAPERS, TIME_BANDWIDTH
+
+GRID_HZ = 0.16  # the narrowest band is 0.2 Hz wide, so every band holds a frequency
+MIN_SFREQ = 2 * BAND_EDGES[-1]
+MAX_SFREQ = 100_000
+
+
+@lru_cache(maxsize=4)
+def tapers(n_times: int) -> np.ndarray:
+    """The Slepian tapers, each of unit energy, as read-only ``(5, n_times)``."""
+    windows = np.ascontiguousarray(dpss(n_times, TIME_BANDWIDTH, N_TAPERS))
+    windows.flags.writeable = False
+    return windows
+
+
+def multitaper_psd(signals: ArrayLike, sfreq: float) -> tuple[np.ndarray, np.ndarray]:
+    """Frequencies ``(n_freqs,)`` in Hz and one-sided power ``(..., n_freqs)`` in unit²/Hz.
+
+    The mean of five tapered periodograms (Thomson, 1982), padded to a power of two that gives a
+    grid of 0.16 Hz or finer.
+    """
+    signals = as_signals(signals)
+    if not MIN_SFREQ <= sfreq <= MAX_SFREQ:
+        raise InputError(
+            f"Bands up to {BAND_EDGES[-1]:.1f} Hz need a sampling rate of {MIN_SFREQ:.0f} to "
+            f"{MAX_SFREQ:,} Hz, not {sfreq}. Give the recording's rate in Hz."
+        )
+    n_times = signals.shape[-1]
+    n_fft = 2 ** int(np.ceil(np.log2(max(n_times, sfreq / GRID_HZ))))
+    spectra = rfft(signals[..., np.newaxis, :] * tapers(n_times), n_fft)
+    power = (spectra.real**2 + spectra.imag**2).mean(axis=-2) / sfreq
+    power[..., 1:-1] *= 2  # 0 Hz and the Nyquist frequency have no negative twin
+    return rfftfreq(n_fft, 1 / sfreq), power
+
+
+def multitaper_band_power(signals: ArrayLike, sfreq: float) -> np.ndarray:
+    """The mean of `multitaper_psd` in each of the 20 bands, as ``(..., 20)``."""
+    freqs, power = multitaper_psd(signals, sfreq)
+    edges = np.searchsorted(freqs, BAND_EDGES)
+    return np.add.reduceat(power[..., : edges[-1]], edges[:-1], axis=-1) / np.diff(edges)
