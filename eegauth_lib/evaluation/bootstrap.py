@@ -1,0 +1,174 @@
+"""Uncertainty from a bootstrap over people.
+
+A resample draws people with replacement. Someone drawn w times counts w times both as claimed and
+as presenting, so a genuine attempt has weight w and an impostor's w_claimed * w_actual. Scores are
+never copied: every resampled rate is a weighted sum of counts per pair of people.
+"""
+
+from functools import cached_property
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from ..errors import InputError
+from .index import Attempts, ScoreIndex, Threshold, as_index
+from .intervals import Estimate, interval, small_sample_factor, upper_bound
+from .roc import equal_error
+
+#: The most ROC corners at which resampled curves are evaluated in one pass.
+GRID_SIZE = 48
+#: Above this share of filled cells, a dense product beats a sparse one.
+DENSE_SHARE = 0.05
+
+
+class ErrorRates(NamedTuple):
+    """Both error rates at one threshold. The `upper` figures are one-sided 95% bounds."""
+
+    far: Estimate
+    frr: Estimate
+    far_upper: float
+    frr_upper: float
+    false_accepts: float
+    false_rejects: float
+
+
+class Bootstrap:
+    """Resamples of one model's people, drawn once and reused for every threshold.
+
+    Models given the same `people` and `seed` get the same resamples.
+    """
+
+    def __init__(
+        self,
+        scores: pd.DataFrame | ScoreIndex,
+        *,
+        resamples: int = 1000,
+        seed: int = 0,
+        people: pd.Index | None = None,
+    ) -> None:
+        if resamples < 2:
+            raise InputError(f"{resamples} resamples give no interval. Use about 1,000.")
+        self.index = index = as_index(scores)
+        people = index.people if people is None else people
+        shares = np.full(len(people), 1 / len(people))
+        draws = np.random.default_rng(seed).multinomial(len(people), shares, resamples)
+        #: (n_people, n_resamples): how often each person was drawn.
+        self.weights = draws.T[people.get_indexer(index.people)].astype(np.float32, order="C")
+        self._genuine_totals = self._weigh(index.genuine, index.genuine.per_pair)
+        self._impostor_totals = self._weigh(index.impostor, index.impostor.per_pair)
+        #: People behind the genuine attempts, and in the scarcer role of the impostors' attempts.
+        self.genuine_people = len(index.genuine.per_pair)
+        self.impostor_people = min(
+            len(np.unique(role)) for role in (index.impostor.claimed, index.impostor.actual)
+        )
+        #: Impostor attempts that may pass for independent: no pair of people or probe twice.
+        self.independent_impostors = min(index.n_pairs, index.impostor.n_probes)
+
+    def rates(self, threshold: Threshold = None) -> ErrorRates:
+        """FAR and FRR with their intervals, at a threshold or from the stored decisions."""
+        genuine, impostor = self.index.genuine, self.index.impostor
+        accepts, rejects = self._errors(threshold)
+        far, frr = float(accepts.sum() / len(impostor)), float(rejects.sum() / len(genuine))
+        fars, frrs = self._resample(accepts, rejects)
+        far_variance = _variance(far, fars, self.impostor_people, len(impostor))
+        frr_variance = _variance(frr, frrs, self.genuine_people, genuine.n_probes)
+        return ErrorRates(
+            far=interval(far, self.independent_impostors, far_variance),
+            frr=interval(frr, genuine.n_probes, frr_variance),
+            far_upper=upper_bound(far, self.independent_impostors, far_variance),
+            frr_upper=upper_bound(frr, self.genuine_people, frr_variance),
+            false_accepts=accepts.sum().item(),
+            false_rejects=rejects.sum().item(),
+        )
+
+    @cached_property
+    def eer(self) -> Estimate:
+        """The equal error rate with its interval."""
+        value, probes = self.index.roc.eer, self.index.genuine.n_probes
+        variance = _variance(
+            value, self.resampled_eers, self.genuine_people, probes + len(self.index.impostor)
+        )
+        return interval(value, probes, variance)
+
+    def resampled_rates(self, threshold: Threshold = None) -> tuple[np.ndarray, np.ndarray]:
+        """FAR and FRR in each resample; NaN where it drew no such attempt."""
+        return self._resample(*self._errors(threshold))
+
+    @cached_property
+    def resampled_eers(self) -> np.ndarray:
+        """The EER of each resample; NaN where it lacks a kind of attempt.
+
+        The grid of corners closes in on the stretch of the ROC where the resamples cross. Once
+        that stretch has at most `GRID_SIZE` corners the result is exact; else it is interpolated.
+        """
+        drawn = (self._genuine_totals > 0) & (self._impostor_totals > 0)
+        eers = np.full(len(drawn), np.nan)
+        first, last = 0, len(self.index.roc.thresholds) - 1
+        while drawn.any():
+            corners = np.unique(np.linspace(first, last, GRID_SIZE).round().astype(int))
+            fars, frrs = (rates[:, drawn] for rates in self._curves(corners))
+            crossing = np.argmax(frrs >= fars, axis=0)
+            span = last - first
+            first, last = corners[crossing.min() - 1], corners[crossing.max()]
+            if span < GRID_SIZE or last - first > max(span / 2, GRID_SIZE):
+                eers[drawn] = equal_error(fars, frrs)
+                break
+        return eers
+
+    def _errors(self, threshold: Threshold) -> tuple[np.ndarray, np.ndarray]:
+        """False accepts and false rejects of each pair."""
+        genuine, impostor = self.index.genuine, self.index.impostor
+        return impostor.accepted(threshold), genuine.per_pair - genuine.accepted(threshold)
+
+    def _resample(self, accepts: np.ndarray, rejects: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        with np.errstate(invalid="ignore"):
+            return (
+                self._weigh(self.index.impostor, accepts) / self._impostor_totals,
+                self._weigh(self.index.genuine, rejects) / self._genuine_totals,
+            )
+
+    def _curves(self, corners: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Resampled FAR and FRR at some corners of the ROC: (n_corners, n_resamples) each."""
+        index = self.index
+        accepts = self._weigh_above(index.impostor, index.roc.impostor_below[corners])
+        passes = self._weigh_above(index.genuine, index.roc.genuine_below[corners])
+        with np.errstate(invalid="ignore"):
+            return accepts / self._impostor_totals, 1 - passes / self._genuine_totals
+
+    def _weigh_above(self, attempts: Attempts, cuts: np.ndarray) -> np.ndarray:
+        """The weight of the attempts from each cut upwards, visiting each attempt once."""
+        slices = [
+            self._weigh(attempts, attempts.count_pairs(attempts.pair[start:stop]))
+            for start, stop in pairwise([*cuts, len(attempts)])
+        ]
+        return np.cumsum(slices[::-1], axis=0)[::-1]
+
+    def _weigh(self, attempts: Attempts, per_pair: np.ndarray) -> np.ndarray:
+        """The weighted sum of a count per pair in each resample: (n_resamples,)."""
+        if attempts is self.index.genuine:
+            return attempts.sum_by(attempts.claimed, per_pair) @ self.weights
+        filled = np.flatnonzero(per_pair)
+        counts = sparse.coo_array(
+            (per_pair[filled], (attempts.claimed[filled], attempts.actual[filled])),
+            shape=(attempts.n_people, attempts.n_people),
+            dtype=np.float32,
+        )
+        dense = len(filled) > DENSE_SHARE * attempts.n_people**2
+        by_claimed = (counts.toarray() if dense else counts.tocsr()) @ self.weights
+        return (by_claimed * self.weights).sum(axis=0, dtype=float)
+
+
+def standard_error(resampled: np.ndarray, n_people: int) -> float:
+    """The spread of a resampled figure, widened for few people; infinite if there is none."""
+    drawn = resampled[~np.isnan(resampled)]
+    if len(drawn) < 2 or n_people < 2:
+        return np.inf
+    return float(drawn.std(ddof=1)) * small_sample_factor(n_people)
+
+
+def _variance(rate: float, resampled: np.ndarray, n_people: int, n_attempts: int) -> float:
+    """A rate's variance: the bootstrap's, but no less than independent attempts would have."""
+    return max(standard_error(resampled, n_people) ** 2, rate * (1 - rate) / (n_attempts + 1))

@@ -1,0 +1,123 @@
+"""One decision from several trials. Each function turns a score table into a score table."""
+
+from collections.abc import Iterable
+from itertools import product
+
+import numpy as np
+import pandas as pd
+
+from ..constants import FLOOR_SCORE
+from ..errors import InputError
+from .index import ScoreIndex, select_attempts, split_models
+
+RULES = ("mean", "all", "k-of-n")
+HANDS = ("left fist", "right fist")
+#: Trials are only ever combined if they agree in all of these.
+SAME = ["model", "fold", "claimed", "actual", "kind", "session", "run", "recording"]
+
+
+def fuse(scores: pd.DataFrame, n: int, rule: str = "mean", k: int | None = None) -> pd.DataFrame:
+    """Decide on each `n` consecutive trials of one presenter, recording, claim and fold.
+
+    The fused score is their mean, their lowest ("all" must pass) or their k-th highest ("k-of-n",
+    by default a majority), and it meets the trials' own threshold. No trial serves two decisions
+    on one claim, and a remainder of fewer than `n` is left out.
+
+    An unusable genuine trial fails, and fails any mean that it is part of. An impostor's unusable
+    trials have no rows, so each of their decisions rests on `n` usable ones.
+    """
+    k = n // 2 + 1 if k is None else k
+    if rule not in RULES:
+        raise InputError(f"There is no rule {rule!r}. Choose from {', '.join(RULES)}.")
+    if not 1 <= k <= n:
+        raise InputError(f"A decision cannot need {k} of {n} trials. Choose 1 ≤ k ≤ n.")
+    order, series = _in_time_order(scores)
+    lengths = np.bincount(series)
+    complete = _rank_within(series) < (lengths - lengths % n)[series]
+    members = order[complete].reshape(-1, n)
+    ranked = np.sort(scores["score"].to_numpy(float)[members], axis=1)
+    if rule == "mean":
+        fused = np.where((ranked == FLOOR_SCORE).any(axis=1), FLOOR_SCORE, ranked.mean(axis=1))
+    else:
+        fused = ranked[:, 0 if rule == "all" else n - k]
+    return _decisions(scores, members[:, 0], fused)
+
+
+def both_hands(scores: pd.DataFrame, name: str | None = None) -> pd.DataFrame:
+    """Accept only if a left-fist and a right-fist trial both pass; empty without such trials.
+
+    A recording's i-th left trial is paired with its i-th right one. With `name`, the rows may be
+    of one model per hand, and the result is the model of that name.
+    """
+    if "task" not in scores:
+        return scores.iloc[:0]
+    scores = scores[scores["task"].isin(HANDS)]
+    if name is not None:
+        scores = scores.assign(model=_constant(name, len(scores)))
+    order, series = _in_time_order(scores)
+    is_left = (scores["task"] == HANDS[0]).to_numpy()[order]
+    turns = [series[hand] * len(order) + _rank_within(series[hand]) for hand in (is_left, ~is_left)]
+    _, left, right = np.intersect1d(turns[0], turns[1], assume_unique=True, return_indices=True)
+    left, right = order[is_left][left], order[~is_left][right]
+
+    score = scores["score"].to_numpy(float)
+    right_score = score[right]
+    if "threshold" in scores:  # move the right hand's score to the left hand's threshold
+        threshold = scores["threshold"].to_numpy(float)
+        moved = (threshold[left] != threshold[right]) & (right_score != FLOOR_SCORE)
+        right_score[moved] += threshold[left[moved]] - threshold[right[moved]]
+    fused = _decisions(scores, left, np.minimum(score[left], right_score))
+    return fused.assign(task=_constant("both fists", len(fused)))
+
+
+def error_by_duration(
+    scores: pd.DataFrame,
+    trial_seconds: float,
+    counts: Iterable[int] = (1, 2, 3, 5),
+    rules: Iterable[str] = RULES,
+) -> pd.DataFrame:
+    """EER, FAR and FRR of each model and rule against the seconds of EEG in a decision.
+
+    Counts that no recording is long enough for are left out, and `n_people` shows who remains.
+    """
+    rows = []
+    for (model, own), rule, n in product(split_models(scores), rules, counts):
+        fused = fuse(own, n, rule)
+        if not all(attempts.any() for attempts in select_attempts(fused)):
+            continue
+        index = ScoreIndex(fused)
+        genuine, impostor = index.genuine, index.impostor
+        far = impostor.accepted().sum() / len(impostor)
+        frr = (len(genuine) - genuine.accepted().sum()) / len(genuine)
+        counted = len(genuine.per_pair), len(genuine), len(impostor)
+        rows.append((model, rule, n, n * trial_seconds, index.roc.eer, far, frr, *counted))
+    columns = "model rule trials seconds eer far frr n_people n_genuine n_impostor"
+    return pd.DataFrame(rows, columns=columns.split())
+
+
+def _in_time_order(scores: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+    """Row positions with each series of trials together and in order, and their series' numbers."""
+    same = [column for column in SAME if column in scores]
+    series = scores.groupby(same, observed=True, sort=False, dropna=False).ngroup().to_numpy()
+    time = scores["trial"].to_numpy() if "trial" in scores else np.arange(len(scores))
+    order = np.lexsort((time, series))
+    return order, series[order]
+
+
+def _rank_within(series: np.ndarray) -> np.ndarray:
+    """0, 1, 2, ... within each stretch of an ascending array of series numbers."""
+    lengths = np.bincount(series)
+    return np.arange(len(series)) - (np.cumsum(lengths) - lengths)[series]
+
+
+def _decisions(scores: pd.DataFrame, first: np.ndarray, fused: np.ndarray) -> pd.DataFrame:
+    """Each decision is described by its first trial. One trial's calibration no longer applies."""
+    table = scores.drop(columns=["llr", "accepted"], errors="ignore").iloc[first]
+    table = table.assign(score=fused).reset_index(drop=True)
+    if "threshold" in table:
+        table["accepted"] = table["score"] >= table["threshold"]
+    return table
+
+
+def _constant(text: str, length: int) -> pd.Categorical:
+    return pd.Categorical.from_codes(np.zeros(length, np.int8), [text])

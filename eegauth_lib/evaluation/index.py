@@ -1,0 +1,152 @@
+"""One model's score table, arranged so that any threshold is answered quickly for every person."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from ..constants import FLOOR_SCORE
+from ..errors import InputError
+from .roc import Roc, usable
+
+#: One value for everyone, one per claimed person, or None for the decisions stored in the table.
+Threshold = float | np.ndarray | None
+
+
+class Attempts:
+    """The attempts of one kind, in order of score, each linked to its pair of people.
+
+    Attributes:
+        score: (n_attempts,), ascending.
+        pair: (n_attempts,), each attempt's position in the three arrays that follow.
+        claimed, actual: (n_pairs,), positions in `ScoreIndex.people`.
+        per_pair: (n_pairs,), how many attempts each pair made.
+        n_probes: how many distinct trials were presented.
+    """
+
+    def __init__(self, rows: pd.DataFrame, people: pd.Index) -> None:
+        self.n_people = len(people)
+        actual = _positions(rows["actual"], people)
+        pair, keys = pd.factorize(_positions(rows["claimed"], people) * self.n_people + actual)
+        self.claimed, self.actual = np.divmod(keys, self.n_people)
+        self.per_pair = np.bincount(pair)
+        self.n_probes = len(rows)
+        if "trial" in rows:
+            trial = pd.factorize(rows["trial"], use_na_sentinel=False)[0]
+            self.n_probes = len(pd.unique(trial * self.n_people + actual))
+        self._stored = None
+        if "accepted" in rows:
+            self._stored = self.count_pairs(pair[rows["accepted"].to_numpy(bool)])
+        score = rows["score"].to_numpy(float)
+        order = np.argsort(score)
+        self.score, self.pair = score[order], pair.astype(np.int32)[order]
+
+    def __len__(self) -> int:
+        return len(self.score)
+
+    def count_pairs(self, pair: np.ndarray) -> np.ndarray:
+        return np.bincount(pair, minlength=len(self.per_pair))
+
+    def accepted(self, threshold: Threshold = None) -> np.ndarray:
+        """How many of each pair's attempts pass. NaN if stored decisions are wanted and absent."""
+        if threshold is None:
+            return np.full(len(self.per_pair), np.nan) if self._stored is None else self._stored
+        if np.ndim(threshold):
+            passed = self.score >= np.asarray(threshold)[self.claimed][self.pair]
+            return self.count_pairs(self.pair[passed])
+        cut = np.searchsorted(self.score, threshold)
+        if cut < len(self) / 2:  # count whichever side is shorter
+            return self.per_pair - self.count_pairs(self.pair[:cut])
+        return self.count_pairs(self.pair[cut:])
+
+    def sum_by(self, person: np.ndarray, per_pair: np.ndarray) -> np.ndarray:
+        """Add up a value of each pair by `self.claimed` or by `self.actual`: (n_people,)."""
+        return np.bincount(person, per_pair, self.n_people)
+
+    @cached_property
+    def by_claimed(self) -> list[np.ndarray]:
+        """The ascending scores of the attempts that claim each person."""
+        claimed = self.claimed.astype(np.min_scalar_type(self.n_people))[self.pair]
+        ends = np.cumsum(self.sum_by(self.claimed, self.per_pair)).astype(int)
+        return np.split(self.score[np.argsort(claimed, kind="stable")], ends[:-1])
+
+    @cached_property
+    def usable_scores(self) -> np.ndarray:
+        """`score` without the floor of unusable attempts: what a histogram should show."""
+        return usable(self.score)
+
+    @cached_property
+    def usable_totals(self) -> tuple[np.ndarray, np.ndarray]:
+        """The number and the sum of each pair's usable scores."""
+        measured = self.score != FLOOR_SCORE
+        pair = self.pair[measured]
+        return self.count_pairs(pair), np.bincount(pair, self.score[measured], len(self.per_pair))
+
+
+class ScoreIndex:
+    """One model's genuine attempts and its protocol's own impostors.
+
+    `scores` needs `claimed`, `actual` and `score`, and uses `kind`, `trial` and `accepted` where it
+    has them. `impostors` picks another `kind` of row as the impostors, such as "enrolled".
+    """
+
+    def __init__(self, scores: pd.DataFrame, impostors: str | None = None) -> None:
+        if "model" in scores and scores["model"].nunique() > 1:
+            raise InputError("These scores are of several models. Pick one, or use index_models.")
+        genuine, impostor = select_attempts(scores, impostors)
+        names = {*scores["claimed"].unique(), *scores["actual"].unique()}
+        self.people = pd.Index(sorted(names, key=str), name="person")
+        columns = scores.columns.intersection(["claimed", "actual", "score", "trial", "accepted"])
+        self.genuine = Attempts(scores.loc[genuine, columns], self.people)
+        self.impostor = Attempts(scores.loc[impostor, columns], self.people)
+        self.roc = Roc(self.genuine.score, self.impostor.score)
+        self.has_decisions = "accepted" in scores
+
+    @cached_property
+    def n_pairs(self) -> int:
+        """Pairs of people compared as impostors. A posing as B and B posing as A are one pair."""
+        low, high = np.sort([self.impostor.claimed, self.impostor.actual], axis=0)
+        return len(pd.unique(low * len(self.people) + high))
+
+    def person_roc(self, person: object) -> Roc | None:
+        """The curve of the attempts that claim one person; None unless there are both kinds."""
+        position = self.people.get_loc(person)
+        genuine, impostor = self.genuine.by_claimed[position], self.impostor.by_claimed[position]
+        return Roc(genuine, impostor) if len(genuine) and len(impostor) else None
+
+
+def select_attempts(
+    scores: pd.DataFrame, impostors: str | None = None
+) -> tuple[np.ndarray, np.ndarray]:
+    """Masks of one model's genuine rows and its impostors: strangers, where there are any."""
+    if "kind" not in scores:
+        genuine = scores["claimed"].to_numpy() == scores["actual"].to_numpy()
+        return genuine, ~genuine
+    kind = scores["kind"]
+    impostors = impostors or ("stranger" if (kind == "stranger").any() else None)
+    genuine = (kind == "genuine").to_numpy()
+    return genuine, (kind == impostors).to_numpy() if impostors else ~genuine
+
+
+def split_models(scores: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
+    """Each model's rows, in order of appearance. Scores without a model are named "scores"."""
+    if "model" not in scores:
+        yield "scores", scores
+        return
+    for model in scores["model"].unique():
+        yield str(model), scores[scores["model"] == model]
+
+
+def index_models(scores: pd.DataFrame) -> dict[str, ScoreIndex]:
+    """A `ScoreIndex` for each model of a score table."""
+    return {model: ScoreIndex(rows) for model, rows in split_models(scores)}
+
+
+def as_index(scores: pd.DataFrame | ScoreIndex) -> ScoreIndex:
+    return scores if isinstance(scores, ScoreIndex) else ScoreIndex(scores)
+
+
+def _positions(names: pd.Series, people: pd.Index) -> np.ndarray:
+    codes, distinct = pd.factorize(names, use_na_sentinel=False)
+    return people.get_indexer(distinct)[codes]

@@ -1,0 +1,52 @@
+"""A verdict against the biometric error rates of NIST SP 800-63B-4."""
+
+from typing import NamedTuple
+
+from .bootstrap import ErrorRates
+from .intervals import attempts_needed
+
+MAX_FMR, MAX_FNMR = 1e-4, 0.05
+MET, NOT_MET, TOO_LITTLE = "met", "not met", "too little data to tell"
+
+
+class Verdict(NamedTuple):
+    outcome: str
+    reason: str
+
+
+def verdict(rates: ErrorRates, *, gap: str = "minutes", simulated: bool = False) -> Verdict:
+    """Judge the rates at a threshold that was fixed before testing.
+
+    "met" needs both 95% upper bounds within the limits, on real probes from a later day
+    (`gap="days"`). "not met" needs an interval that lies wholly beyond a limit.
+    """
+    label = "Simulated data: " if simulated else ""
+    beyond = [
+        f"{name} is above {limit}"
+        for name, limit, exceeded in (
+            ("FAR", "1 in 10,000", rates.far.low > MAX_FMR),
+            ("FRR", "5%", rates.frr.low > MAX_FNMR),
+        )
+        if exceeded
+    ]
+    if beyond:
+        return Verdict(NOT_MET, f"{label}{' and '.join(beyond)} at the threshold fixed beforehand.")
+    needs = [
+        need
+        for need, lacking in (
+            ("real recordings", simulated),
+            ("probes from a later day", gap != "days"),
+            (
+                f"at least {attempts_needed(MAX_FMR):,} independent impostor attempts",
+                not rates.far_upper <= MAX_FMR,
+            ),
+            (
+                f"genuine attempts by at least {attempts_needed(MAX_FNMR)} people",
+                not rates.frr_upper < MAX_FNMR,
+            ),
+        )
+        if lacking
+    ]
+    if needs:
+        return Verdict(TOO_LITTLE, f"{label}It would take {'; '.join(needs)}.")
+    return Verdict(MET, "FAR is at most 1 in 10,000 and FRR under 5%, on probes from a later day.")

@@ -1,0 +1,101 @@
+"""Who is locked out, who is easy to imitate, and who passes as whom."""
+
+import numpy as np
+import pandas as pd
+
+from .index import Attempts, ScoreIndex, Threshold, as_index
+
+#: The share of people in each tail: of one mean score (Doddington), of two (Yager and Dunstone).
+TAIL, QUARTER = 0.025, 0.25
+
+
+def per_person(scores: pd.DataFrame | ScoreIndex, threshold: Threshold = None) -> pd.DataFrame:
+    """A row per person, at a threshold or from the stored decisions.
+
+    `frr` is how often they are locked out, `far` how often others pass as them, and `attack_rate`
+    how often they pass as others. A rate without attempts is NaN.
+    """
+    index = as_index(scores)
+    genuine, impostor = index.genuine, index.impostor
+    accepts = impostor.accepted(threshold)
+    rejects = genuine.per_pair - genuine.accepted(threshold)
+    table = pd.DataFrame({"person": index.people})
+    for attempts, role, errors, (total, count, rate) in (
+        (genuine, genuine.claimed, rejects, ("n_genuine", "false_rejects", "frr")),
+        (impostor, impostor.claimed, accepts, ("n_impostor", "false_accepts", "far")),
+        (impostor, impostor.actual, accepts, ("n_attacks", "break_ins", "attack_rate")),
+    ):
+        table[total] = attempts.sum_by(role, attempts.per_pair).astype(int)
+        table[count] = attempts.sum_by(role, errors).astype(errors.dtype)
+        table[rate] = table[count] / table[total]
+    return table
+
+
+def person_thresholds(scores: pd.DataFrame | ScoreIndex, far: float | None = None) -> np.ndarray:
+    """A threshold for each of `ScoreIndex.people`: at their own equal error, or at a target FAR.
+
+    These are picked on the test scores, so they flatter. People who lack a kind of attempt get
+    the threshold of the pooled scores.
+    """
+    index = as_index(scores)
+    curves = (index.person_roc(person) or index.roc for person in index.people)
+    return np.array([r.eer_threshold if far is None else r.threshold_at_far(far) for r in curves])
+
+
+def impostor_matrix(scores: pd.DataFrame | ScoreIndex, threshold: Threshold = None) -> pd.DataFrame:
+    """The share of impostor attempts accepted, claimed (rows) by actual (columns).
+
+    Pairs that were never compared, and the diagonal, are NaN.
+    """
+    index = as_index(scores)
+    impostor, people = index.impostor, index.people
+    matrix = np.full((len(people), len(people)), np.nan)
+    matrix[impostor.claimed, impostor.actual] = impostor.accepted(threshold) / impostor.per_pair
+    return pd.DataFrame(matrix, people.rename("claimed"), people.rename("actual"), copy=False)
+
+
+def menagerie(scores: pd.DataFrame | ScoreIndex) -> pd.DataFrame:
+    """Each person's mean scores and own EER, and the animals that they resemble.
+
+    Goats have the lowest 2.5% of `genuine_mean`; lambs the highest of `impostor_mean` (others
+    claiming them); wolves the highest of `attack_mean` (they claiming others). The outer quarters
+    of `genuine_mean` and `impostor_mean` give doves (high, low), worms (low, high), chameleons
+    (high, high) and phantoms (low, low). `animal` lists a person's labels, or says "sheep".
+    Labels are ranks within the cohort: even a flawless system has a goat.
+    """
+    index = as_index(scores)
+    genuine = _mean_scores(index.genuine, index.genuine.claimed)
+    impostor = _mean_scores(index.impostor, index.impostor.claimed)
+    attack = _mean_scores(index.impostor, index.impostor.actual)
+    # Someone with no usable attempt has no mean, and is the hardest of all to recognise.
+    never_usable = genuine.isna() & genuine.index.isin(index.genuine.claimed)
+    animals = pd.DataFrame(
+        {
+            "goat": _lowest(genuine, TAIL) | never_usable,
+            "lamb": _lowest(-impostor, TAIL),
+            "wolf": _lowest(-attack, TAIL),
+            "dove": _lowest(-genuine, QUARTER) & _lowest(impostor, QUARTER),
+            "worm": _lowest(genuine, QUARTER) & _lowest(-impostor, QUARTER),
+            "chameleon": _lowest(-genuine, QUARTER) & _lowest(-impostor, QUARTER),
+            "phantom": _lowest(genuine, QUARTER) & _lowest(impostor, QUARTER),
+        }
+    )
+    return pd.DataFrame(
+        {
+            "person": index.people,
+            "genuine_mean": genuine,
+            "impostor_mean": impostor,
+            "attack_mean": attack,
+            "eer": [roc.eer if roc else np.nan for roc in map(index.person_roc, index.people)],
+            "animal": [", ".join(animals.columns[row]) or "sheep" for row in animals.to_numpy()],
+        }
+    ).join(animals)
+
+
+def _mean_scores(attempts: Attempts, role: np.ndarray) -> pd.Series:
+    counts, sums = attempts.usable_totals
+    return pd.Series(attempts.sum_by(role, sums)) / attempts.sum_by(role, counts)
+
+
+def _lowest(values: pd.Series, share: float) -> pd.Series:
+    return values < values.quantile(share)

@@ -1,0 +1,129 @@
+"""A row of figures for each model: the contents of summary.csv."""
+
+import numpy as np
+import pandas as pd
+
+from ..constants import FLOOR_SCORE
+from .bootstrap import Bootstrap
+from .index import ScoreIndex, select_attempts, split_models
+from .intervals import Estimate, attempts_needed
+from .measures import Costs, cllr, d_prime, min_cllr
+from .nist import MAX_FMR, verdict
+
+#: The column that holds the FRR at each FAR.
+OPERATING_POINTS = {"frr_at_far_1pct": 1e-2, "frr_at_far_0.1pct": 1e-3, "frr_at_far_0.01pct": 1e-4}
+
+
+def summarise(
+    scores: pd.DataFrame,
+    *,
+    gap: str = "minutes",
+    simulated: bool = False,
+    costs: Costs | None = None,
+    resamples: int = 1000,
+    seed: int = 0,
+) -> pd.DataFrame:
+    """Every measure of every model in a score table; docs/evaluation.md defines the columns.
+
+    `gap` is what lies between enrolment and probe: "nothing", "minutes" or "days". Rates are
+    fractions. A figure that the table cannot support is NaN.
+    """
+    rows = []
+    for model, own in split_models(scores):
+        bootstrap = Bootstrap(own, resamples=resamples, seed=seed)
+        index, rates = bootstrap.index, bootstrap.rates()
+        far, frr = rates.far.value, rates.frr.value
+        judged = verdict(rates, gap=gap, simulated=simulated)
+        rows.append(
+            {
+                "model": model,
+                **_with_interval("eer", bootstrap.eer),
+                **_with_interval("far", rates.far),
+                "far_upper": rates.far_upper,
+                **_with_interval("frr", rates.frr),
+                "frr_upper": rates.frr_upper,
+                "balanced_accuracy": 1 - (far + frr) / 2,
+                "n_genuine": len(index.genuine),
+                "n_impostor": len(index.impostor),
+                "false_rejects": rates.false_rejects,
+                "false_accepts": rates.false_accepts,
+                "n_people": len(index.people),
+                "n_pairs": index.n_pairs,
+                "n_genuine_probes": index.genuine.n_probes,
+                "n_impostor_probes": index.impostor.n_probes,
+                **_unusable(own),
+                **_enrolled_impostors(own),
+                **_operating_points(index),
+                "auc": index.roc.auc,
+                "d_prime": d_prime(index.genuine.score, index.impostor.score),
+                **_detection_costs(costs or Costs(), index, far, frr),
+                **_calibration(own),
+                "gap": gap,
+                "simulated": simulated,
+                "verdict": judged.outcome,
+                "verdict_reason": judged.reason,
+                "n_independent": bootstrap.independent_impostors,
+                "attempts_needed": attempts_needed(MAX_FMR),
+                "warning": _warning(index, frr),
+            }
+        )
+    return pd.DataFrame(rows)
+
+
+def _with_interval(name: str, estimate: Estimate) -> dict[str, float]:
+    return {name: estimate.value, f"{name}_low": estimate.low, f"{name}_high": estimate.high}
+
+
+def _unusable(scores: pd.DataFrame) -> dict[str, float]:
+    """Distinct genuine probes that gave no score, and their share of genuine attempts."""
+    genuine = scores[select_attempts(scores)[0]]
+    unusable = genuine[genuine["score"] == FLOOR_SCORE]
+    distinct = unusable.drop_duplicates(["actual", "trial"]) if "trial" in scores else unusable
+    return {"n_unusable": len(distinct), "failure_to_acquire": len(unusable) / len(genuine)}
+
+
+def _enrolled_impostors(scores: pd.DataFrame) -> dict[str, float]:
+    """Attempts by other enrolled people, who are known to the model and easier to refuse."""
+    if not {"kind", "accepted"} <= set(scores):
+        return {"far_enrolled": np.nan, "n_enrolled": 0}
+    accepted = scores["accepted"][scores["kind"] == "enrolled"]
+    return {"far_enrolled": accepted.mean(), "n_enrolled": len(accepted)}
+
+
+def _operating_points(index: ScoreIndex) -> dict[str, float]:
+    """A FAR is supported if there are enough distinct probes to show it by making no error."""
+    probes = index.impostor.n_probes
+    return {
+        column: index.roc.frr_at_far(far) if probes >= attempts_needed(far) else np.nan
+        for column, far in OPERATING_POINTS.items()
+    }
+
+
+def _detection_costs(costs: Costs, index: ScoreIndex, far: float, frr: float) -> dict[str, float]:
+    return {
+        "min_dcf": costs.minimum(index.roc),
+        "actual_dcf": float(costs.detection_cost(far, frr)),
+        "impostor_prior": costs.impostor_prior,
+        "false_accept_cost": costs.false_accept,
+        "false_reject_cost": costs.false_reject,
+    }
+
+
+def _calibration(scores: pd.DataFrame) -> dict[str, float]:
+    """Cllr of the stored ratios, over usable attempts. Without ratios there is only its minimum."""
+    calibrated = "llr" in scores and scores["llr"].notna().any()
+    values = scores["llr" if calibrated else "score"].to_numpy(float)
+    measured = (scores["score"] != FLOOR_SCORE).to_numpy() & ~np.isnan(values)
+    genuine, impostor = (values[kind & measured] for kind in select_attempts(scores))
+    return {
+        "cllr": cllr(genuine, impostor) if calibrated else np.nan,
+        "min_cllr": min_cllr(genuine, impostor),
+    }
+
+
+def _warning(index: ScoreIndex, frr: float) -> str:
+    warnings = {
+        "Most genuine attempts are locked out, so a low FAR means little.": frr > 0.5,
+        "The scores look inverted: impostors outscore genuine attempts.": index.roc.looks_inverted,
+    }
+    return " ".join(text for text, applies in warnings.items() if applies)

@@ -1,0 +1,21 @@
+"""Figures as text, so that the terminal, the report and the dashboard agree."""
+
+import math
+
+
+def percent(rate: float, missing: str = "n/a") -> str:
+    """A fraction as "12.3%", "1.23%" or "0.012%". Only 0 and 1 are shown as "0%" and "100%"."""
+    if math.isnan(rate):
+        return missing
+    if rate in (0, 1):
+        return f"{rate:.0%}"
+    to_nearer_end = 100 * min(abs(rate), abs(1 - rate))
+    decimals = max(1 if abs(rate) >= 0.1 else 2, 1 - math.floor(math.log10(to_nearer_end)))
+    return f"{rate:.{decimals}%}"
+
+
+def with_interval(value: float, low: float, high: float) -> str:
+    """A rate and its interval, as "1.20% (0.40% to 2.90%)"."""
+    if math.isnan(value):
+        return percent(value)
+    return f"{percent(value)} ({percent(low)} to {percent(high)})"
