@@ -1,0 +1,109 @@
+"""Cohorts that a folder's layout describes: PhysioNet's, or one folder per person."""
+
+import re
+from pathlib import Path
+
+from ..errors import InputError
+from . import eegmmidb
+from .formats import RECORDING_SUFFIXES, TEXT_SUFFIXES
+from .ordering import natural_key, some, sortable_dates
+from .recording import FileRecording
+
+_ISO_DATE = re.compile(r"(?<!\d)((?:19|20)\d\d)[-_.]?(0[1-9]|1[0-2])[-_.]?([0-2]\d|3[01])(?!\d)")
+_SPLIT_PART = re.compile(r"(.+)-\d+(\.fif(?:\.gz)?)")
+
+
+def single_recording(path: Path, name: str | None = None) -> FileRecording:
+    """A file on its own. Its name stands for the person, unless it is one of PhysioNet's."""
+    subject, run = eegmmidb.subject_and_run(path) or (path.stem, 0)
+    return FileRecording(
+        subject=subject,
+        run=str(run or 1),
+        task=eegmmidb.REST_TASKS.get(run, ""),
+        name=name or path.name,
+        path=path.absolute(),
+    )
+
+
+def scan_folder(folder: Path) -> tuple[list[FileRecording], list[str]]:
+    """The recordings in time order within each person, and notes on what was passed over."""
+    files = _recording_files(folder)
+    physionet = [file for file in files if _in_physionet_layout(file, folder)]
+    if physionet and all(f in physionet or f.suffix.lower() in TEXT_SUFFIXES for f in files):
+        recordings = [single_recording(f, f.relative_to(folder).as_posix()) for f in physionet]
+        return sorted(recordings, key=lambda r: (r.subject, int(r.run))), []
+
+    used = [file for file in files if file.parent != folder and _holds_samples(file)]
+    if not used:
+        found = f"does not say whose {some([f.name for f in files], 3)} are" if files else ""
+        raise InputError(
+            f"{folder} {found or 'holds no recordings'}. Put each person's files in a folder of "
+            "their own, or list them in a recordings.csv with the columns 'file' and 'subject'."
+        )
+    others = [file.relative_to(folder).as_posix() for file in sorted(set(files) - set(used))]
+    notes = [f"Not read, as they are not a person's recordings: {some(others)}."] if others else []
+    return _by_person(used, folder), notes
+
+
+def _recording_files(folder: Path) -> list[Path]:
+    files = []
+    for path in folder.iterdir():
+        if path.name.startswith((".", "__MACOSX", "~$")) or _continues_a_split_file(path):
+            continue
+        if path.name.lower().endswith(RECORDING_SUFFIXES):
+            files.append(path)
+        elif path.is_dir() and not folder.resolve().is_relative_to(path.resolve()):
+            files += _recording_files(path)
+    return sorted(files)
+
+
+def _continues_a_split_file(path: Path) -> bool:
+    """MNE reads `raw-1.fif` as part of `raw.fif`."""
+    part = _SPLIT_PART.fullmatch(path.name)
+    return part is not None and path.with_name(part[1] + part[2]).exists()
+
+
+def _in_physionet_layout(file: Path, folder: Path) -> bool:
+    identity = eegmmidb.subject_and_run(file)
+    return identity is not None and (
+        file.parent == folder or file.parent.name.upper() == identity[0]
+    )
+
+
+def _holds_samples(file: Path) -> bool:
+    """False for the notes and marker lists that people and headsets keep beside recordings."""
+    if file.suffix.lower() not in TEXT_SUFFIXES:
+        return True
+    from .exports import looks_like_samples  # pandas is slow to import
+
+    return looks_like_samples(file)
+
+
+def _by_person(files: list[Path], folder: Path) -> list[FileRecording]:
+    """A file's session is a date in its path, or else the folder between the person and it."""
+    parts = {file: file.relative_to(folder).parts for file in files}
+    sessions = {}
+    for file, (_, *inner, name) in parts.items():
+        date = _ISO_DATE.search("/".join([*inner, name]))
+        sessions[file] = "-".join(date.groups()) if date else inner[0] if inner else "1"
+    try:
+        dates = sortable_dates(sessions.values())
+    except InputError as error:
+        raise InputError(f"In the names of the folders in {folder}, {error}") from None
+    recordings = [
+        FileRecording(
+            subject=parts[file][0],
+            session=dates[sessions[file]],
+            run=_run_name(file),
+            name="/".join(parts[file]),
+            path=file.absolute(),
+        )
+        for file in files
+    ]
+    return sorted(
+        recordings, key=lambda r: [natural_key(x) for x in (r.subject, r.session, r.name)]
+    )
+
+
+def _run_name(file: Path) -> str:
+    return Path(file.name.removesuffix(".gz")).stem

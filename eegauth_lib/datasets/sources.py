@@ -1,0 +1,95 @@
+"""Whatever a user names as a source, to a list of recordings."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from ..errors import InputError
+from .channels import locate_channels
+from .folders import scan_folder, single_recording
+from .formats import TEXT_SUFFIXES, check_file
+from .ordering import Choice, choice_items, choose, chosen_numbers
+from .recording import FileRecording, Recording
+from .simulated import ELECTRODES, SimulatedCohort
+from .table import is_recordings_table, read_recordings_table
+
+Source = str | Path | SimulatedCohort
+
+
+def find_recordings(
+    source: Source,
+    *,
+    subjects: Choice = None,
+    sessions: Choice = None,
+    runs: Choice = None,
+    channels: Choice = None,
+    max_people: int | None = None,
+    seed: int = 0,
+    sfreq: float | None = None,
+    unit: str | None = None,
+) -> tuple[list[Recording], list[str]]:
+    """The chosen recordings, in time order within each person, and notes for the user."""
+    found: Sequence[Recording]
+    notes: list[str] = []
+    if source == "simulated":
+        source = _simulation(subjects, sessions, runs, channels, max_people, seed)
+    if isinstance(source, SimulatedCohort):
+        found = source.recordings()
+    elif source == "physionet":
+        from .physionet import physionet_recordings
+
+        found, notes = physionet_recordings(subjects, runs, max_people)
+    else:
+        files, notes = _on_disk(Path(source).expanduser())
+        found = [replace(file, sfreq=sfreq, unit=unit) for file in files]
+
+    for label, choice in (("subject", subjects), ("session", sessions), ("run", runs)):
+        chosen = choose([getattr(recording, label) for recording in found], choice, label)
+        found = [recording for recording in found if getattr(recording, label) in chosen]
+    if max_people:
+        people = set(list(dict.fromkeys(recording.subject for recording in found))[:max_people])
+        found = [recording for recording in found if recording.subject in people]
+    return [replace(recording, position=at) for at, recording in enumerate(found)], notes
+
+
+def _simulation(
+    subjects: Choice,
+    sessions: Choice,
+    runs: Choice,
+    channels: Choice,
+    max_people: int | None,
+    seed: int,
+) -> SimulatedCohort:
+    """The default cohort, grown to hold whatever was chosen."""
+    default = SimulatedCohort()
+    electrodes = locate_channels(choice_items(channels), ELECTRODES)
+    return SimulatedCohort(
+        n_people=max(chosen_numbers(subjects, "subjects"), default=max_people or default.n_people),
+        n_sessions=max(chosen_numbers(sessions, "sessions"), default=default.n_sessions),
+        n_runs=max(chosen_numbers(runs, "runs"), default=default.n_runs),
+        n_channels=max([default.n_channels, *(at + 1 for at in electrodes if at is not None)]),
+        seed=seed,
+    )
+
+
+def _on_disk(path: Path) -> tuple[list[FileRecording], list[str]]:
+    if not path.exists():
+        raise InputError(
+            f"{path} does not exist. Give 'simulated', 'physionet', a folder of recordings, "
+            "or a recordings.csv."
+        )
+    if path.is_dir() and path.suffix.lower() != ".mff":
+        for file in sorted(path.iterdir()):
+            if file.name.lower() in ("recordings.csv", "recordings.tsv"):
+                return read_recordings_table(file), []
+        if (path / "dataset_description.json").exists():
+            from .bids import scan_bids  # mne-bids is slow to import
+
+            return scan_bids(path), []
+        return scan_folder(path)
+    check_file(path)
+    if path.suffix.lower() in (".xlsx", ".xls", ".ods"):
+        raise InputError(f"{path} is a workbook. Save it as 'CSV UTF-8', named recordings.csv.")
+    if path.suffix.lower() in TEXT_SUFFIXES and is_recordings_table(path):
+        return read_recordings_table(path), []
+    return [single_recording(path)], []

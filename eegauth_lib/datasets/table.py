@@ -1,0 +1,140 @@
+"""A cohort listed in a `recordings.csv`."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+
+from ..errors import InputError
+from ..text_tables import column_key, read_text_table
+from .ordering import in_time_order, natural_key, some, sortable_dates
+from .recording import FileRecording
+
+#: Each column, with the other names that it is known by.
+COLUMNS = {
+    "file": ("filename", "filepath", "path"),
+    "subject": ("subjectid", "person", "participant", "participantid"),
+    "session": ("sessionid", "day", "date"),
+    "run": ("runid",),
+    "task": (),
+    "simulated": (),
+}
+MAX_FAULTS_SHOWN = 50
+
+
+def is_recordings_table(path: Path) -> bool:
+    """As against one recording's samples."""
+    head = read_text_table(path, is_header=_is_header, max_rows=1)
+    return path.stem.lower() == "recordings" or "file" in _known_columns(list(head.frame))
+
+
+def read_recordings_table(path: Path) -> list[FileRecording]:
+    """The recordings in time order within each person. All faults are raised together."""
+    table = read_text_table(path, is_header=_is_header)
+    names = _known_columns(list(table.frame))
+    rows = pd.DataFrame({column: table.frame[name] for column, name in names.items()})
+    rows = rows.loc[:, [name in ("file", "subject") or any(rows[name]) for name in rows]]
+    faults = [
+        f"there is no {column!r} column. The header must name 'file' and 'subject', and may "
+        "name 'session', 'run' and 'task'."
+        for column in ("file", "subject")
+        if column not in rows
+    ]
+    if "file" in rows:
+        rows["path"] = [path.parent / Path(file.replace("\\", "/")) for file in rows["file"]]
+        faults += _file_faults(rows)
+    faults += _label_faults(rows)
+    for column in rows.columns.intersection(["session", "run"]):
+        try:
+            rows[column] = rows[column].map(sortable_dates(rows[column]))
+        except InputError as error:
+            faults.append(f"in column {column!r}, {error}")
+    if rows.empty and not faults:
+        faults.append("it lists no recording. Add a row for each file.")
+    raise_faults(f"{path} needs correcting", faults)
+    return _in_order(rows)
+
+
+def raise_faults(heading: str, faults: list[str]) -> None:
+    if faults:
+        lines = faults[:MAX_FAULTS_SHOWN]
+        if len(faults) > len(lines):
+            lines.append(f"and {len(faults) - len(lines):,} more.")
+        raise InputError("\n  ".join([f"{heading}:", *lines]))
+
+
+def _is_header(cells: list[str]) -> bool:
+    return len(_known_columns(list(cells))) >= min(2, len(cells)) and any(
+        column in _known_columns(list(cells)) for column in ("file", "subject")
+    )
+
+
+def _known_columns(header: list[Hashable]) -> dict[str, Hashable]:
+    by_key = {column_key(name): name for name in reversed(header)}
+    found = {
+        column: [by_key[key] for key in (column, *aliases) if key in by_key]
+        for column, aliases in COLUMNS.items()
+    }
+    return {column: names[0] for column, names in found.items() if names}
+
+
+def _file_faults(rows: pd.DataFrame) -> Iterator[str]:
+    first_lines: dict[Path, Hashable] = {}
+    for line, file, path in zip(rows.index, rows["file"], rows["path"], strict=True):
+        if not file:
+            yield f"line {line}: the file is missing. Fill it in, or remove the row."
+        elif not path.exists():
+            yield f"line {line}: {file} does not exist. Give its path from the table's folder."
+        elif (first := first_lines.setdefault(path.resolve(), line)) != line:
+            yield f"line {line}: {file} is listed on line {first} too. Remove one of them."
+
+
+def _label_faults(rows: pd.DataFrame) -> Iterator[str]:
+    for column in rows.columns.intersection(["subject", "session", "run"]):
+        for line in rows.index[rows[column] == ""]:
+            yield f"line {line}: the {column} is missing. Fill it in."
+    for column in rows.columns.intersection(["subject", "session"]):
+        for _, spellings in rows[column].groupby(rows[column].str.casefold()):
+            if len(first := spellings.drop_duplicates()) > 1:
+                yield (
+                    f"lines {some(first.index)}: the {column}s {some(map(repr, first))} differ "
+                    "only in letter case. Spell them alike, or make them clearly different."
+                )
+
+
+def _in_order(rows: pd.DataFrame) -> list[FileRecording]:
+    recordings = [
+        FileRecording(
+            subject=row["subject"],
+            session=row.get("session", "1"),
+            run=row.get("run", ""),
+            task=row.get("task", ""),
+            name=row["file"].replace("\\", "/"),
+            path=row["path"].absolute(),
+            simulated=row.get("simulated", "").lower() in ("yes", "true", "1"),
+        )
+        for row in rows.to_dict("records")
+    ]
+    sessions = _ranks([recording.session for recording in recordings])
+    runs = _ranks([recording.run or recording.name for recording in recordings])
+    recordings.sort(
+        key=lambda r: (natural_key(r.subject), sessions[r.session], runs[r.run or r.name])
+    )
+    return number_runs(recordings)
+
+
+def _ranks(labels: list[str]) -> dict[str, int]:
+    return {label: rank for rank, label in enumerate(in_time_order(labels))}
+
+
+def number_runs(recordings: list[FileRecording]) -> list[FileRecording]:
+    """A recording without a run gets its place within its session."""
+    counts: Counter[tuple[str, str]] = Counter()
+    numbered = []
+    for recording in recordings:
+        sitting = recording.subject, recording.session
+        counts[sitting] += 1
+        numbered.append(replace(recording, run=recording.run or str(counts[sitting])))
+    return numbered

@@ -1,0 +1,11 @@
+from .cohort import Cohort as Cohort
+from .cohort import open_cohort as open_cohort
+from .filters import filter_kernel as filter_kernel
+from .filters import filter_signal as filter_signal
+from .loading import load_trials as load_trials
+from .pipeline import file_trials as file_trials
+from .pipeline import raw_trials as raw_trials
+from .pipeline import recording_trials as recording_trials
+from .settings import Preprocessing as Preprocessing
+from .trials import Trials as Trials
+from .trials import attempts as attempts

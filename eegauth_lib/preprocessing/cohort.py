@@ -1,0 +1,168 @@
+"""Settle, from the recordings' headers, the channels and rate that a cohort will share."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ..datasets.channels import locate_channels
+from ..datasets.ordering import Choice, choice_items, some
+from ..datasets.recording import Header, Recording
+from ..datasets.sources import Source, find_recordings
+from ..datasets.table import raise_faults
+from ..errors import InputError
+from .pipeline import channel_indices
+from .settings import BAND, TRIAL_SECONDS, Preprocessing, check_rate
+from .windows import cue_names
+
+Headers = dict[str, Header]  # by recording name
+
+
+@dataclass(frozen=True)
+class Cohort:
+    recordings: list[Recording]  # in time order within each person
+    preprocessing: Preprocessing
+    notes: list[str]
+    simulated: bool
+
+
+def open_cohort(
+    source: Source,
+    *,
+    subjects: Choice = None,
+    sessions: Choice = None,
+    runs: Choice = None,
+    channels: Choice = None,
+    max_people: int | None = None,
+    seed: int = 0,
+    sfreq: float | None = None,
+    unit: str | None = None,
+    resample: float | None = None,
+    trial_seconds: float = TRIAL_SECONDS,
+    band: tuple[float, float] = BAND,
+    remove_mains: bool = True,
+    events: Choice = None,
+    baseline_seconds: float = 2.0,
+) -> Cohort:
+    """Find and check the recordings without loading them.
+
+    `source` is "simulated", "physionet", a `SimulatedCohort`, a folder, a recordings table or one
+    recording. `subjects`, `sessions` and `runs` take names, numbers and ranges ("1-20"), and
+    `max_people` keeps the first few. `seed` is the simulation's. `sfreq` and `unit` serve files
+    that do not state their own; `resample` is the rate of the trials, by default the commonest.
+    The rest are the fields of `Preprocessing`.
+    """
+    recordings, notes = find_recordings(
+        source,
+        subjects=subjects,
+        sessions=sessions,
+        runs=runs,
+        channels=channels,
+        max_people=max_people,
+        seed=seed,
+        sfreq=sfreq,
+        unit=unit,
+    )
+    wanted = choice_items(channels)
+    headers = _read_headers(recordings, wanted, band)
+    settings = Preprocessing(
+        sfreq=_shared_rate(headers, resample, notes),
+        ch_names=_chosen_channels(headers, wanted) or _shared_channels(headers, notes),
+        trial_seconds=trial_seconds,
+        band=band,
+        remove_mains=remove_mains,
+        events=None if events is None else tuple(choice_items(events)),
+        baseline_seconds=baseline_seconds,
+    )
+    _check_events(headers, settings.events or ())
+    return Cohort(recordings, settings, notes, any(r.simulated for r in recordings))
+
+
+def _read_headers(
+    recordings: Sequence[Recording], channels: list[str], band: tuple[float, float]
+) -> Headers:
+    """Every file is tried, so that all the faults come in one message."""
+    headers, faults = {}, []
+    for recording in recordings:
+        try:
+            header = headers[recording.name] = recording.header()
+            check_rate(header.sfreq, band, recording.name)
+            channel_indices(channels, header.ch_names, recording.name)
+        except InputError as error:
+            faults.append(str(error))
+    if len(faults) == 1:
+        raise InputError(faults[0])
+    if len(faults) == len(recordings):
+        raise_faults(f"None of the {len(faults):,} recordings can be used. The first", faults[:3])
+    raise_faults(f"{len(faults):,} of {len(recordings):,} recordings cannot be used", faults)
+    return headers
+
+
+def _shared_rate(headers: Headers, chosen: float | None, notes: list[str]) -> float:
+    counts = Counter(header.sfreq for header in headers.values())
+    rate = chosen or max(sorted(counts), key=counts.__getitem__)
+    for other in sorted(counts.keys() - {rate}):
+        names = [name for name, header in headers.items() if header.sfreq == other]
+        notes.append(f"Resampled from {other:g} Hz to {rate:g} Hz: {some(names)}.")
+    return rate
+
+
+def _chosen_channels(headers: Headers, wanted: list[str]) -> tuple[str, ...]:
+    """The user's choice, in the user's order and the recordings' spelling."""
+    name, header = next(iter(headers.items()))
+    indices = channel_indices(wanted, header.ch_names, name)
+    return tuple(dict.fromkeys(header.ch_names[index] for index in indices))
+
+
+def _shared_channels(headers: Headers, notes: list[str]) -> tuple[str, ...]:
+    """The channels that every recording has: one that only some had would give those away."""
+    layouts: dict[tuple[str, ...], list[str]] = {}
+    for name, header in headers.items():
+        layouts.setdefault(header.ch_names, []).append(name)
+    usual = max(layouts, key=lambda layout: len(layouts[layout]))
+    shared = usual
+    for layout, names in layouts.items():
+        if lacking := _absent(usual, layout):
+            shared = tuple(channel for channel in shared if channel not in lacking)
+            notes.append(f"Left out {some(lacking, 8)} for everyone: not in {some(names)}.")
+        if not shared:
+            raise InputError(
+                f"{some(names)} (channels {some(layout)}) and the other recordings (channels "
+                f"{some(usual)}) have no channel in common. Study each headset on its own."
+            )
+        if extra := _absent(layout, usual):
+            notes.append(f"Left out {some(extra, 8)}, which most recordings lack: {some(names)}.")
+    return _without_dead_channels(shared, headers, notes)
+
+
+def _absent(channels: Sequence[str], layout: Sequence[str]) -> list[str]:
+    found = locate_channels(channels, layout)
+    return [channel for channel, at in zip(channels, found, strict=True) if at is None]
+
+
+def _without_dead_channels(
+    channels: tuple[str, ...], headers: Headers, notes: list[str]
+) -> tuple[str, ...]:
+    """Give up a dead channel or the recordings that have it, whichever is less of the signal."""
+    dead_in: dict[str, list[str]] = {}
+    for name, header in headers.items():
+        for at in locate_channels(sorted(header.dead), channels):
+            if at is not None:
+                dead_in.setdefault(channels[at], []).append(name)
+    kept = list(channels)
+    for channel, names in dead_in.items():
+        if len(kept) > 1 and len(names) / len(headers) >= 1 / len(channels):
+            kept.remove(channel)
+            notes.append(f"Left out {channel} for everyone: flat or marked bad in {some(names)}.")
+        else:
+            notes.append(f"Kept {channel}, though it is flat or marked bad in {some(names)}.")
+    return tuple(kept)
+
+
+def _check_events(headers: Headers, events: tuple[str, ...]) -> None:
+    present = set().union(*(header.annotations for header in headers.values()))
+    if unknown := [event for event in events if not cue_names(present, (event,))]:
+        known = f"Choose from {some(map(repr, sorted(present)), 20)}, or" if present else "Instead,"
+        raise InputError(
+            f"No recording has the event {some(map(repr, unknown))}. "
+            f"{known} name none and get consecutive windows."
+        )

@@ -1,0 +1,103 @@
+"""The zero-phase band-pass and mains filter, and resampling."""
+
+from functools import lru_cache
+
+import mne
+import numpy as np
+from scipy import fft
+
+from .settings import BAND
+
+MAINS_HZ = (50.0, 60.0)
+STOP_BAND_HZ = 4.0
+STOP_TRANSITION_HZ = 1.0
+EDGE_FIT_SECONDS = 1.0
+BLOCK_SAMPLES = 2**17  # channels are filtered a few at a time, to stay in the processor's cache
+
+
+@lru_cache(maxsize=32)
+def filter_kernel(
+    sfreq: float, band: tuple[float, float] = BAND, remove_mains: bool = True
+) -> np.ndarray:
+    """MNE's default FIR band-pass, convolved with stop bands at 50 and 60 Hz. Symmetric."""
+    kernel = mne.filter.create_filter(None, sfreq, *band, verbose="error")
+    for mains in MAINS_HZ if remove_mains else ():
+        reach = STOP_BAND_HZ / 2 + STOP_TRANSITION_HZ
+        if mains - STOP_BAND_HZ / 2 >= sfreq / 2:
+            continue
+        stop = mne.filter.create_filter(
+            None,
+            sfreq,
+            l_freq=mains + reach if mains + reach < sfreq / 2 else None,  # else up to Nyquist
+            h_freq=mains - reach,
+            l_trans_bandwidth=STOP_TRANSITION_HZ,
+            h_trans_bandwidth=STOP_TRANSITION_HZ,
+            verbose="error",
+        )
+        kernel = np.convolve(kernel, stop)
+    kernel.setflags(write=False)
+    return kernel
+
+
+def filter_signal(
+    signal: np.ndarray,
+    sfreq: float,
+    band: tuple[float, float] = BAND,
+    remove_mains: bool = True,
+) -> np.ndarray:
+    """Filter an unbroken stretch of signal, (..., n_times), with no delay."""
+    kernel = filter_kernel(sfreq, (band[0], band[1]), remove_mains)
+    rows = signal.reshape(-1, signal.shape[-1])
+    n_times, pad = rows.shape[1], len(kernel) // 2
+    n_fft = fft.next_fast_len(n_times + 2 * pad, real=True)
+    response = fft.rfft(kernel, n_fft)
+    filtered = np.empty(rows.shape)
+    step = max(1, BLOCK_SAMPLES // n_fft)
+    for start in range(0, len(rows), step):
+        # The filter only attenuates an offset, and headsets have offsets of 1,000 times the EEG.
+        block = _without_trend(rows[start : start + step])
+        before = _continuation(block, pad, sfreq)[:, ::-1]
+        after = _continuation(block[:, ::-1], pad, sfreq)
+        spectrum = fft.rfft(np.hstack([before, block, after]), n_fft)
+        spectrum *= response
+        filtered[start : start + step] = fft.irfft(spectrum, n_fft)[:, 2 * pad : 2 * pad + n_times]
+    return filtered.reshape(signal.shape)
+
+
+def _without_trend(rows: np.ndarray) -> np.ndarray:
+    ramp = np.linspace(-1, 1, rows.shape[1])
+    centred = rows - rows.mean(axis=1, keepdims=True)
+    centred -= np.outer(centred @ ramp / (ramp @ ramp), ramp)
+    return centred
+
+
+def _continuation(rows: np.ndarray, pad: int, sfreq: float) -> np.ndarray:
+    """The `pad` samples before the start, nearest first.
+
+    The EEG is mirrored, but drift and hum carry on as they were going. Mirrored, they would have a
+    kink and a jump in phase, which no filter removes, in the first and last trials.
+    """
+    head = rows[:, : pad + 1]
+    basis, solver = _edge_model(sfreq, pad, min(head.shape[1], round(EDGE_FIT_SECONDS * sfreq)))
+    steady = head[:, : solver.shape[0]] @ solver @ basis  # from -pad to +pad
+    rest = head - steady[:, pad : pad + head.shape[1]]
+    mirrored = np.pad(rest, ((0, 0), (0, pad + 1 - rest.shape[1])), mode="reflect")
+    return mirrored[:, 1:] + steady[:, pad - 1 :: -1]
+
+
+@lru_cache(maxsize=32)
+def _edge_model(sfreq: float, pad: int, n_fitted: int) -> tuple[np.ndarray, np.ndarray]:
+    """A line and the mains sinusoids around an edge, and their least-squares solver."""
+    times = np.arange(-pad, pad + 1) / sfreq
+    phases = [2 * np.pi * mains * times for mains in MAINS_HZ if mains < sfreq / 2]
+    basis = np.array([np.ones_like(times), times, *np.sin(phases), *np.cos(phases)])
+    return basis, np.linalg.pinv(basis[:, pad : pad + n_fitted])
+
+
+def resample(signal: np.ndarray, sfreq: float, target: float) -> np.ndarray:
+    """For filtered signal, which has no offset left to ring at the edges."""
+    if sfreq == target:
+        return signal
+    n_wanted = round(signal.shape[-1] * target / sfreq)
+    resampled = mne.filter.resample(signal, target, sfreq, npad="auto", verbose="error")
+    return resampled[..., :n_wanted]

@@ -1,0 +1,57 @@
+"""A whole cohort's trials, in memory."""
+
+from collections import deque
+from typing import Any
+
+import mne
+import numpy as np
+import pandas as pd
+from tqdm import tqdm
+
+from ..datasets.sources import Source
+from ..errors import InputError
+from .cohort import Cohort, open_cohort
+from .pipeline import recording_trials
+from .trials import Trials
+
+
+def load_trials(source: Source | Cohort | mne.BaseEpochs | np.ndarray, **options: Any) -> Trials:
+    """Preprocessed trials from any source, with the options of `open_cohort`.
+
+    MNE `Epochs` and arrays of (n_trials, n_channels, n_times) take those of `array_trials`.
+    """
+    if isinstance(source, mne.BaseEpochs | np.ndarray):
+        from .arrays import array_trials
+
+        trials = array_trials(source, **options)
+    else:
+        trials = _cohort_trials(
+            source if isinstance(source, Cohort) else open_cohort(source, **options)
+        )
+    if not len(trials):
+        counts = trials.dropped["reason"].value_counts()
+        causes = [f"{count:,} dropped: {reason}." for reason, count in counts.items()]
+        raise InputError("\n  ".join(["There is no usable trial.", *causes, *trials.notes[:5]]))
+    return trials
+
+
+def _cohort_trials(cohort: Cohort) -> Trials:
+    progress = tqdm(
+        cohort.recordings, "Reading", unit="recording", delay=2, leave=False, disable=None
+    )
+    parts = deque(recording_trials(recording, cohort.preprocessing) for recording in progress)
+    trials = Trials(
+        X=np.empty((sum(map(len, parts)), *parts[0].X.shape[1:])),
+        table=pd.concat([part.table for part in parts], ignore_index=True),
+        dropped=pd.concat([part.dropped for part in parts], ignore_index=True),
+        preprocessing=cohort.preprocessing,
+        notes=cohort.notes + [note for part in parts for note in part.notes],
+        simulated=cohort.simulated,
+        checksums={name: value for part in parts for name, value in part.checksums.items()},
+    )
+    start = 0
+    while parts:  # each part is freed once copied, so the signal is never in memory twice
+        X = parts.popleft().X
+        trials.X[start : start + len(X)] = X
+        start += len(X)
+    return trials

@@ -1,0 +1,65 @@
+"""Everything that decides how a recording becomes trials."""
+
+from dataclasses import dataclass
+
+from ..datasets.limits import MAX_SFREQ, MAX_TRIAL_SECONDS, MIN_TRIAL_SECONDS
+from ..errors import InputError
+
+TRIAL_SECONDS = 4.0
+BAND = (1.0, 50.0)
+MIN_EDGE_HZ = 0.05  # the filter grows longer as its edges fall
+
+
+@dataclass(frozen=True)
+class Preprocessing:
+    """Plain values: `Preprocessing(**json.loads(json.dumps(asdict(p)))) == p`."""
+
+    sfreq: float
+    ch_names: tuple[str, ...]
+    trial_seconds: float = TRIAL_SECONDS
+    band: tuple[float, float] = BAND
+    remove_mains: bool = True
+    #: The annotations that start a trial. None takes eegmmidb's cues in a recording that has them,
+    #: and consecutive windows in any other. An empty tuple always takes windows.
+    events: tuple[str, ...] | None = None
+    baseline_seconds: float = 2.0
+
+    def __post_init__(self) -> None:
+        plain = {
+            "sfreq": float(self.sfreq),
+            "ch_names": tuple(map(str, self.ch_names)),
+            "trial_seconds": float(self.trial_seconds),
+            "band": tuple(map(float, self.band)),
+            "events": None if self.events is None else tuple(map(str, self.events)),
+        }
+        for name, value in plain.items():
+            object.__setattr__(self, name, value)
+        if not MIN_TRIAL_SECONDS <= self.trial_seconds <= MAX_TRIAL_SECONDS:
+            raise InputError(
+                f"A trial of {self.trial_seconds:g} s is outside the limits. "
+                f"Choose from {MIN_TRIAL_SECONDS:g} to {MAX_TRIAL_SECONDS:g} s."
+            )
+        if len(self.band) != 2 or not MIN_EDGE_HZ <= self.band[0] < self.band[1]:
+            raise InputError(
+                f"The band {self.band} is not valid. Give a lower edge of at least "
+                f"{MIN_EDGE_HZ:g} Hz and a higher upper edge, as in 1-50."
+            )
+        if not self.baseline_seconds >= 0:
+            raise InputError("The baseline cannot be negative. Give 0 s for none.")
+        if not self.sfreq <= MAX_SFREQ:
+            raise InputError(f"{self.sfreq:g} Hz is too high a rate. The limit is {MAX_SFREQ:g}.")
+        check_rate(self.sfreq, self.band, "The cohort")
+
+    @property
+    def n_times(self) -> int:
+        return round(self.trial_seconds * self.sfreq)
+
+
+def check_rate(sfreq: float, band: tuple[float, float], name: str) -> None:
+    if sfreq < 2 * band[1] + 1:
+        lower = f"lower the band (--band 1-{0.4 * sfreq:.0f}), or " if sfreq >= 40 else ""
+        raise InputError(
+            f"{name} is sampled at {sfreq:g} Hz, too low a rate for the {band[1]:g} Hz edge of the "
+            f"filter, which needs {2 * band[1] + 1:g} Hz. To go on, {lower}use raw EEG at a "
+            "higher rate."
+        )

@@ -1,0 +1,87 @@
+"""Trials, with the table that says whose they are."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .settings import Preprocessing
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Trials:
+    """`X` is (n_trials, n_channels, n_times), preprocessed, in volts, with a row of `table` each.
+
+    The table's columns are `subject`, `session`, `run`, `task`, `onset` (seconds into the
+    recording), `recording` (its name) and `position` (the recording's place in the cohort). Rows
+    are in time order within each person. `dropped` lists the unusable trials, with a `reason`.
+    """
+
+    X: np.ndarray
+    table: pd.DataFrame
+    dropped: pd.DataFrame
+    preprocessing: Preprocessing
+    notes: list[str] = field(default_factory=list)
+    simulated: bool = False
+    checksums: dict[str, str] = field(default_factory=dict)  # by recording
+
+    @property
+    def sfreq(self) -> float:
+        return self.preprocessing.sfreq
+
+    @property
+    def ch_names(self) -> list[str]:
+        return list(self.preprocessing.ch_names)
+
+    def __len__(self) -> int:
+        return len(self.X)
+
+    def __getitem__(self, selection: Any) -> "Trials":
+        """Select by mask, indices or slice. Dropped trials stay with their recording, or with
+        their person if the recording had no usable trial."""
+        rows = np.atleast_1d(np.arange(len(self))[selection])
+        table = self.table.iloc[rows].reset_index(drop=True)
+        dropped = self.dropped
+        wholly_lost = ~dropped["recording"].isin(self.table["recording"])
+        dropped = dropped[
+            dropped["recording"].isin(table["recording"])
+            | wholly_lost & dropped["subject"].isin(table["subject"])
+        ].reset_index(drop=True)
+        names = {*table["recording"], *dropped["recording"]}
+        checksums = {name: value for name, value in self.checksums.items() if name in names}
+        return replace(self, X=self.X[rows], table=table, dropped=dropped, checksums=checksums)
+
+    def __repr__(self) -> str:
+        return (
+            f"<Trials: {len(self):,} of {self.preprocessing.trial_seconds:g} s from "
+            f"{self.table['subject'].nunique()} {'simulated ' * self.simulated}people, "
+            f"{len(self.ch_names)} channels at {self.sfreq:g} Hz; {len(self.dropped):,} dropped>"
+        )
+
+
+def split_by_reason(
+    rows: pd.DataFrame, reasons: Sequence[str]
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The trial table and the dropped table. A usable trial's reason is ""."""
+    rows = rows.assign(reason=pd.Series(reasons, index=rows.index, dtype=str))
+    usable = rows["reason"] == ""
+    return (
+        rows[usable].drop(columns="reason").reset_index(drop=True),
+        rows[~usable].reset_index(drop=True),
+    )
+
+
+def attempts(table: pd.DataFrame, dropped: pd.DataFrame) -> pd.DataFrame:
+    """Usable and unusable trials together, in time order within each person.
+
+    Adds `usable`, and `row`: the trial's index into `X`, or -1.
+    """
+    together = pd.concat(
+        [
+            table.assign(usable=True, row=np.arange(len(table))),
+            dropped.drop(columns="reason").assign(usable=False, row=-1),
+        ]
+    )
+    return together.sort_values(["position", "onset"], kind="stable", ignore_index=True)

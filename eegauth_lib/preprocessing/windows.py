@@ -1,0 +1,84 @@
+"""Where the trials of a recording lie: after its cues, or in consecutive windows."""
+
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
+
+import mne
+import numpy as np
+
+from ..datasets import eegmmidb
+from .quality import MARKED_BAD, Stretch
+from .settings import Preprocessing
+
+
+class Window(NamedTuple):
+    """In samples, at the recording's own rate."""
+
+    rest: int  # where the baseline starts; equal to `start` if there is none
+    start: int
+    stop: int
+    cue: str = ""
+
+
+def cue_names(annotations: Collection[str], events: tuple[str, ...] | None) -> set[str]:
+    """The annotations that start a trial. `S 1` names BrainVision's `Stimulus/S  1`."""
+    if events is None:
+        return eegmmidb.cue_names(annotations)
+    wanted = {_event_key(event) for event in events}
+    return {
+        name for name in annotations if wanted & {_event_key(name), _event_key(name.split("/")[-1])}
+    }
+
+
+def _event_key(name: str) -> str:
+    return "".join(name.split()).casefold()
+
+
+def plan_windows(
+    raw: mne.io.BaseRaw, span: tuple[int, int], settings: Preprocessing
+) -> tuple[list[Window], list[str]]:
+    """The trials within `span`, and notes on the cues that gave none.
+
+    Trials never overlap: two that shared samples could fall on both sides of a split.
+    """
+    sfreq = raw.info["sfreq"]
+    length = round(settings.trial_seconds * sfreq)
+    cues = cue_names(set(map(str, raw.annotations.description)), settings.events)
+    if not cues and not settings.events:
+        starts = range(span[0], span[1] - length + 1, length)
+        notes = [] if starts else [f"no trial, being shorter than {settings.trial_seconds:g} s"]
+        return [Window(start, start, start + length) for start in starts], notes
+
+    windows: list[Window] = []
+    notes = [] if cues else ["no trial, having none of the chosen events"]
+    rest_from = span[0]
+    for start, stop, name in _spans(raw):
+        if name not in cues:
+            continue
+        if start + length > span[1] or start < 0:
+            notes.append("a cue too near the end for a whole trial was passed over")
+        elif windows and start < windows[-1].stop - 1:  # rounding may cost one sample
+            notes.append("cues within the trial of an earlier cue were passed over")
+        else:
+            rest = max(rest_from, start - round(settings.baseline_seconds * sfreq))
+            windows.append(Window(min(rest, start), start, start + length, name))
+        rest_from = max(stop, start + length)
+    return windows, list(dict.fromkeys(notes))
+
+
+def marked_stretches(raw: mne.io.BaseRaw) -> Iterator[Stretch]:
+    """Spans annotated as bad, and the joins where pieces of recording were put together."""
+    for start, stop, name in _spans(raw):
+        name = name.casefold()
+        if name.startswith(("edge", "boundary", "bad boundary", "new segment")):
+            yield Stretch(start, start, MARKED_BAD)
+        elif name.startswith(("bad", "comment/bad")):
+            yield Stretch(start, max(stop, start + 1), MARKED_BAD)
+
+
+def _spans(raw: mne.io.BaseRaw) -> Iterator[tuple[int, int, str]]:
+    annotations, sfreq = raw.annotations, raw.info["sfreq"]
+    onsets = annotations.onset - raw.first_time
+    starts = np.rint(onsets * sfreq).astype(int)
+    stops = np.rint((onsets + np.nan_to_num(annotations.duration)) * sfreq).astype(int)
+    return zip(starts.tolist(), stops.tolist(), map(str, annotations.description), strict=True)

@@ -1,0 +1,196 @@
+"""The one reader of users' delimited text: recordings tables, headset exports and score files."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+import pandas as pd
+
+from .errors import InputError
+
+SEPARATORS = ("\t", ";", ",", "|", " ")
+HEAD_LINES = 100  # the header must lie within these
+MAX_COLUMNS = 4096
+MISSING = ("", "nan", "na", "n/a", "#n/a", "null", "none")
+
+Cells = list[str]
+
+
+@dataclass(frozen=True)
+class TextTable:
+    """A table without its empty rows. The frame's index is the line number in the file."""
+
+    name: str
+    frame: pd.DataFrame  # columns: the header's cells, or 0, 1, 2... where there is no header
+    has_header: bool
+    preamble: str  # the lines above the table
+
+    def numbers(self, column: Hashable) -> np.ndarray:
+        """A column as floats, with a decimal point or comma. Empty cells are NaN."""
+        cells = self.frame[column]
+        if pd.api.types.is_numeric_dtype(cells):
+            return cells.to_numpy(float)
+        cells = cells.fillna("").astype(str).str.strip().str.replace("−", "-")
+        cells = cells.mask(cells.str.lower().isin(MISSING))
+        values = pd.to_numeric(self._with_decimal_points(cells, column), errors="coerce")
+        wrong = cells[values.isna() & cells.notna()]
+        if len(wrong):
+            raise InputError(
+                f"{self.name}, line {wrong.index[0]}: {wrong.iloc[0][:40]!r} in column "
+                f"{column!r} is not a number. Correct or remove that line."
+            )
+        return values.to_numpy(float)
+
+    def _with_decimal_points(self, cells: pd.Series, column: Hashable) -> pd.Series:
+        has_comma = cells.str.contains(",", regex=False, na=False)
+        with_comma = cells[has_comma]
+        if with_comma.empty:
+            return cells
+        if with_comma.str.fullmatch(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?").all():
+            if cells.str.contains(".", regex=False, na=False).any():
+                return cells.str.replace(",", "")
+            raise InputError(
+                f"{self.name}, line {with_comma.index[0]}: the comma in {with_comma.iloc[0]!r} "
+                f"(column {column!r}) could mark decimals or thousands. "
+                "Save the file with decimal points and no thousands separators."
+            )
+        grouped = cells.str.fullmatch(r"[-+]?\d{1,3}(\.\d{3})+,\d*", na=False)
+        return cells.mask(grouped, cells.str.replace(".", "")).str.replace(",", ".")
+
+
+def column_key(name: Hashable) -> str:
+    """A column's name without letter case, spaces or punctuation: `File Name` is `filename`."""
+    return re.sub(r"[\W_]+", "", str(name)).casefold()
+
+
+def read_text_table(
+    source: str | Path | bytes,
+    *,
+    is_header: Callable[[Cells], bool],
+    numeric: Callable[[Hashable], bool] = lambda column: False,
+    name: str | None = None,
+    max_rows: int | None = None,
+) -> TextTable:
+    """Read UTF-8 text, whatever its separator, title lines and empty rows.
+
+    The header is the first line whose cells satisfy `is_header`. Without one, the table starts at
+    the first line of the usual width. Cells stay text (`007` and `NA` too; an empty cell is "")
+    unless `numeric(column)` is true; fetch those columns with `TextTable.numbers`.
+    """
+    name = name or ("The file" if isinstance(source, bytes) else str(source))
+    try:
+        with _open(source) as stream:
+            head = _head(stream, name)
+        separator, start, header = _layout(head, is_header)
+        width = max(len(_split(line, separator)) for line in head[start:])
+        if width > MAX_COLUMNS:
+            raise InputError(f"{name} has over {MAX_COLUMNS:,} columns. Save one record to a row.")
+        columns = _column_names(header, width)
+        first_row = start + bool(header)
+        as_text = [position for position, column in enumerate(columns) if not numeric(column)]
+        with _open(source) as stream:
+            frame = pd.read_csv(
+                io.TextIOWrapper(stream, encoding="utf-8-sig"),
+                sep=r"\s+" if separator == " " else separator,
+                names=range(width),
+                index_col=False,
+                skiprows=first_row,
+                nrows=max_rows,
+                dtype=dict.fromkeys(as_text, str),
+                keep_default_na=False,
+                na_values=[""],
+                skip_blank_lines=False,
+                skipinitialspace=True,
+            )
+    except UnicodeDecodeError:
+        raise InputError(f"{name} is not UTF-8 text. Save it as 'CSV UTF-8'.") from None
+    except (pd.errors.ParserError, csv.Error) as error:
+        cause = str(error).split("C error:")[-1].strip()
+        raise InputError(f"{name} is not a regular table ({cause}). Correct that line.") from None
+    frame.index += first_row + 1
+    frame = _tidy(frame, as_text).set_axis([columns[position] for position in frame], axis=1)
+    if header:
+        frame = _without_unnamed_columns(frame, len(header), name)
+    return TextTable(name, frame, bool(header), "".join(head[:start]))
+
+
+def _open(source: str | Path | bytes) -> BinaryIO:
+    return io.BytesIO(source) if isinstance(source, bytes) else open(source, "rb")
+
+
+def _head(stream: BinaryIO, name: str) -> list[str]:
+    text = io.TextIOWrapper(stream, encoding="utf-8-sig")
+    head = list(islice(iter(lambda: text.readline(2**20), ""), HEAD_LINES))
+    if any("\0" in line for line in head):
+        raise InputError(f"{name} is not UTF-8 text. Save it as 'CSV UTF-8'.")
+    if not any(line.strip() for line in head):
+        raise InputError(f"{name} is empty. Check that it was saved or copied completely.")
+    return head
+
+
+def _split(line: str, separator: str) -> Cells:
+    line = line.strip() if separator == " " else line
+    cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+    return [cell.strip() for cell in cells]
+
+
+def _layout(head: list[str], is_header: Callable[[Cells], bool]) -> tuple[str, int, Cells]:
+    """The separator, the table's first line, and the header's cells if it has one."""
+    lines = {number: line for number, line in enumerate(head) if line.strip()}
+    body = list(lines.values())[len(lines) // 2 :]  # well below any title
+    separator = next(
+        (mark for mark in SEPARATORS if 2 * sum(mark in line.strip() for line in body) > len(body)),
+        ",",
+    )
+    rows = {number: _split(line, separator) for number, line in lines.items()}
+    for number, cells in rows.items():
+        if any(cells) and is_header(cells):
+            return separator, number, cells
+    usual_width = Counter(len(_split(line, separator)) for line in body).most_common(1)[0][0]
+    starts = (
+        number
+        for number, cells in rows.items()
+        if len(cells) == usual_width
+        and sum(map(bool, cells)) >= min(2, usual_width)
+        and not cells[0].startswith(("#", "%"))
+    )
+    return separator, next(starts, 0), []
+
+
+def _column_names(header: Cells, width: int) -> list[Hashable]:
+    """Unnamed columns go by position, and a repeated name gains a suffix: `C3`, `C3 (2)`."""
+    seen: Counter[str] = Counter()
+    names: list[Hashable] = []
+    for position, cell in enumerate(header + [""] * (width - len(header))):
+        seen[cell] += 1
+        names.append(
+            position if not cell else cell if seen[cell] == 1 else f"{cell} ({seen[cell]})"
+        )
+    return names
+
+
+def _tidy(frame: pd.DataFrame, as_text: list[int]) -> pd.DataFrame:
+    """Strip the text cells, and drop the empty rows."""
+    filled = frame.drop(columns=as_text).notna().any(axis=1)
+    for position in as_text:
+        frame[position] = frame[position].fillna("").str.strip()
+        filled |= frame[position] != ""
+    return frame if filled.all() else frame[filled]
+
+
+def _without_unnamed_columns(frame: pd.DataFrame, header_width: int, name: str) -> pd.DataFrame:
+    beyond = frame.iloc[:, header_width:]
+    overlong = beyond.index[(beyond.notna() & (beyond != "")).any(axis=1)]
+    if len(overlong):
+        raise InputError(
+            f"{name}, line {overlong[0]}: more cells than the header has names. "
+            "Put quotes around any value that contains the separator."
+        )
+    return frame[[column for column in frame if isinstance(column, str)]]
