@@ -5,7 +5,8 @@ from typing import Any
 
 import holoviews as hv
 import holoviews.plotting.bokeh
-from bokeh.models import AdaptiveTicker, CustomJSTickFormatter, FixedTicker
+import numpy as np
+from bokeh.models import AdaptiveTicker, CustomJSTickFormatter, HoverTool
 
 hv.Store.set_current_backend("bokeh")
 
@@ -16,12 +17,15 @@ IMPOSTOR = "#D55E00"
 ACCENT = "#009E73"
 INK = "#1B2733"
 MUTED = "#5B6875"
+SELECTED = "#F0E442"
 GRID = "#E6EAEE"
 #: For series that are neither genuine nor impostor, such as models.
 PALETTE = (ACCENT, "#CC79A7", "#E69F00", "#56B4E9", INK, GENUINE, IMPOSTOR, "#999999")
-#: From none to many break-ins.
-IMPOSTOR_RAMP = ("#F6F7F9", "#FBDDC3", "#F4B585", "#E98B47", IMPOSTOR, "#9E4200", "#612800")
+#: From few to many break-ins.
+IMPOSTOR_RAMP = ("#F9CDA6", "#E98B47", IMPOSTOR, "#9E4200", "#612800")
 FONT = "system-ui, 'Segoe UI', Helvetica, Arial, sans-serif"
+#: About how many names fit along an axis.
+MOST_NAMES = {"x": 30, "y": 16}
 
 Hook = Callable[[Any, Any], None]
 
@@ -35,7 +39,7 @@ def frame(height: int | None = 300, hooks: Sequence[Hook] = (), **options: Any) 
         "height": height,
         "responsive": "width" not in options,
         "show_grid": True,
-        "toolbar": "above",
+        "toolbar": "right",
         "active_tools": [],  # the wheel scrolls the page until zooming is chosen
         "shared_axes": False,
         "title": "",
@@ -43,27 +47,34 @@ def frame(height: int | None = 300, hooks: Sequence[Hook] = (), **options: Any) 
     } | options
 
 
-def named_ticks(axis: str, names: Sequence[str], longest: int = 14) -> Hook:
-    """Label positions 0, 1, ... on axis "x" or "y". With many names, zooming in shows more."""
+def named_axis(axis: str, names: Sequence[str], longest: int = 14) -> dict[str, Any]:
+    """Options that name positions 0, 1, ... of axis "x" or "y". Of many, zooming in names more."""
     labels = [name if len(name) <= longest else name[: longest - 1] + "…" for name in names]
 
-    def hook(plot: Any, _element: Any) -> None:
+    def name_ticks(plot: Any, _element: Any) -> None:
         handle = plot.handles[f"{axis}axis"]
-        handle.ticker = (
-            FixedTicker(ticks=list(range(len(names))))
-            if len(names) <= 24
-            else AdaptiveTicker(min_interval=1, desired_num_ticks=20)
-        )
+        handle.ticker = AdaptiveTicker(min_interval=1, desired_num_ticks=MOST_NAMES[axis])
         handle.formatter = CustomJSTickFormatter(
             args={"labels": labels}, code="return labels[tick] ?? ''"
         )
+        getattr(plot.state, f"{axis}grid").visible = False
 
-    return hook
+    options = {f"{axis}lim": (-0.5, len(names) - 0.5), "hooks": [name_ticks]}
+    crowded = axis == "x" and sum(map(len, labels)) > 50
+    return options | ({"xrotation": 45} if crowded else {})
+
+
+def highlight(names: Sequence[str], selected: str | None, spans: type = hv.VSpans) -> hv.Element:
+    """A band behind the selected name's position on a `named_axis`, if it is there."""
+    found = np.flatnonzero(np.array(names, dtype=object) == selected)
+    return spans((found - 0.5, found + 0.5)).opts(color=SELECTED, alpha=0.35, apply_ranges=False)
 
 
 def _polish(plot: Any, _element: Any) -> None:
     figure = plot.state
     figure.toolbar.logo = None
+    for hover in figure.select(HoverTool):
+        hover.visible = False  # hovering needs no button
     figure.outline_line_color = None
     if figure.title:
         figure.title.update(text_font=FONT, text_font_size="13px", text_color=INK)
@@ -92,6 +103,7 @@ def _polish(plot: Any, _element: Any) -> None:
             label_text_color=INK,
             glyph_height=14,
             label_height=14,
+            spacing=12 if legend.orientation == "horizontal" else 3,
             padding=4,
             margin=4,
         )

@@ -1,0 +1,13 @@
+from . import style as style
+from .comparison import difference_plot as difference_plot
+from .comparison import duration_plot as duration_plot
+from .curves import det_plot as det_plot
+from .curves import roc_plot as roc_plot
+from .operating_point import OperatingPoint as OperatingPoint
+from .people import matrix_plot as matrix_plot
+from .people import menagerie_plot as menagerie_plot
+from .people import person_errors_plot as person_errors_plot
+from .scores import distribution_plot as distribution_plot
+from .scores import rates_plot as rates_plot
+from .spread import people_plot as people_plot
+from .spread import spread_plot as spread_plot

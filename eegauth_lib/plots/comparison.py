@@ -1,0 +1,55 @@
+"""Models against each other, and against the length of a decision."""
+
+from itertools import cycle
+from typing import Any
+
+import holoviews as hv
+import numpy as np
+import pandas as pd
+
+from .style import ACCENT, INK, MUTED, PALETTE, frame, named_axis
+
+RULE_NAMES = {"mean": "Mean score", "all": "All must pass", "k-of-n": "Most must pass"}
+
+
+def difference_plot(table: pd.DataFrame, measure: str = "eer", **options: Any) -> hv.Overlay:
+    """Each difference in one measure with its interval, from `evaluation.compare`."""
+    rows = table[table["measure"] == measure]
+    several = rows["second"].nunique() > 1
+    names = rows["first"] + " − " + rows["second"] if several else rows["first"]
+    y = np.arange(len(rows))
+    difference, low, high = 100 * rows[["difference", "low", "high"]].to_numpy(float).T
+    colours = np.where(rows["distinguishable"], ACCENT, MUTED)
+    layers = [
+        hv.Segments((low, y, high, y, colours), vdims="colour").opts(color="colour", line_width=3),
+        hv.Points((difference, y, colours), vdims="colour").opts(color="colour", size=10),
+        hv.VLines([0]).opts(color=INK, line_width=1),
+    ]
+    against = "" if several or rows.empty else f" from {rows['second'].iloc[0]}"
+    defaults = {
+        "xlabel": f"Difference in {measure.upper()}{against} (percentage points)",
+        "ylabel": "",
+        "invert_yaxis": True,
+        "show_legend": False,
+        "padding": (0.08, 0),
+    }
+    return hv.Overlay(layers).opts(**frame(**named_axis("y", list(names), 34) | defaults | options))
+
+
+def duration_plot(table: pd.DataFrame, measure: str = "eer", **options: Any) -> hv.Overlay:
+    """An error rate against the seconds of EEG in a decision: `evaluation.error_by_duration`."""
+    layers, several = [], table["model"].nunique() > 1
+    groups = table.groupby(["model", "rule"], sort=False)
+    for ((model, rule), rows), colour in zip(groups, cycle(PALETTE), strict=False):
+        label = f"{model}: {RULE_NAMES[rule].lower()}" if several else RULE_NAMES[rule]
+        points = rows["seconds"], 100 * rows[measure]
+        layers.append(hv.Curve(points, label=label).opts(color=colour, line_width=2))
+        layers.append(hv.Scatter(points, label=label).opts(color=colour, size=7))
+    defaults = {
+        "xlabel": "EEG per decision (s)",
+        "ylabel": f"{measure.upper()} (%)",
+        "ylim": (0, max(110 * table[measure].max(), 0.1)),
+        "padding": 0.04,
+        "legend_position": "top",
+    }
+    return hv.Overlay(layers).opts(**frame(**defaults | options))

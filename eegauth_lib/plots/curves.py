@@ -1,0 +1,138 @@
+"""The trade-off between the two errors: DET and ROC curves."""
+
+from collections.abc import Callable, Mapping
+from itertools import cycle
+from typing import Any
+
+import holoviews as hv
+import numpy as np
+from scipy.special import ndtri
+
+from ..evaluation import Roc, percent
+from .operating_point import MARK, At, OperatingPoint, as_point
+from .style import INK, MUTED, PALETTE, frame
+
+Curves = Roc | Mapping[str, Roc]
+Project = Callable[[Any, Any], tuple[np.ndarray, np.ndarray]]
+
+FAR_LABEL = "FAR: impostors let in (%)"
+#: Rates that get a tick. No axis reaches below the first.
+TICKS = np.array([1e-6, 1e-5, 1e-4, 1e-3, 0.01, 0.05, 0.2, 0.5, 0.8])
+DET_TOP = 0.9
+
+
+def det_plot(curves: Curves, at: At = None, **options: Any) -> hv.Overlay:
+    """FRR against FAR on normal-deviate axes, for one `Roc` or several by name.
+
+    The dot marks the threshold `at`, on the first curve. A rate of 0 has no place on such an axis,
+    and is drawn at its start. Other options go to `style.frame`.
+    """
+    named = _named(curves)
+    far_zero, frr_zero = _zeros(named)
+    diagonal = ndtri([max(far_zero, frr_zero), DET_TOP])
+    layers = [
+        hv.Curve((diagonal, diagonal)).opts(color=MUTED, line_width=1, line_dash="dotted"),
+        *_lines(named, _det_projection(named)),
+    ]
+    if at is not None:
+        layers += det_marks(named, as_point(_first(named), at))
+    defaults = {
+        "xlabel": FAR_LABEL,
+        "ylabel": "FRR: genuine locked out (%)",
+        "xlim": (ndtri(far_zero) - 0.12, ndtri(DET_TOP) + 0.12),
+        "ylim": (ndtri(frr_zero) - 0.12, ndtri(DET_TOP) + 0.12),
+        "xticks": _ticks(far_zero, ndtri, TICKS),
+        "yticks": _ticks(frr_zero, ndtri, TICKS),
+        "legend_position": "top_right",
+    }
+    return hv.Overlay(layers).opts(**frame(**defaults | options))
+
+
+def det_marks(curves: Curves, point: OperatingPoint) -> list[hv.Element]:
+    return [_dot(point, _det_projection(_named(curves)))]
+
+
+def roc_plot(curves: Curves, at: At = None, **options: Any) -> hv.Overlay:
+    """The share of genuine attempts accepted against FAR, which is on a logarithmic axis."""
+    named = _named(curves)
+    far_zero, _ = _zeros(named)
+    layers = _lines(named, _roc_projection(named))
+    if at is not None:
+        layers += roc_marks(named, as_point(_first(named), at))
+    defaults = {
+        "xlabel": FAR_LABEL,
+        "ylabel": "Genuine accepted (%)",
+        "xlim": (np.log10(far_zero) - 0.15, 0.15),
+        "ylim": (-3, 103),
+        "xticks": _ticks(far_zero, np.log10, np.logspace(-6, 0, 7)),
+        "legend_position": "bottom_right",
+    }
+    return hv.Overlay(layers).opts(**frame(**defaults | options))
+
+
+def roc_marks(curves: Curves, point: OperatingPoint) -> list[hv.Element]:
+    return [_dot(point, _roc_projection(_named(curves)))]
+
+
+def _named(curves: Curves) -> Mapping[str, Roc]:
+    return {"": curves} if isinstance(curves, Roc) else curves
+
+
+def _first(named: Mapping[str, Roc]) -> Roc:
+    return next(iter(named.values()))
+
+
+def _zeros(named: Mapping[str, Roc]) -> tuple[float, float]:
+    """Where a FAR and an FRR of 0 are drawn: somewhat below one error."""
+    impostor = max(len(roc.impostor) for roc in named.values())
+    genuine = max(len(roc.genuine) for roc in named.values())
+    return max(0.3 / impostor, TICKS[0]), max(0.3 / genuine, TICKS[0])
+
+
+def _det_projection(named: Mapping[str, Roc]) -> Project:
+    far_zero, frr_zero = _zeros(named)
+    return lambda far, frr: (
+        ndtri(np.clip(far, far_zero, 1 - far_zero)),
+        ndtri(np.clip(frr, frr_zero, 1 - frr_zero)),
+    )
+
+
+def _roc_projection(named: Mapping[str, Roc]) -> Project:
+    far_zero, _ = _zeros(named)
+    return lambda far, frr: (np.log10(np.maximum(far, far_zero)), 100 * (1 - np.asarray(frr)))
+
+
+def _ticks(zero: float, scale: Callable, rates: np.ndarray) -> list[tuple[float, str]]:
+    """Ticks in percent. Small rates have long labels, so those that would collide are left out."""
+    ticks = [(float(scale(zero)), "0")]
+    span = scale(rates[-1]) - scale(zero)
+    for rate in rates:
+        label = f"{100 * rate:g}"
+        if scale(rate) - ticks[-1][0] > span * (len(label) + len(ticks[-1][1]) + 2) / 70:
+            ticks.append((float(scale(rate)), label))
+    return ticks
+
+
+def _lines(named: Mapping[str, Roc], project: Project) -> list[hv.Element]:
+    tooltips = [("Curve", "@curve"), ("Threshold", "@threshold"), ("FAR", "@far"), ("FRR", "@frr")]
+    dashes = cycle(np.repeat(["solid", "dashed", "dotted"], len(PALETTE)))
+    lines = []
+    for (name, roc), colour, dash in zip(named.items(), cycle(PALETTE), dashes, strict=False):
+        thresholds, fars, frrs = roc.thinned()
+        texts = [name] * len(fars), [*map(percent, fars)], [*map(percent, frrs)]
+        line = hv.Curve(
+            (*project(fars, frrs), thresholds, *texts),
+            "x",
+            ["y", "threshold", "curve", "far", "frr"],
+            label=name,
+        )
+        shown = tooltips if name else tooltips[1:]
+        lines.append(
+            line.opts(color=colour, line_width=2, line_dash=str(dash), hover_tooltips=shown)
+        )
+    return lines
+
+
+def _dot(point: OperatingPoint, project: Project) -> hv.Element:
+    dot = hv.Scatter(project([point.far], [point.frr]), group=MARK, datatype=["dictionary"])
+    return dot.opts(color=INK, size=11, line_color="white", line_width=1.5)

@@ -1,0 +1,69 @@
+"""What a plot needs to know about a threshold, and about the axis that scores are drawn on."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from ..constants import FLOOR_SCORE
+from ..evaluation import Roc, select_attempts
+
+#: The group of the layers that depend on the threshold. The dashboard redraws only these.
+MARK = "Mark"
+#: The share of each class that may lie beyond each end of the axis: outliers must not squash it.
+OUTLYING = 0.002
+
+
+@dataclass(frozen=True)
+class OperatingPoint:
+    """One threshold, or a study's one per fold, with the ascending scores of the errors made."""
+
+    thresholds: np.ndarray
+    false_rejects: np.ndarray
+    false_accepts: np.ndarray
+    frr: float
+    far: float
+
+    @classmethod
+    def at(cls, roc: Roc, threshold: float) -> Self:
+        rejects = roc.genuine[: np.searchsorted(roc.genuine, threshold)]
+        accepts = roc.impostor[np.searchsorted(roc.impostor, threshold) :]
+        rates = float(roc.frr(threshold)), float(roc.far(threshold))
+        return cls(np.array([threshold]), rejects, accepts, *rates)
+
+    @classmethod
+    def stored(cls, scores: pd.DataFrame) -> Self:
+        """The decisions in one model's rows of a score table."""
+        genuine, impostor = select_attempts(scores)
+        score, accepted = scores["score"].to_numpy(float), scores["accepted"].to_numpy(bool)
+        rejects, accepts = np.sort(score[genuine & ~accepted]), np.sort(score[impostor & accepted])
+        rates = len(rejects) / genuine.sum(), len(accepts) / impostor.sum()
+        return cls(np.sort(scores["threshold"].unique()), rejects, accepts, *rates)
+
+
+#: Where to mark a plot, if anywhere.
+At = OperatingPoint | float | None
+
+
+def as_point(roc: Roc, at: OperatingPoint | float) -> OperatingPoint:
+    return at if isinstance(at, OperatingPoint) else OperatingPoint.at(roc, at)
+
+
+def above_floor(scores: np.ndarray) -> np.ndarray:
+    """Ascending scores without the unusable attempts at their start; a view, not a copy."""
+    starts_at_floor = len(scores) and scores[0] == FLOOR_SCORE
+    return scores[np.searchsorted(scores, FLOOR_SCORE, "right") :] if starts_at_floor else scores
+
+
+def score_range(roc: Roc) -> tuple[float, float]:
+    """The stretch of scores worth drawing, with a margin."""
+    ends = [
+        scores[[outliers, -1 - outliers]]
+        for scores in (above_floor(roc.genuine), above_floor(roc.impostor))
+        for outliers in [int(OUTLYING * len(scores))]
+        if len(scores)
+    ]
+    low, high = (float(np.min(ends)), float(np.max(ends))) if ends else (0.0, 0.0)
+    margin = 0.04 * (high - low) or 1.0
+    return low - margin, high + margin

@@ -1,0 +1,151 @@
+"""Who is locked out, who is easy to imitate, and who passes as whom."""
+
+from typing import Any
+
+import holoviews as hv
+import numpy as np
+import pandas as pd
+from bokeh.models import CustomJSHover, CustomJSTickFormatter, HoverTool
+from bokeh.palettes import interp_palette
+
+from ..evaluation import percent
+from ..evaluation.people import QUARTER
+from .operating_point import MARK
+from .style import (
+    GENUINE,
+    GRID,
+    IMPOSTOR,
+    IMPOSTOR_RAMP,
+    INK,
+    MUTED,
+    PALETTE,
+    frame,
+    highlight,
+    named_axis,
+)
+
+#: Where each of Yager and Dunstone's animals lives: its marker and colour.
+CORNERS = {
+    "dove": ("triangle", PALETTE[0]),
+    "worm": ("inverted_triangle", PALETTE[1]),
+    "chameleon": ("diamond", PALETTE[2]),
+    "phantom": ("square", PALETTE[3]),
+}
+#: Doddington's animals are named on the plot while there are no more of them than this.
+MOST_LABELS = 12
+
+
+def person_errors_plot(
+    table: pd.DataFrame, *, selected: str | None = None, **options: Any
+) -> hv.Overlay:
+    """Each person's FRR and FAR, from `evaluation.per_person` and in its order."""
+    names = [str(name) for name in table["person"]]
+    defaults = {"xlabel": "Claimed person", "ylabel": "Error rate (%)", "legend_position": "top"}
+    layers = [highlight(names, selected), *person_errors_marks(table)]
+    return hv.Overlay(layers).opts(**frame(**named_axis("x", names) | defaults | options))
+
+
+def person_errors_marks(table: pd.DataFrame) -> list[hv.Element]:
+    x, marks = np.arange(len(table)), []
+    for left, rate, label, colour in (
+        (x - 0.36, table["frr"].to_numpy(), "Locked out (FRR)", GENUINE),
+        (x, table["far"].to_numpy(), "Others let in (FAR)", IMPOSTOR),
+    ):
+        bars = hv.Rectangles(
+            (left, 0 * x, left + 0.36, 100 * rate, table["person"].to_numpy(str)),
+            vdims="person",
+            group=MARK,
+            label=label,
+            datatype=["dictionary"],
+        )
+        hover = HoverTool(tooltips=[("", "@person"), (label, "@top{0.[00]}%")])
+        marks.append(bars.opts(color=colour, line_alpha=0, show_legend=True, tools=[hover]))
+    return marks
+
+
+def menagerie_plot(
+    table: pd.DataFrame, *, selected: str | None = None, **options: Any
+) -> hv.Overlay:
+    """Each person's mean impostor score against their mean genuine one: `evaluation.menagerie`."""
+    axes = ["genuine_mean", "impostor_mean"]
+    table = table.dropna(subset=axes).assign(eer=lambda rows: rows["eer"].map(percent))
+    quartiles = table[axes].quantile([QUARTER, 1 - QUARTER])
+    layers = [
+        lines(quartiles[axis].to_numpy()).opts(color=MUTED, line_width=1, line_dash="dotted")
+        for lines, axis in zip((hv.VLines, hv.HLines), axes, strict=True)
+    ]
+    tooltips = [("Person", "@person"), ("Animal", "@animal"), ("Own EER", "@eer")]
+    size = 9 if len(table) <= 150 else 6
+    kinds = [("", ~table[list(CORNERS)].any(axis=1), "circle", "#9AA5B1")]
+    kinds += [(f"{name.title()}s", table[name], *look) for name, look in CORNERS.items()]
+    for label, belongs, marker, colour in kinds:
+        if belongs.any():
+            points = hv.Points(table[belongs], axes, ["person", "animal", "eer"], label=label)
+            layers.append(
+                points.opts(color=colour, marker=marker, size=size, hover_tooltips=tooltips)
+            )
+    rare = table[["goat", "lamb", "wolf"]]
+    named = table[rare.any(axis=1)].assign(
+        text=[", ".join(rare.columns[row]) for row in rare.to_numpy() if row.any()]
+    )
+    if 0 < len(named) <= MOST_LABELS:
+        labels = hv.Labels(named, axes, "text")
+        layers.append(labels.opts(text_font_size="11px", text_color=INK, hooks=[_raise_text]))
+    chosen = hv.Points(table[table["person"] == selected], axes, [])
+    layers.append(chosen.opts(size=18, fill_alpha=0, line_color=INK, line_width=2))
+    defaults = {
+        "xlabel": "Mean genuine score",
+        "ylabel": "Mean score of their impostors",
+        "padding": 0.12,
+        "show_grid": False,
+        "legend_position": "top",
+    }
+    return hv.Overlay(layers).opts(**frame(**defaults | options))
+
+
+def matrix_plot(matrix: pd.DataFrame, *, selected: str | None = None, **options: Any) -> hv.Overlay:
+    """How often each person passes as each other one: `evaluation.impostor_matrix`."""
+    names = [str(name) for name in matrix.index]
+    name_at = CustomJSHover(args={"names": names}, code="return names[Math.round(value)] ?? ''")
+    share = CustomJSHover(code="return isNaN(value) ? 'not compared' : `${+value.toFixed(1)}%`")
+    hover = HoverTool(
+        tooltips=[
+            ("Impostor", "$x{name}"),
+            ("Claims to be", "$y{name}"),
+            ("Let in", "@image{share}"),
+        ],
+        formatters={"$x": name_at, "$y": name_at, "@image": share},
+    )
+    image = matrix_marks(matrix)[0].opts(
+        cmap=list(interp_palette(IMPOSTOR_RAMP, 64)),
+        clim=(1e-9, 100),  # so that the rarest break-in is not drawn in the colour of none
+        clipping_colors={"NaN": "white", "min": GRID},
+        clabel="",
+        colorbar=True,
+        colorbar_opts={
+            "width": 10,
+            "bar_line_color": None,
+            "formatter": CustomJSTickFormatter(code="return `${tick}%`"),
+        },
+        tools=[hover],
+    )
+    layers = [image, highlight(names, selected), highlight(names, selected, hv.HSpans)]
+    across, down = named_axis("x", names), named_axis("y", names)
+    defaults = {
+        "xlabel": "Impostor",
+        "ylabel": "Claims to be",
+        "hooks": across["hooks"] + down["hooks"],
+        "invert_yaxis": True,
+        "show_grid": False,
+    }
+    return hv.Overlay(layers).opts(**frame(**across | down | defaults | options))
+
+
+def matrix_marks(matrix: pd.DataFrame) -> list[hv.Element]:
+    percentages = (100 * matrix.to_numpy(np.float32))[::-1]
+    end = len(matrix) - 0.5
+    return [hv.Image(percentages, bounds=(-0.5, -0.5, end, end), group=MARK)]
+
+
+def _raise_text(plot: Any, _element: Any) -> None:
+    plot.handles["glyph"].y_offset = -12

@@ -1,0 +1,158 @@
+"""Plots along the score axis: the two distributions, and the error rates."""
+
+from typing import Any
+
+import holoviews as hv
+import numpy as np
+from bokeh.models import CustomJSTickFormatter
+
+from ..evaluation import Roc
+from .operating_point import MARK, At, OperatingPoint, above_floor, as_point, score_range
+from .style import GENUINE, IMPOSTOR, INK, MUTED, frame
+
+SCORE_LABEL = "Score (higher is more like the claimed person)"
+#: The unusable attempts' bar stands this many bins to the left of the scores.
+FLOOR_BINS = 3
+#: One person's scores are thinned evenly to this many ticks of each kind.
+MOST_TICKS = 300
+
+
+def distribution_plot(
+    roc: Roc, at: At = None, *, log: bool = False, person: Roc | None = None, **options: Any
+) -> hv.Overlay:
+    """Histograms of genuine and impostor scores, each as a share of its own attempts.
+
+    The errors made `at` a threshold are shaded. `log` magnifies the tails, `person` adds a tick
+    for each of one person's scores, and other options go to `style.frame`. Outliers join the
+    outermost bins.
+    """
+    edges, base = _edges(roc), _baseline(roc, log)
+    width = edges[1] - edges[0]
+    layers, tallest, left = [], 0.0, edges[0]
+    for scores, label, colour in _classes(roc):
+        shares = _shares(scores, edges, len(scores))
+        tallest = max(tallest, shares.max())
+        bars = _bars(edges[:-1], edges[1:], base, shares, label=label)
+        layers.append(bars.opts(color=colour, alpha=0.28, line_alpha=0))
+        layers.append(_outline(edges, shares, base, label).opts(color=colour, line_width=1.2))
+    if unusable := 100 * (1 - len(above_floor(roc.genuine)) / len(roc.genuine)):
+        tallest, left = max(tallest, unusable), left - FLOOR_BINS * width
+        bar = _bars([left], [left + width], base, [unusable], label="Unusable")
+        layers.append(bar.opts(color=MUTED, line_alpha=0))
+    if person is not None:
+        for (scores, _, colour), above in zip(_classes(person), (1.04, 1.10), strict=True):
+            height = tallest * above ** (9 if log else 1)
+            layers.append(_rug(scores, edges, height).opts(color=colour))
+        tallest = height
+    if at is not None:
+        layers += distribution_marks(roc, as_point(roc, at), log)
+    defaults = {
+        "xlabel": SCORE_LABEL,
+        "ylabel": "Share of attempts (%)",
+        "xlim": (left - width, edges[-1] + width),
+        "ylim": (base, tallest * (2 if log else 1.08)),
+        "logy": log,
+        "legend_position": "top",
+    }
+    if log:
+        defaults["yformatter"] = _plain_numbers()
+    return hv.Overlay(layers).opts(**frame(**defaults | options))
+
+
+def distribution_marks(roc: Roc, point: OperatingPoint, log: bool = False) -> list[hv.Element]:
+    """The shaded errors and the threshold."""
+    edges, base = _edges(roc), _baseline(roc, log)
+    lowest, highest = point.thresholds[[0, -1]].clip(edges[0], edges[-1])
+    marks = []
+    for errors, scores, cut, label, colour in (
+        (point.false_accepts, roc.impostor, np.maximum(edges, lowest), "Let in", IMPOSTOR),
+        (point.false_rejects, roc.genuine, np.minimum(edges, highest), "Locked out", GENUINE),
+    ):
+        # A bin that the threshold cuts is narrower, and so taller for the same count.
+        kept = np.maximum(np.diff(cut) / np.diff(edges), 1e-9)
+        shares = _shares(errors, edges, len(scores)) / kept
+        shares = np.minimum(shares, _shares(scores, edges, len(scores)))
+        bars = _bars(cut[:-1], cut[1:], base, shares, group=MARK, label=label)
+        marks.append(bars.opts(color=colour, line_alpha=0))
+    return [*marks, threshold_lines(roc, point)]
+
+
+def rates_plot(roc: Roc, at: At = None, **options: Any) -> hv.Overlay:
+    """FAR and FRR against the threshold, on a logarithmic axis."""
+    low, high = score_range(roc)
+    thresholds = np.union1d(roc.thinned()[0].clip(low, high), np.linspace(low, high, 200))
+    base = _baseline(roc, log=True)
+    layers = [
+        hv.Curve((thresholds, np.maximum(100 * rates, base / 2)), "x", "y", label=label).opts(
+            color=colour, line_width=2
+        )
+        for rates, label, colour in (
+            (roc.far(thresholds), "FAR: let in", IMPOSTOR),
+            (roc.frr(thresholds), "FRR: locked out", GENUINE),
+        )
+    ]
+    if at is not None:
+        layers += rates_marks(roc, as_point(roc, at))
+    defaults = {
+        "xlabel": "Threshold",
+        "ylabel": "Error rate (%)",
+        "xlim": (low, high),
+        "ylim": (base, 130),
+        "logy": True,
+        "yformatter": _plain_numbers(),
+        "legend_position": "top",
+    }
+    return hv.Overlay(layers).opts(**frame(**defaults | options))
+
+
+def rates_marks(roc: Roc, point: OperatingPoint) -> list[hv.Element]:
+    return [threshold_lines(roc, point, label="")]
+
+
+def threshold_lines(
+    roc: Roc, point: OperatingPoint, label: str = "Threshold", element: type = hv.VLines
+) -> hv.Element:
+    """A line at each threshold. One beyond the axis is drawn at its end."""
+    lines = element(point.thresholds.clip(*score_range(roc)), group=MARK, label=label)
+    return lines.opts(color=INK, line_width=1, show_legend=bool(label))
+
+
+def _classes(roc: Roc) -> list[tuple[np.ndarray, str, str]]:
+    return [(roc.impostor, "Impostors", IMPOSTOR), (roc.genuine, "Genuine", GENUINE)]
+
+
+def _edges(roc: Roc) -> np.ndarray:
+    n_bins = int(np.clip(2 * np.sqrt(min(len(roc.genuine), len(roc.impostor))), 20, 90))
+    return np.linspace(*score_range(roc), n_bins + 1)
+
+
+def _baseline(roc: Roc, log: bool) -> float:
+    """Where bars start: on a logarithmic axis, a little below one attempt."""
+    return 50 / max(len(roc.genuine), len(roc.impostor)) if log else 0.0
+
+
+def _shares(scores: np.ndarray, edges: np.ndarray, total: int) -> np.ndarray:
+    """The percentage of `total` in each bin, without a pass over the ascending `scores`."""
+    scores = above_floor(scores)
+    return 100 / total * np.diff(np.r_[0, np.searchsorted(scores, edges[1:-1]), len(scores)])
+
+
+def _bars(left: Any, right: Any, base: float, top: Any, **names: str) -> hv.Rectangles:
+    columns = left, np.full(len(left), base), right, np.maximum(top, base)
+    return hv.Rectangles(columns, datatype=["dictionary"], **names).opts(show_legend=True)
+
+
+def _outline(edges: np.ndarray, shares: np.ndarray, base: float, label: str) -> hv.Curve:
+    heights = np.r_[base, np.repeat(np.maximum(shares, base), 2), base]
+    return hv.Curve((np.repeat(edges, 2), heights), "x0", "y0", label=label)
+
+
+def _rug(scores: np.ndarray, edges: np.ndarray, height: float) -> hv.Scatter:
+    scores = above_floor(scores)
+    evenly = np.linspace(0, len(scores) - 1, min(len(scores), MOST_TICKS)).astype(int)
+    ticks = scores[evenly].clip(edges[0], edges[-1]), np.full(len(evenly), height)
+    return hv.Scatter(ticks, "x0", "y0").opts(marker="dash", angle=90, size=11, alpha=0.7)
+
+
+def _plain_numbers() -> CustomJSTickFormatter:
+    return CustomJSTickFormatter(code="return `${+tick.toPrecision(3)}`")
