@@ -3,9 +3,10 @@
 import csv
 import io
 import re
+import warnings
 from collections import Counter
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 from typing import BinaryIO
@@ -31,6 +32,10 @@ class TextTable:
     frame: pd.DataFrame  # columns: the header's cells, or 0, 1, 2... where there is no header
     has_header: bool
     preamble: str  # the lines above the table
+    separator: str
+
+    def with_rows(self, mask: np.ndarray) -> "TextTable":
+        return replace(self, frame=self.frame[mask])
 
     def numbers(self, column: Hashable) -> np.ndarray:
         """A column as floats, with a decimal point or comma. Empty cells are NaN."""
@@ -80,7 +85,7 @@ def read_text_table(
 ) -> TextTable:
     """Read UTF-8 text, whatever its separator, title lines and empty rows.
 
-    The header is the first line whose cells satisfy `is_header`. Without one, the table starts at
+    The header is the fullest line whose cells satisfy `is_header`. Without one, the table starts at
     the first line of the usual width. Cells stay text (`007` and `NA` too; an empty cell is "")
     unless `numeric(column)` is true; fetch those columns with `TextTable.numbers`.
     """
@@ -95,7 +100,8 @@ def read_text_table(
         columns = _column_names(header, width)
         first_row = start + bool(header)
         as_text = [position for position, column in enumerate(columns) if not numeric(column)]
-        with _open(source) as stream:
+        mixed_types = warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning)
+        with _open(source) as stream, mixed_types:  # `numbers` deals with them
             frame = pd.read_csv(
                 io.TextIOWrapper(stream, encoding="utf-8-sig"),
                 sep=r"\s+" if separator == " " else separator,
@@ -118,7 +124,7 @@ def read_text_table(
     frame = _tidy(frame, as_text).set_axis([columns[position] for position in frame], axis=1)
     if header:
         frame = _without_unnamed_columns(frame, len(header), name)
-    return TextTable(name, frame, bool(header), "".join(head[:start]))
+    return TextTable(name, frame, bool(header), "".join(head[:start]), separator)
 
 
 def _open(source: str | Path | bytes) -> BinaryIO:
@@ -150,15 +156,18 @@ def _layout(head: list[str], is_header: Callable[[Cells], bool]) -> tuple[str, i
         ",",
     )
     rows = {number: _split(line, separator) for number, line in lines.items()}
-    for number, cells in rows.items():
-        if any(cells) and is_header(cells):
-            return separator, number, cells
     usual_width = Counter(len(_split(line, separator)) for line in body).most_common(1)[0][0]
+    filled = {number: sum(map(bool, cells)) for number, cells in rows.items()}
+    usual_filled = sorted(filled.values())[len(filled) // 2]
+    headers = [n for n in rows if 2 * filled[n] > usual_filled and is_header(rows[n])]
+    if headers:  # a title may pass for a header, but has fewer cells
+        start = max(headers, key=filled.__getitem__)
+        return separator, start, rows[start]
     starts = (
         number
         for number, cells in rows.items()
         if len(cells) == usual_width
-        and sum(map(bool, cells)) >= min(2, usual_width)
+        and 2 * filled[number] > usual_filled
         and not cells[0].startswith(("#", "%"))
     )
     return separator, next(starts, 0), []

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 import mne
 import numpy as np
@@ -32,11 +33,13 @@ _OTHER_WORDS = """
 """
 _NOT_EEG = re.compile(
     rf"(?<![a-z])(?:{'|'.join(_OTHER_STEMS.split())}|(?:{'|'.join(_OTHER_WORDS.split())})(?![a-z]))"
-    r"|^(?:t|n|#|exg[1-8])$"  # BioSemi's EXG1 to EXG8 are its eye, heart and mastoid leads
-    r"|^cq|time|count"
+    r"|^(?:t|n|#)$|^cq|time|count"
 )
+_NUMBERED = re.compile(r"[a-z]{1,3}\d{1,3}|(?:eeg|exg|ch|chan|channel)[\W_]*\d+", re.IGNORECASE)
+_EXTERNAL = re.compile(r"EXG[1-8]", re.IGNORECASE)  # BioSemi's eye, heart and mastoid leads
 
 
+@lru_cache(maxsize=4096)
 def standard_name(name: str) -> str:
     """`Fc5.`, `EEG FC5-REF`, `EEG.FC5` and `fc5 (uV)` are all `FC5`. Other names are kept."""
     name = _UNIT.sub("", name.strip()).rstrip(". ")
@@ -55,17 +58,33 @@ def stated_unit(name: str) -> str | None:
     return match and (match[1] or match[2])
 
 
+@lru_cache(maxsize=4096)
 def is_electrode(name: str) -> bool:
     """Whether this names a position of the 10-5 system, or a pair of them."""
     return all(_ELECTRODE.fullmatch(part) for part in standard_name(name).split("-"))
 
 
-def is_eeg_name(name: str) -> bool:
-    """False for counters, clocks, motion, eye, heart, stimulus and quality channels."""
-    if is_electrode(name):
-        return True
+def is_numbered_channel(name: str) -> bool:
+    """As in `B12`, `ch 3` and `EEG 001`."""
+    return bool(_NUMBERED.fullmatch(standard_name(name)))
+
+
+def eeg_names(names: Sequence[str]) -> list[str]:
+    """Leaves out counters, clocks, and motion, eye, heart, stimulus and quality channels.
+
+    A name that says nothing either way counts as EEG, unless half the rest name electrodes.
+    """
+    electrodes = set(filter(is_electrode, names))
+    possible = [name for name in names if name in electrodes or not _names_something_else(name)]
+    possible = [name for name in possible if not _EXTERNAL.fullmatch(name)] or possible
+    if 2 * len(electrodes) < len(possible):
+        return possible
+    return [name for name in possible if name in electrodes or is_numbered_channel(name)]
+
+
+def _names_something_else(name: str) -> bool:
     words = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", standard_name(name)).lower()
-    return bool(words) and not _NOT_EEG.search(words) and not _NOT_EEG.match(name.lower())
+    return not words or bool(_NOT_EEG.search(words) or _NOT_EEG.match(name.lower()))
 
 
 def channel_key(name: str) -> str:

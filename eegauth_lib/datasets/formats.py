@@ -1,6 +1,5 @@
 """One file to an MNE Raw: EEG channels only, with standard names, in volts, unfiltered."""
 
-import re
 import warnings
 from collections import Counter
 from collections.abc import Iterator
@@ -11,7 +10,7 @@ import mne
 
 from ..errors import InputError
 from . import eegmmidb, integrity
-from .channels import is_eeg_name, standard_name
+from .channels import eeg_names, standard_name
 from .limits import MAX_CHANNELS, MAX_FILE_BYTES, MAX_SFREQ
 from .ordering import some
 from .units import volts_per
@@ -45,10 +44,12 @@ def open_recording(path: Path, sfreq: float | None, unit: str | None) -> mne.io.
 
         raw = read_export(path, sfreq, unit)
     else:
-        options = _edf_options(path, unit) if path.suffix.lower() in (".edf", ".bdf") else {}
+        is_edf = path.suffix.lower() in (".edf", ".bdf")
+        options = _edf_options(path, unit) if is_edf else {}
         with reading(path):
             raw = mne.io.read_raw(path, **options)
-        integrity.check_length(raw, path)
+            integrity.check_length(raw, path)
+        raw.info["temp"] = options.get("exclude", [])
     eegmmidb.name_tasks(raw, path)
     return keep_eeg(raw, str(path))
 
@@ -96,10 +97,9 @@ def _edf_options(path: Path, unit: str | None) -> dict[str, object]:
     """Other channels are excluded at once, or MNE would resample the EEG to the fastest of them."""
     units = integrity.checked_edf_units(path)
     signals = {label: stated for label, stated in units.items() if "Annotations" not in label}
-    other = [label for label in signals if not is_eeg_name(label)]
-    options: dict[str, object] = {}
-    if len(other) < len(signals):
-        options["exclude"] = other
+    eeg = eeg_names(list(signals))
+    other = [label for label in signals if label not in eeg]
+    options: dict[str, object] = {"exclude": other} if eeg else {}
     if unit:
         spelling = {1.0: "V", 1e-3: "mV", 1e-6: "uV", 1e-9: "nV"}[volts_per(unit)]
         unstated = [label for label in signals if not signals[label] and label not in other]
@@ -108,9 +108,12 @@ def _edf_options(path: Path, unit: str | None) -> dict[str, object]:
 
 
 def keep_eeg(raw: mne.io.BaseRaw, name: str) -> mne.io.BaseRaw:
-    """Drop every channel but the EEG, in place, and standardise the names. Takes Epochs too."""
+    """Drop every channel but the EEG, in place, and standardise the names. Takes Epochs too.
+
+    The names of what was dropped are added to `info["temp"]`, MNE's place for passing values.
+    """
     kinds = zip(raw.ch_names, raw.get_channel_types(), strict=True)
-    eeg = [channel for channel, kind in kinds if kind == "eeg" and is_eeg_name(channel)]
+    eeg = eeg_names([channel for channel, kind in kinds if kind == "eeg"])
     if not eeg:
         raise InputError(
             f"{name} has no EEG channel, only {some(raw.ch_names)}. Export the raw EEG."
@@ -126,7 +129,9 @@ def keep_eeg(raw: mne.io.BaseRaw, name: str) -> mne.io.BaseRaw:
         )
     with mne.use_log_level("error"):
         if len(eeg) < len(raw.ch_names):
-            raw.pick(eeg)
+            others = [channel for channel in raw.ch_names if channel not in eeg]
+            raw.drop_channels(others)
+            raw.info["temp"] = [*(raw.info.get("temp") or ()), *others]
         standard = {channel: standard_name(channel) for channel in eeg}
         uses = Counter(standard.values())
         renamed = {old: new for old, new in standard.items() if old != new and uses[new] == 1}
@@ -144,6 +149,5 @@ def companion_files(path: Path) -> list[Path]:
     with reading(path):
         files = [path, *map(Path, mne.io.read_raw(path).filenames)]
     if path.suffix.lower() in (".vhdr", ".ahdr"):
-        markers = re.findall(r"^MarkerFile=(.+?)\s*$", path.read_text("latin1"), re.MULTILINE)
-        files += [path.parent / name for name in markers]
+        files += integrity.brainvision_markers(path)
     return [file for file in dict.fromkeys(file.resolve() for file in files) if file.is_file()]

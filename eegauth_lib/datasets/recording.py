@@ -20,6 +20,7 @@ class Header:
     sfreq: float
     annotations: frozenset[str]
     dead: frozenset[str] = frozenset()  # channels marked bad, or flat wherever they were sampled
+    ignored: tuple[str, ...] = ()  # channels that are not EEG
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,7 +69,8 @@ class FileRecording(Recording):
         with reading(self.path):
             dead = _dead_channels(raw)
         descriptions = frozenset(map(str, raw.annotations.description))
-        return Header(tuple(raw.ch_names), raw.info["sfreq"], descriptions, dead)
+        ignored = tuple(raw.info.get("temp") or ())
+        return Header(tuple(raw.ch_names), raw.info["sfreq"], descriptions, dead, ignored)
 
     @cached_property
     def checksum(self) -> str:

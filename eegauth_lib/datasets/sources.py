@@ -38,7 +38,7 @@ def find_recordings(
     elif source == "physionet":
         from .physionet import physionet_recordings
 
-        found, notes = physionet_recordings(subjects, runs, max_people)
+        found = physionet_recordings(subjects, runs, max_people)
     else:
         files, notes = _on_disk(Path(source).expanduser())
         found = [replace(file, sfreq=sfreq, unit=unit) for file in files]

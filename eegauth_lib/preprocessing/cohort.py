@@ -64,6 +64,8 @@ def open_cohort(
     )
     wanted = choice_items(channels)
     headers = _read_headers(recordings, wanted, band)
+    if ignored := dict.fromkeys(name for header in headers.values() for name in header.ignored):
+        notes.append(f"Left out, as they are not EEG: {some(ignored, 12)}.")
     settings = Preprocessing(
         sfreq=_shared_rate(headers, resample, notes),
         ch_names=_chosen_channels(headers, wanted) or _shared_channels(headers, notes),

@@ -1,6 +1,7 @@
 """A whole cohort's trials, in memory."""
 
 from collections import deque
+from dataclasses import replace
 from typing import Any
 
 import mne
@@ -25,21 +26,30 @@ def load_trials(source: Source | Cohort | mne.BaseEpochs | np.ndarray, **options
 
         trials = array_trials(source, **options)
     else:
-        trials = _cohort_trials(
-            source if isinstance(source, Cohort) else open_cohort(source, **options)
-        )
-    if not len(trials):
-        counts = trials.dropped["reason"].value_counts()
-        causes = [f"{count:,} dropped: {reason}." for reason, count in counts.items()]
-        raise InputError("\n  ".join(["There is no usable trial.", *causes, *trials.notes[:5]]))
+        cohort = source if isinstance(source, Cohort) else open_cohort(source, **options)
+        trials = load_cohort(cohort)
+    require_trials(trials)
     return trials
 
 
-def _cohort_trials(cohort: Cohort) -> Trials:
-    progress = tqdm(
+def require_trials(trials: Trials) -> None:
+    """Say why, if nothing is usable."""
+    if not len(trials):
+        counts = trials.dropped["reason"].value_counts()
+        causes = [f"{count:,} dropped: {reason}." for reason, count in counts.items()]
+        advice = "Check the recordings, their unit, and the length of a trial."
+        lines = [f"There is no usable trial. {advice}", *causes, *trials.notes[-5:]]
+        raise InputError("\n  ".join(lines))
+
+
+def load_cohort(cohort: Cohort, keep_signal: bool = True) -> Trials:
+    """Without `keep_signal`, `X` has no samples, and one recording at a time is in memory."""
+    parts: deque[Trials] = deque()
+    for recording in tqdm(
         cohort.recordings, "Reading", unit="recording", delay=2, leave=False, disable=None
-    )
-    parts = deque(recording_trials(recording, cohort.preprocessing) for recording in progress)
+    ):
+        part = recording_trials(recording, cohort.preprocessing)
+        parts.append(part if keep_signal else replace(part, X=part.X[..., :0].copy()))
     trials = Trials(
         X=np.empty((sum(map(len, parts)), *parts[0].X.shape[1:])),
         table=pd.concat([part.table for part in parts], ignore_index=True),

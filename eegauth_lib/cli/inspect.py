@@ -1,0 +1,147 @@
+"""`eegauth inspect`: what was understood of a source, before anything is trained."""
+
+from __future__ import annotations
+
+import argparse
+import textwrap
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from ..constants import PROTOCOL_NAMES
+from ..errors import InputError
+from .source import add_source_arguments, source_options
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from ..preprocessing import Cohort, Trials
+
+_GAP_WORDS = {
+    "nothing": "from the recordings they enrolled with",
+    "minutes": "from a later run",
+    "days": "from a later day",
+}
+
+
+def register(subparsers: argparse._SubParsersAction) -> None:
+    parser = subparsers.add_parser(
+        "inspect",
+        help="show what is understood of some recordings",
+        description="Show the people, trials and channels of a source, what was dropped and why, "
+        "and how a study would split it. Nothing is trained or written.",
+    )
+    add_source_arguments(parser)
+    parser.add_argument(
+        "--protocol",
+        choices=PROTOCOL_NAMES,
+        default=PROTOCOL_NAMES[0],
+        help="whose split to show (default: %(default)s)",
+    )
+    parser.set_defaults(handler=inspect)
+
+
+def inspect(args: argparse.Namespace) -> int:
+    from ..preprocessing import attempts, load_cohort, open_cohort, require_trials
+
+    cohort = open_cohort(args.source, **source_options(args))
+    trials = load_cohort(cohort, keep_signal=False)
+    table = attempts(trials.table, trials.dropped)
+    sections = [
+        _overview(cohort, trials),
+        _people(cohort, table),
+        _dropped(trials.dropped),
+        _notes(trials.notes),
+    ]
+    if len(trials):
+        sections.append(_split(table, args.protocol, cohort.preprocessing.trial_seconds))
+    print("\n\n".join(filter(None, map("\n".join, sections))))
+    require_trials(trials)
+    return 0
+
+
+def _count(number: int, one: str, many: str = "") -> str:
+    return f"{number:,} {one if number == 1 else many or one + 's'}"
+
+
+def _field(label: str, text: str) -> str:
+    return textwrap.fill(text, 100, initial_indent=f"{label:<10}", subsequent_indent=" " * 10)
+
+
+def _overview(cohort: Cohort, trials: Trials) -> Iterator[str]:
+    from ..datasets.ordering import some
+
+    settings, kind = cohort.preprocessing, "simulated " * cohort.simulated
+    n_people = len({recording.subject for recording in cohort.recordings})
+    people = _count(n_people, f"{kind}person", f"{kind}people")
+    yield _field("Cohort", f"{people}, {_count(len(cohort.recordings), 'recording')}")
+    channels = _count(len(settings.ch_names), "channel")
+    yield _field("Signal", f"{channels} at {settings.sfreq:g} Hz: {', '.join(settings.ch_names)}")
+    mains = ", without 50 and 60 Hz" if settings.remove_mains else ""
+    yield _field("Filter", f"{settings.band[0]:g} to {settings.band[1]:g} Hz{mains}")
+    yield _field(
+        "Trials",
+        f"{len(trials):,} usable and {len(trials.dropped):,} dropped, "
+        f"of {settings.trial_seconds:g} s each",
+    )
+    tasks = trials.table.loc[trials.table["task"] != "", "task"].value_counts()
+    if len(tasks):
+        yield _field("Tasks", some((f"{task} ({n:,})" for task, n in tasks.items()), 20))
+
+
+def _people(cohort: Cohort, table: pd.DataFrame) -> Iterator[str]:
+    import pandas as pd
+
+    from ..datasets.ordering import some
+
+    found = pd.DataFrame(cohort.recordings).groupby("subject", sort=False)
+    counts = table.groupby("subject")["usable"].agg(["sum", "size"])
+    counts = counts.reindex(found.size().index, fill_value=0)
+    people = pd.DataFrame(
+        {
+            "days": found["session"].nunique(),
+            "runs": found.size(),
+            "usable": counts["sum"],
+            "dropped": counts["size"] - counts["sum"],
+            "sessions": found["session"].agg(lambda labels: some(labels.unique(), 4)),
+        }
+    )
+    yield people.rename_axis("person").reset_index().to_string(index=False)
+
+
+def _dropped(dropped: pd.DataFrame) -> Iterator[str]:
+    from ..datasets.ordering import some
+
+    if len(dropped):
+        yield "Dropped (such a probe counts as a rejection of its own person):"
+    for reason, rows in dropped.groupby("reason"):
+        worst = [f"{name} ({n})" for name, n in rows["recording"].value_counts().items()]
+        yield f"  {reason}: {_count(len(rows), 'trial')}, in {some(worst)}"
+
+
+def _notes(notes: list[str]) -> Iterator[str]:
+    if notes:
+        yield "Notes:"
+    yield from (f"  {note}" for note in notes)
+
+
+def _split(table: pd.DataFrame, protocol: str, trial_seconds: float) -> Iterator[str]:
+    from collections import Counter
+
+    from ..datasets.ordering import some
+    from ..evaluation import protocols
+
+    try:
+        folds = protocols.split(table, protocol, trial_seconds=trial_seconds)
+    except InputError as error:
+        yield f"No split is possible. {error}"
+        return
+    yield f"Split under the {protocol} protocol:"
+    for gap, n in Counter(protocols.gaps(table, protocol).values()).most_common():
+        yield f"  The probes of {_count(n, 'person', 'people')} come {_GAP_WORDS[gap]}."
+    for fold in folds:
+        strangers = f"; strangers: {some(fold.strangers, 6)}" if fold.strangers else ""
+        yield (
+            f"  Fold {fold.fold}: {len(fold.enrolled):,} enrol with "
+            f"{_count(len(fold.train) + len(fold.join), 'trial')}; "
+            f"{_count(len(fold.probes), 'probe')}{strangers}"
+        )
