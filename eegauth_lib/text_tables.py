@@ -61,11 +61,12 @@ class TextTable:
         if with_comma.str.fullmatch(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?").all():
             if cells.str.contains(".", regex=False, na=False).any():
                 return cells.str.replace(",", "")
-            raise InputError(
-                f"{self.name}, line {with_comma.index[0]}: the comma in {with_comma.iloc[0]!r} "
-                f"(column {column!r}) could mark decimals or thousands. "
-                "Save the file with decimal points and no thousands separators."
-            )
+            if self.separator != ";":  # which spreadsheets use where the comma marks decimals
+                raise InputError(
+                    f"{self.name}, line {with_comma.index[0]}: the comma in "
+                    f"{with_comma.iloc[0]!r} (column {column!r}) could mark decimals or thousands. "
+                    "Save the file with decimal points and no thousands separators."
+                )
         grouped = cells.str.fullmatch(r"[-+]?\d{1,3}(\.\d{3})+,\d*", na=False)
         return cells.mask(grouped, cells.str.replace(".", "")).str.replace(",", ".")
 

@@ -9,13 +9,12 @@ import mne_bids
 from ..errors import InputError
 from ..text_tables import read_text_table
 from .formats import keep_eeg, open_recording, reading
-from .ordering import natural_key
+from .headers import Header, raw_header
+from .ordering import natural_key, time_key
 from .recording import FileRecording
 from .table import number_runs
 
 EXTENSIONS = [".edf", ".bdf", ".vhdr", ".set", ".fif"]
-# These words have an order that the alphabet gets wrong.
-_SESSION_RANKS = {"baseline": -1, "before": -1, "pre": -1, "retest": 1}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,6 +26,9 @@ class BidsRecording(FileRecording):
         with reading(self.path):
             raw = mne_bids.read_raw_bids(mne_bids.get_bids_path_from_fname(self.path, check=False))
         return keep_eeg(raw, str(self.path))
+
+    def header(self) -> Header:
+        return raw_header(self.open(), self.path)
 
     def files(self) -> list[Path]:
         bids_path = mne_bids.get_bids_path_from_fname(self.path, check=False)
@@ -67,13 +69,7 @@ def scan_bids(root: Path) -> list[FileRecording]:
 
 def _in_order(recordings: list[FileRecording]) -> list[FileRecording]:
     """By the times in `scans.tsv` where all have one, and else by their labels."""
-    recordings = sorted(
-        recordings,
-        key=lambda r: (
-            _SESSION_RANKS.get(r.session.lower(), 0),
-            *map(natural_key, (r.session, r.run, r.name)),
-        ),
-    )
+    recordings = sorted(recordings, key=lambda r: [*map(time_key, (r.session, r.run, r.name))])
     times: dict[Path, str] = {}
     for folder in {recording.path.parent.parent for recording in recordings}:
         for scans in folder.glob("sub-*_scans.tsv"):

@@ -1,6 +1,7 @@
 """Channel names: their standard spelling, and which of them are EEG."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
 
@@ -19,8 +20,8 @@ _OLD_NAMES = {"t3": "t7", "t4": "t8", "t5": "p7", "t6": "p8"}
 
 # Whatever follows one of these at the start of a word, the channel is not EEG.
 _OTHER_STEMS = """
-    [hvlr]?eog ecg ekg emg ppg gsr resp pleth spo2 sao2 pulse heart temp eye chin snore airflow
-    acc gyr magn mot quat status stim trig mark event annot photic sync aux misc analog digital
+    ppg gsr resp pleth spo2 sao2 pulse heart temperature eye chin snore airflow
+    acc gyr magn motion quat status stim trig mark event annot photic sync aux misc analog digital
     count sample time index packet package seq epoch interp batter qual contact imped rawcq
     headband element label class target subject participant session trial condition other unnamed
     delta theta alpha beta gamma attention meditation
@@ -29,11 +30,11 @@ _OTHER_STEMS = """
 _OTHER_WORDS = """
     cq eq hsi pow pm fe mc sti ttl dc eda erg hr bpm plet ibi bvp rssi bursts suppr loc roc leg abd
     thor flow mag magx magy magz x y z ax ay az gx gy gz id idx no nr run task date sec secs
-    seconds ms used mk ts row frame cms drl gnd heo veo
+    seconds ms used mk ts row frame cms drl gnd heo veo io lo so temp mot
 """
 _NOT_EEG = re.compile(
     rf"(?<![a-z])(?:{'|'.join(_OTHER_STEMS.split())}|(?:{'|'.join(_OTHER_WORDS.split())})(?![a-z]))"
-    r"|^(?:t|n|#)$|^cq|time|count"
+    r"|^(?:t|n|#|q[0-3])$|^cq|time|count|eog|ecg|ekg|emg"
 )
 _NUMBERED = re.compile(r"[a-z]{1,3}\d{1,3}|(?:eeg|exg|ch|chan|channel)[\W_]*\d+", re.IGNORECASE)
 _EXTERNAL = re.compile(r"EXG[1-8]", re.IGNORECASE)  # BioSemi's eye, heart and mastoid leads
@@ -50,6 +51,12 @@ def standard_name(name: str) -> str:
     return "-".join(
         match[1].upper().replace("FP", "Fp") + match[2].lower() for match in matches if match
     )
+
+
+def standard_names(names: Sequence[str]) -> list[str]:
+    """Two names that would become one are left as they are."""
+    uses = Counter(map(standard_name, names))
+    return [standard_name(name) if uses[standard_name(name)] == 1 else name for name in names]
 
 
 def stated_unit(name: str) -> str | None:
@@ -87,6 +94,7 @@ def _names_something_else(name: str) -> bool:
     return not words or bool(_NOT_EEG.search(words) or _NOT_EEG.match(name.lower()))
 
 
+@lru_cache(maxsize=4096)
 def channel_key(name: str) -> str:
     """Equal for all spellings of one electrode, the old T3 to T6 included."""
     key = standard_name(name).casefold()

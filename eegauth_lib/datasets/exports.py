@@ -13,7 +13,7 @@ from ..text_tables import TextTable, column_key, read_text_table
 from . import timestamps
 from .channels import eeg_names, is_electrode, is_numbered_channel, stated_unit
 from .integrity import check_last_line, damaged
-from .ordering import some
+from .ordering import natural_key, some
 from .units import volts_per
 
 MUSE_CHANNELS = ("tp9", "af7", "af8", "tp10")
@@ -112,6 +112,7 @@ def _openbci_layout(table: TextTable) -> _Layout:
     """The GUI names its columns only since version 5, but the EEG always follows the counter."""
     columns = list(table.frame.columns)
     eeg = [column for column in columns if column_key(column).startswith("exgchannel")]
+    eeg.sort(key=lambda column: natural_key(str(column)))
     if not eeg:
         stated = _STATED_COUNT.search(table.preamble)
         # The oldest files state no count. Three columns of acceleration follow their EEG.
@@ -153,12 +154,17 @@ def _is_signal(table: TextTable, column: Hashable) -> bool:
 def _sample_rows(table: TextTable, layout: _Layout) -> TextTable:
     """Leaves out the rows that are not samples."""
     frame = table.frame
-    keep = np.ones(len(frame), bool)
-    if any(column_key(column) == "elements" for column in frame):  # Mind Monitor's events
-        keep = frame[list(layout.channels.values())].notna().any(axis=1).to_numpy()
-    elif "openbci" in table.preamble.lower() and not table.has_header:
+    keep = frame[list(layout.channels.values())].notna().any(axis=1).to_numpy(copy=True)
+    if not keep.any():
+        raise damaged(Path(table.name), "its EEG columns are empty")
+    # Mind Monitor gives its events rows of their own. Elsewhere an empty row is a lost sample.
+    if not any(column_key(column) == "elements" for column in frame):
+        keep[keep.argmax() : len(keep) - keep[::-1].argmax()] = True
+    if "openbci" in table.preamble.lower() and not table.has_header:
         # A playback file converted to version 5 has zeros in place of column names.
-        keep[0] = not all(re.fullmatch(r"0([.,]0*)?", str(cell)) for cell in frame.iloc[0].dropna())
+        keep[0] &= not all(
+            re.fullmatch(r"0([.,]0*)?", str(cell)) for cell in frame.iloc[0].dropna()
+        )
     return table if keep.all() else table.with_rows(keep)
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from ..errors import InputError
 from . import eegmmidb
 from .formats import RECORDING_SUFFIXES, TEXT_SUFFIXES
-from .ordering import natural_key, some, sortable_dates
+from .ordering import some, sortable_dates, time_key
 from .recording import FileRecording
 
 _ISO_DATE = re.compile(r"(?<!\d)((?:19|20)\d\d)[-_.]?(0[1-9]|1[0-2])[-_.]?([0-2]\d|3[01])(?!\d)")
@@ -100,9 +100,7 @@ def _by_person(files: list[Path], folder: Path) -> list[FileRecording]:
         )
         for file in files
     ]
-    return sorted(
-        recordings, key=lambda r: [natural_key(x) for x in (r.subject, r.session, r.name)]
-    )
+    return sorted(recordings, key=lambda r: [*map(time_key, (r.subject, r.session, r.name))])
 
 
 def _run_name(file: Path) -> str:

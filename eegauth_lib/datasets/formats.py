@@ -1,7 +1,6 @@
 """One file to an MNE Raw: EEG channels only, with standard names, in volts, unfiltered."""
 
 import warnings
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,11 +8,11 @@ from pathlib import Path
 import mne
 
 from ..errors import InputError
-from . import eegmmidb, integrity
-from .channels import eeg_names, standard_name
+from . import edf, eegmmidb, integrity
+from .channels import eeg_names, standard_names
 from .limits import MAX_CHANNELS, MAX_FILE_BYTES, MAX_SFREQ
 from .ordering import some
-from .units import volts_per
+from .units import unit_symbol
 
 TEXT_SUFFIXES = (".csv", ".tsv", ".txt")
 #: The files that stand for a recording in a folder. A table may name anything that MNE reads.
@@ -43,13 +42,12 @@ def open_recording(path: Path, sfreq: float | None, unit: str | None) -> mne.io.
         from .exports import read_export  # pandas is slow to import
 
         raw = read_export(path, sfreq, unit)
+    elif path.suffix.lower() in edf.SUFFIXES:
+        raw = _open_edf(path, unit)
     else:
-        is_edf = path.suffix.lower() in (".edf", ".bdf")
-        options = _edf_options(path, unit) if is_edf else {}
         with reading(path):
-            raw = mne.io.read_raw(path, **options)
+            raw = mne.io.read_raw(path)
             integrity.check_length(raw, path)
-        raw.info["temp"] = options.get("exclude", [])
     eegmmidb.name_tasks(raw, path)
     return keep_eeg(raw, str(path))
 
@@ -85,7 +83,10 @@ def reading(path: Path) -> Iterator[None]:
         except InputError:
             raise
         except Exception as error:  # the readers raise all kinds, bare Exception included
-            cause = " ".join(str(error).split())[:300].rstrip(".") or type(error).__name__
+            cause = (
+                " ".join(str(error).split()).split(". ")[0][:300].rstrip(".")
+                or type(error).__name__
+            )
             raise InputError(
                 f"{path} is damaged, incomplete or not in a format that can be read ({cause}). "
                 "Copy or export it again, with any files that belong to it."
@@ -93,18 +94,16 @@ def reading(path: Path) -> Iterator[None]:
     integrity.check_warnings([str(warning.message) for warning in caught], path)
 
 
-def _edf_options(path: Path, unit: str | None) -> dict[str, object]:
+def _open_edf(path: Path, unit: str | None) -> mne.io.BaseRaw:
     """Other channels are excluded at once, or MNE would resample the EEG to the fastest of them."""
-    units = integrity.checked_edf_units(path)
-    signals = {label: stated for label, stated in units.items() if "Annotations" not in label}
-    eeg = eeg_names(list(signals))
-    other = [label for label in signals if label not in eeg]
-    options: dict[str, object] = {"exclude": other} if eeg else {}
-    if unit:
-        spelling = {1.0: "V", 1e-3: "mV", 1e-6: "uV", 1e-9: "nV"}[volts_per(unit)]
-        unstated = [label for label in signals if not signals[label] and label not in other]
-        options["units"] = dict.fromkeys(unstated, spelling)
-    return options
+    header = edf.read_edf_header(path)
+    others = header.others if header.eeg else []
+    unstated = [label for label, text in zip(header.labels, header.units, strict=True) if not text]
+    units = dict.fromkeys(unstated, unit_symbol(unit)) if unit else None
+    with reading(path):
+        raw = mne.io.read_raw(path, exclude=others, units=units)
+    raw.info["temp"] = others
+    return raw
 
 
 def keep_eeg(raw: mne.io.BaseRaw, name: str) -> mne.io.BaseRaw:
@@ -132,11 +131,8 @@ def keep_eeg(raw: mne.io.BaseRaw, name: str) -> mne.io.BaseRaw:
             others = [channel for channel in raw.ch_names if channel not in eeg]
             raw.drop_channels(others)
             raw.info["temp"] = [*(raw.info.get("temp") or ()), *others]
-        standard = {channel: standard_name(channel) for channel in eeg}
-        uses = Counter(standard.values())
-        renamed = {old: new for old, new in standard.items() if old != new and uses[new] == 1}
-        if renamed:
-            raw.rename_channels(renamed)
+        if (names := standard_names(eeg)) != eeg:
+            raw.rename_channels(dict(zip(eeg, names, strict=True)))
     return raw
 
 
@@ -144,7 +140,7 @@ def companion_files(path: Path) -> list[Path]:
     """`path` and the files that hold its samples and markers."""
     if path.is_dir():
         return sorted(file for file in path.rglob("*") if file.is_file())
-    if path.suffix.lower() in (*TEXT_SUFFIXES, ".edf", ".bdf"):
+    if path.suffix.lower() in (*TEXT_SUFFIXES, *edf.SUFFIXES):
         return [path]
     with reading(path):
         files = [path, *map(Path, mne.io.read_raw(path).filenames)]

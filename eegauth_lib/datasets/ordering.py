@@ -10,6 +10,7 @@ from ..errors import InputError
 
 Choice = str | int | Iterable[str | int] | None
 
+_WORD_RANKS = {"baseline": -1, "before": -1, "pre": -1, "retest": 1}
 _RANGE = re.compile(r"(\d{1,6})\s*-\s*(\d{1,6})")
 _DAY_AND_MONTH = re.compile(r"(\d{1,2})[-/. ]+(\d{1,2})[-/. ]+(\d{4}|\d{2})(?!\d)")
 _YEAR_FIRST = re.compile(r"\d{4}[-/.]\d{1,2}[-/.]\d{1,2}")
@@ -22,11 +23,17 @@ def natural_key(label: str) -> tuple[list[str | int], str]:
     return [int(part) if odd % 2 else part for odd, part in enumerate(parts)], label
 
 
+def time_key(label: str) -> tuple[int, object]:
+    """Natural order, but with `pre` before `post` and `test` before `retest`."""
+    return _WORD_RANKS.get(label.casefold(), 0), natural_key(label)
+
+
 def in_time_order(labels: Iterable[str]) -> list[str]:
-    """Distinct labels in natural order; words such as `pre` and `post` stay as they came."""
+    """The distinct labels. Words that imply no order, such as `rest`, stay as they came."""
     distinct = list(dict.fromkeys(labels))
-    numbered = all(re.search(r"\d", label) for label in distinct)
-    return sorted(distinct, key=natural_key) if numbered else distinct
+    if all(re.search(r"\d", label) for label in distinct):
+        return sorted(distinct, key=natural_key)
+    return sorted(distinct, key=lambda label: time_key(label)[0])
 
 
 def sortable_dates(labels: Iterable[str]) -> dict[str, str]:

@@ -7,20 +7,9 @@ from functools import cached_property
 from pathlib import Path
 
 import mne
-import numpy as np
 
-from .formats import companion_files, load_samples, open_recording, reading
-
-
-@dataclass(frozen=True)
-class Header:
-    """What a cohort must know of each recording to settle its channels and rate."""
-
-    ch_names: tuple[str, ...]
-    sfreq: float
-    annotations: frozenset[str]
-    dead: frozenset[str] = frozenset()  # channels marked bad, or flat wherever they were sampled
-    ignored: tuple[str, ...] = ()  # channels that are not EEG
+from .formats import companion_files, load_samples, open_recording
+from .headers import Header, quick_header, raw_header
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,6 +31,9 @@ class Recording(ABC):
     @abstractmethod
     def header(self) -> Header:
         """Much cheaper than `read`."""
+
+    def annotation_names(self) -> set[str]:
+        return set(map(str, self.read().annotations.description))
 
     @property
     @abstractmethod
@@ -65,12 +57,10 @@ class FileRecording(Recording):
         return load_samples(self.open(), self.path)
 
     def header(self) -> Header:
-        raw = self.open()
-        with reading(self.path):
-            dead = _dead_channels(raw)
-        descriptions = frozenset(map(str, raw.annotations.description))
-        ignored = tuple(raw.info.get("temp") or ())
-        return Header(tuple(raw.ch_names), raw.info["sfreq"], descriptions, dead, ignored)
+        return quick_header(self.path) or raw_header(self.open(), self.path)
+
+    def annotation_names(self) -> set[str]:
+        return set(map(str, self.open().annotations.description))
 
     @cached_property
     def checksum(self) -> str:
@@ -81,15 +71,3 @@ class FileRecording(Recording):
         if self.sfreq or self.unit:
             digest.update(f"{self.sfreq} {self.unit}".encode())
         return digest.hexdigest()
-
-
-def _dead_channels(raw: mne.io.BaseRaw) -> frozenset[str]:
-    """Looks at one second in up to three places, so as not to read the whole file."""
-    dead = np.ones(len(raw.ch_names), bool)
-    for fraction in (0.5, 0.1, 0.9):
-        if dead.any():
-            start = int(fraction * raw.n_times)
-            second = raw.get_data(start=start, stop=start + max(2, int(raw.info["sfreq"])))
-            dead &= (second == second[:, :1]).all(axis=1) | ~np.isfinite(second).any(axis=1)
-    flat = [] if dead.all() else np.array(raw.ch_names)[dead].tolist()
-    return frozenset(flat + raw.info["bads"])

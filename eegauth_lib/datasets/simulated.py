@@ -12,7 +12,8 @@ from scipy import fft
 from ..errors import InputError
 from .channels import electrode_positions
 from .eegmmidb import TASKS
-from .recording import Header, Recording
+from .headers import Header
+from .recording import Recording
 
 SFREQ = 160.0
 CUE_SECONDS, REST_SECONDS = 4.1, 4.2
@@ -95,7 +96,7 @@ class SimulatedRecording(Recording):
     simulated: bool = True
 
     def header(self) -> Header:
-        return Header(ELECTRODES[: self.n_channels], SFREQ, frozenset({"rest", *TASKS[0]}))
+        return Header(ELECTRODES[: self.n_channels], SFREQ)
 
     @property
     def checksum(self) -> str:

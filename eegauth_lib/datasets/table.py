@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from ..errors import InputError
-from ..text_tables import column_key, read_text_table
+from ..text_tables import MISSING, column_key, read_text_table
 from .ordering import in_time_order, natural_key, some, sortable_dates
 from .recording import FileRecording
 
@@ -35,7 +35,7 @@ def read_recordings_table(path: Path) -> list[FileRecording]:
     table = read_text_table(path, is_header=_is_header)
     names = _known_columns(list(table.frame))
     rows = pd.DataFrame({column: table.frame[name] for column, name in names.items()})
-    rows = rows.loc[:, [name in ("file", "subject") or any(rows[name]) for name in rows]]
+    _respell(rows)
     faults = [
         f"there is no {column!r} column. The header must name 'file' and 'subject', and may "
         "name 'session', 'run' and 'task'."
@@ -80,6 +80,18 @@ def _known_columns(header: list[Hashable]) -> dict[str, Hashable]:
     return {column: names[0] for column, names in found.items() if names}
 
 
+def _respell(rows: pd.DataFrame) -> None:
+    """One spelling for each label. The run `2.0` is `2`; the person `007` stays."""
+    for column in rows.columns.drop("file", errors="ignore"):
+        rows[column] = rows[column].str.normalize("NFKC").str.replace(r"\s+", " ", regex=True)
+    for column in rows.columns.intersection(["session", "run"]):
+        labels = rows[column].mask(rows[column].str.lower().isin(MISSING), "")
+        whole = labels.str.fullmatch(r"\d{1,9}\.0+|\d(\.\d+)?[eE]\+0\d")
+        rows[column] = labels.mask(whole, labels[whole].map(lambda text: f"{float(text):.12g}"))
+    for column in rows.columns.intersection(["session", "task"]):
+        rows[column] = rows[column].groupby(rows[column].str.casefold()).transform("first")
+
+
 def _file_faults(rows: pd.DataFrame) -> Iterator[str]:
     first_lines: dict[Path, Hashable] = {}
     for line, file, path in zip(rows.index, rows["file"], rows["path"], strict=True):
@@ -92,23 +104,28 @@ def _file_faults(rows: pd.DataFrame) -> Iterator[str]:
 
 
 def _label_faults(rows: pd.DataFrame) -> Iterator[str]:
+    if "subject" not in rows:
+        return
+    people = rows["subject"]
     for column in rows.columns.intersection(["subject", "session", "run"]):
-        for line in rows.index[rows[column] == ""]:
+        empty = rows[column] == ""
+        if column != "subject":  # optional, but a person's rows cannot be ordered if only some say
+            empty &= ~empty.groupby(people).transform("all")
+        for line in rows.index[empty]:
             yield f"line {line}: the {column} is missing. Fill it in."
-    for column in rows.columns.intersection(["subject", "session"]):
-        for _, spellings in rows[column].groupby(rows[column].str.casefold()):
-            if len(first := spellings.drop_duplicates()) > 1:
-                yield (
-                    f"lines {some(first.index)}: the {column}s {some(map(repr, first))} differ "
-                    "only in letter case. Spell them alike, or make them clearly different."
-                )
+    for _, spellings in people.groupby(people.str.casefold()):
+        if len(first := spellings.drop_duplicates()) > 1:
+            yield (
+                f"lines {some(first.index)}: the subjects {some(map(repr, first))} differ only in "
+                "letter case. Spell them alike, or make them clearly different."
+            )
 
 
 def _in_order(rows: pd.DataFrame) -> list[FileRecording]:
     recordings = [
         FileRecording(
             subject=row["subject"],
-            session=row.get("session", "1"),
+            session=row.get("session") or "1",
             run=row.get("run", ""),
             task=row.get("task", ""),
             name=row["file"].replace("\\", "/"),

@@ -21,10 +21,9 @@ def read_seconds(table: TextTable) -> np.ndarray | None:
     """The time of each row, if the table has a clock that can be read."""
     for column in table.frame:
         if clock := _CLOCK.fullmatch(column_key(column)):
-            try:
-                values = table.numbers(column)
-            except InputError:
+            if re.search(r"\d[:/-]\d", str(table.frame[column].iloc[0])):
                 return _calendar_seconds(table.frame[column])
+            values = table.numbers(column)
             since_1970_in_ms = (values > 1e11).any()
             return values / 1000 if since_1970_in_ms or (clock[1] or "")[:1] == "m" else values
     return None

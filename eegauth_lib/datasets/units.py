@@ -2,12 +2,17 @@
 
 from ..errors import InputError
 
-_VOLTS_PER = {"v": 1.0, "mv": 1e-3, "uv": 1e-6, "μv": 1e-6, "nv": 1e-9}
-_VOLTS_PER |= {"volt": 1.0, "millivolt": 1e-3, "microvolt": 1e-6}
+_VOLTS_PER = {"V": 1.0, "mV": 1e-3, "uV": 1e-6, "nV": 1e-9}
+_SYMBOLS = {symbol.lower(): symbol for symbol in _VOLTS_PER}
+_SYMBOLS |= {"μv": "uV", "volt": "V", "millivolt": "mV", "microvolt": "uV"}
+
+
+def unit_symbol(unit: str) -> str:
+    try:
+        return _SYMBOLS[unit.strip().casefold().removesuffix("s")]
+    except KeyError:
+        raise InputError(f"Unknown unit {unit!r}. Give uV, mV or V.") from None
 
 
 def volts_per(unit: str) -> float:
-    try:
-        return _VOLTS_PER[unit.strip().casefold().removesuffix("s")]
-    except KeyError:
-        raise InputError(f"Unknown unit {unit!r}. Give uV, mV or V.") from None
+    return _VOLTS_PER[unit_symbol(unit)]

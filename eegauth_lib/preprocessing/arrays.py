@@ -14,6 +14,7 @@ from ..datasets.units import volts_per
 from ..errors import InputError
 from .cutting import cut_trials
 from .pipeline import channel_indices
+from .quality import dropouts
 from .settings import BAND, Preprocessing, check_rate
 from .trials import Trials, split_by_reason
 from .windows import Window
@@ -65,7 +66,8 @@ def array_trials(
     for index, name in zip(rows.index, rows["recording"], strict=True):
         trial = signal[index, picks]
         digests[name].update(trial.tobytes())
-        cut, (fault,) = cut_trials(trial, rate, [Window(0, 0, n_times)], [], settings)
+        whole = [Window(0, 0, n_times)]
+        cut, (fault,) = cut_trials(trial, rate, whole, dropouts(trial, rate), settings)
         X[n_usable : n_usable + len(cut)] = cut
         n_usable += len(cut)
         reasons.append(fault.reason if fault else "")

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ..datasets.channels import locate_channels
+from ..datasets.headers import Header
 from ..datasets.ordering import Choice, choice_items, some
-from ..datasets.recording import Header, Recording
+from ..datasets.recording import Recording
 from ..datasets.sources import Source, find_recordings
 from ..datasets.table import raise_faults
 from ..errors import InputError
@@ -75,7 +76,7 @@ def open_cohort(
         events=None if events is None else tuple(choice_items(events)),
         baseline_seconds=baseline_seconds,
     )
-    _check_events(headers, settings.events or ())
+    _check_events(recordings, settings.events or ())
     return Cohort(recordings, settings, notes, any(r.simulated for r in recordings))
 
 
@@ -160,9 +161,15 @@ def _without_dead_channels(
     return tuple(kept)
 
 
-def _check_events(headers: Headers, events: tuple[str, ...]) -> None:
-    present = set().union(*(header.annotations for header in headers.values()))
-    if unknown := [event for event in events if not cue_names(present, (event,))]:
+def _check_events(recordings: Sequence[Recording], events: tuple[str, ...]) -> None:
+    """Opens recordings only until each event has been seen."""
+    present: set[str] = set()
+    unknown = list(events)
+    for recording in recordings:
+        if unknown:
+            present |= recording.annotation_names()
+            unknown = [event for event in unknown if not cue_names(present, (event,))]
+    if unknown:
         known = f"Choose from {some(map(repr, sorted(present)), 20)}, or" if present else "Instead,"
         raise InputError(
             f"No recording has the event {some(map(repr, unknown))}. "

@@ -11,6 +11,7 @@ from .settings import BAND
 MAINS_HZ = (50.0, 60.0)
 STOP_BAND_HZ = 4.0
 STOP_TRANSITION_HZ = 1.0
+STOP_ATTENUATION_DB = 90.0  # a headset's hum can be 100 times its EEG
 EDGE_FIT_SECONDS = 1.0
 BLOCK_SAMPLES = 2**17  # channels are filtered a few at a time, to stay in the processor's cache
 
@@ -20,21 +21,14 @@ def filter_kernel(
     sfreq: float, band: tuple[float, float] = BAND, remove_mains: bool = True
 ) -> np.ndarray:
     """MNE's default FIR band-pass, convolved with stop bands at 50 and 60 Hz. Symmetric."""
+    from scipy.signal import firwin, kaiserord  # slow to import, and not needed for cached features
+
     kernel = mne.filter.create_filter(None, sfreq, *band, verbose="error")
-    for mains in MAINS_HZ if remove_mains else ():
-        reach = STOP_BAND_HZ / 2 + STOP_TRANSITION_HZ
-        if mains - STOP_BAND_HZ / 2 >= sfreq / 2:
-            continue
-        stop = mne.filter.create_filter(
-            None,
-            sfreq,
-            l_freq=mains + reach if mains + reach < sfreq / 2 else None,  # else up to Nyquist
-            h_freq=mains - reach,
-            l_trans_bandwidth=STOP_TRANSITION_HZ,
-            h_trans_bandwidth=STOP_TRANSITION_HZ,
-            verbose="error",
-        )
-        kernel = np.convolve(kernel, stop)
+    reach = (STOP_BAND_HZ + STOP_TRANSITION_HZ) / 2
+    edges = [edge for hz in MAINS_HZ for edge in (hz - reach, hz + reach) if edge < sfreq / 2]
+    if remove_mains and edges:
+        n_taps, beta = kaiserord(STOP_ATTENUATION_DB, STOP_TRANSITION_HZ / (sfreq / 2))
+        kernel = np.convolve(kernel, firwin(n_taps | 1, edges, window=("kaiser", beta), fs=sfreq))
     kernel.setflags(write=False)
     return kernel
 

@@ -19,7 +19,7 @@ from .cutting import cut_trials
 from .quality import Stretch
 from .settings import Preprocessing, check_rate
 from .trials import Trials, split_by_reason
-from .windows import marked_stretches, plan_windows
+from .windows import marked_stretches, plan_windows, skipped_stretches
 
 
 def recording_trials(recording: Recording, preprocessing: Preprocessing) -> Trials:
@@ -63,11 +63,10 @@ def raw_trials(
     sfreq = raw.info["sfreq"]
     check_rate(sfreq, preprocessing.band, name)
     signal = raw.get_data(channel_indices(preprocessing.ch_names, raw.ch_names, name))
-    first, last = quality.signal_span(signal)
-    windows, notes = plan_windows(raw, (first, last), preprocessing)
-    padding = [Stretch(0, first, quality.FLAT), Stretch(last, signal.shape[1], quality.FLAT)]
-    marked = [*marked_stretches(raw), *padding]
-    X, faults = cut_trials(signal, sfreq, windows, marked, preprocessing)
+    marked, dropouts = list(marked_stretches(raw)), quality.dropouts(signal, sfreq)
+    span = quality.span_without_padding(raw.n_times, sfreq, dropouts + skipped_stretches(raw))
+    windows, notes = plan_windows(raw, span, preprocessing)
+    X, faults = cut_trials(signal, sfreq, windows, marked + dropouts, preprocessing)
 
     rows = pd.DataFrame(
         {

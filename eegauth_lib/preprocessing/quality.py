@@ -8,6 +8,7 @@ import numpy as np
 FLAT_SECONDS = 0.5
 DROPOUT_SECONDS = 0.1
 DROPOUT_OFFSET_VOLTS = 500e-6
+PADDING_SECONDS = 1.0
 RAILED_FRACTION = 0.2
 #: After filtering, the SD of the typical channel is above the first, and of all below the second.
 PLAUSIBLE_VOLTS = (0.1e-6, 5e-3)
@@ -31,33 +32,40 @@ def runs_of(mask: np.ndarray, min_length: int = 1) -> list[list[int]]:
     return runs[runs[:, 1] - runs[:, 0] >= min_length].tolist()
 
 
-def signal_span(signal: np.ndarray) -> tuple[int, int]:
-    """Leaves out the zeros with which recorders pad the start and the end."""
-    live = signal.any(axis=0)
-    if not live.any():
-        return 0, len(live)
-    start, stop = int(live.argmax()), len(live) - int(live[::-1].argmax())
-    return start, stop
+def dropouts(signal: np.ndarray, sfreq: float) -> list[Stretch]:
+    """Where all channels are 0, as lost packets and padding are saved.
+
+    Beside a large offset even one such sample is a huge spike. Near 0 V, a few may be chance.
+    """
+    zeros = np.logical_not(signal.any(axis=0))
+    if not zeros.any():
+        return []
+    offset = np.median(np.abs(np.nan_to_num(signal[0]))) > DROPOUT_OFFSET_VOLTS
+    shortest = 1 if offset else max(2, round(DROPOUT_SECONDS * sfreq))
+    return [Stretch(start, stop, FLAT) for start, stop in runs_of(zeros, shortest)]
+
+
+def span_without_padding(n_times: int, sfreq: float, gaps: list[Stretch]) -> tuple[int, int]:
+    """A short gap at either end is the file's padding, and no attempt that failed."""
+    short = [gap for gap in gaps if 0 < gap.stop - gap.start <= PADDING_SECONDS * sfreq]
+    return (
+        max((gap.stop for gap in short if gap.start <= 0), default=0),
+        min((gap.start for gap in short if gap.stop >= n_times), default=n_times),
+    )
 
 
 def bad_stretches(signal: np.ndarray, sfreq: float) -> Iterator[Stretch]:
-    """Non-finite samples, channels that stand still, and dropouts, in (n_channels, n_times)."""
+    """Non-finite samples and channels that stand still, in (n_channels, n_times)."""
     n_flat = max(2, round(FLAT_SECONDS * sfreq))
     for channel, samples in enumerate(signal):
         if not (finite := np.isfinite(samples)).all():
-            yield from (Stretch(*run, NON_FINITE, channel) for run in runs_of(~finite))
+            yield from (Stretch(a, b, NON_FINITE, channel) for a, b in runs_of(~finite))
         unchanged = samples[1:] == samples[:-1]
         if np.count_nonzero(unchanged) >= n_flat - 1:
+            extremes = np.nanmin(samples), np.nanmax(samples)
             for start, stop in runs_of(unchanged, n_flat - 1):
-                level = samples[start]
-                on_a_rail = level != 0 and level in (samples[finite].min(), samples[finite].max())
+                on_a_rail = samples[start] != 0 and samples[start] in extremes
                 yield Stretch(start, stop + 1, RAILED if on_a_rail else FLAT, channel)
-    # Lost packets are often saved as zeros. Beside a large offset, even one is a huge spike.
-    zeros = ~signal.any(axis=0)
-    if zeros.any():
-        offset = np.median(np.abs(np.nan_to_num(signal[0]))) > DROPOUT_OFFSET_VOLTS
-        n_dropout = 1 if offset else max(2, round(DROPOUT_SECONDS * sfreq))
-        yield from (Stretch(*run, FLAT) for run in runs_of(zeros, n_dropout))
 
 
 def railed_channel(trial: np.ndarray) -> int | None:

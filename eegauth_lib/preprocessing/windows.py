@@ -55,9 +55,11 @@ def plan_windows(
     for start, stop, name in _spans(raw):
         if name not in cues:
             continue
-        if start + length > span[1] or start < 0:
-            notes.append("a cue too near the end for a whole trial was passed over")
-        elif windows and start < windows[-1].stop - 1:  # rounding may cost one sample
+        free_from = windows[-1].stop if windows else span[0]
+        start += start == free_from - 1  # an overlap that is only rounding
+        if start + length > span[1] or start < span[0]:
+            notes.append("a cue too near an end for a whole trial was passed over")
+        elif start < free_from:
             notes.append("cues within the trial of an earlier cue were passed over")
         else:
             rest = max(rest_from, start - round(settings.baseline_seconds * sfreq))
@@ -74,6 +76,11 @@ def marked_stretches(raw: mne.io.BaseRaw) -> Iterator[Stretch]:
             yield Stretch(start, start, MARKED_BAD)
         elif name.startswith(("bad", "comment/bad")):
             yield Stretch(start, max(stop, start + 1), MARKED_BAD)
+
+
+def skipped_stretches(raw: mne.io.BaseRaw) -> list[Stretch]:
+    """Where nothing was recorded. MNE marks so what it adds to fill an EDF's last second."""
+    return [Stretch(a, b, MARKED_BAD) for a, b, name in _spans(raw) if name == "BAD_ACQ_SKIP"]
 
 
 def _spans(raw: mne.io.BaseRaw) -> Iterator[tuple[int, int, str]]:
