@@ -6,13 +6,13 @@ from numpy.typing import ArrayLike
 from ..errors import InputError
 
 MIN_SAMPLES = 8  # the tapers need more than twice their time-bandwidth
-MAX_SAMPLES = 2**20  # 17 minutes at 1,000 Hz; counting matches takes quadratic time
+MAX_SAMPLES = 2**20  # 17 minutes at 1,000 Hz; `templates` packs a time into 20 bits
 MAX_MAGNITUDE = 1e100  # sums of squares stay finite
 
 
 def as_signals(signals: ArrayLike) -> np.ndarray:
     """``(..., n_times)`` finite samples as a contiguous float64 array, or an `InputError`."""
-    signals = np.ascontiguousarray(signals, dtype=np.float64)
+    signals = np.require(np.atleast_1d(signals), np.float64, "CAWE")  # one type, so one compilation
     n_times = signals.shape[-1]
     if not MIN_SAMPLES <= n_times <= MAX_SAMPLES:
         raise InputError(

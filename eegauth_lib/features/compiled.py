@@ -1,23 +1,26 @@
-"""How the kernels are compiled."""
+"""How the kernels are compiled.
+
+numba renews its cache only when a function's own file changes, so compiled code must not call
+compiled code in another file.
+"""
 
 from collections.abc import Callable
-from functools import partial
 
 import numba
+from numba.extending import register_jitable
 
 # Sums may be reordered, which lets them use vector instructions. Infinities keep their meaning.
-_njit = partial(
-    numba.njit, nogil=True, error_model="numpy", fastmath={"contract", "reassoc", "nsz"}
-)
+_OPTIONS = {"error_model": "numpy", "fastmath": {"contract", "reassoc", "nsz"}}
 
 
 def kernel(function: Callable) -> Callable:
-    """Compile on first use and keep the result on disk. The function runs without the GIL.
-
-    numba renews its cache only when the function's own file changes, so a kernel must not call
-    one from another file.
-    """
+    """Compile on first use and keep the result on disk. The function runs without the GIL."""
     try:
-        return _njit(function, cache=True)
+        return numba.njit(function, nogil=True, cache=True, **_OPTIONS)
     except RuntimeError:  # neither the package's folder nor the user's cache is writable
-        return _njit(function)
+        return numba.njit(function, nogil=True, **_OPTIONS)
+
+
+def subroutine(function: Callable) -> Callable:
+    """Compile as part of a `kernel`. It allocates nothing, and so counts no references."""
+    return register_jitable(_nrt=False, **_OPTIONS)(function)

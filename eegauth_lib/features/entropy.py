@@ -21,7 +21,7 @@ def entropies(signals: ArrayLike) -> np.ndarray:
     log_energy = np.log(energy)
     result[:, 0] = -np.einsum("st,st->s", energy, log_energy)
     result[:, 1] = log_energy.sum(axis=1)
-    result[:, 2:] = template_entropies(rows, rows.argsort(axis=1), TOLERANCE * rows.std(axis=1))
+    result[:, 2:] = template_entropies(rows, TOLERANCE)
     return result.reshape(*signals.shape[:-1], len(ENTROPY_NAMES))
 
 

@@ -30,8 +30,6 @@ def first_imfs(signals: ArrayLike, n_imfs: int = N_IMFS) -> np.ndarray:
     signals = as_signals(signals)
     *shape, n_times = signals.shape
     rows = signals.reshape(-1, n_times)
-    spread = rows.std(axis=1, keepdims=True)
     imfs = np.zeros((len(rows), n_imfs, n_times))
-    decompose(rows / np.where(spread > 0, spread, 1), imfs)
-    imfs *= spread[:, np.newaxis]
+    decompose(rows, rows.std(axis=1), imfs)
     return imfs.reshape(*shape, n_imfs, n_times)

@@ -1,7 +1,5 @@
 """The 40 features per channel of Barayeu et al."""
 
-from concurrent.futures import ThreadPoolExecutor
-
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -10,9 +8,9 @@ from .entropy import entropies
 from .imfs import first_imfs
 from .layout import FEATURE_NAMES, MICROVOLTS_PER_VOLT
 from .spectra import multitaper_band_power
-from .threads import thread_budget
+from .threads import run_in_threads
 
-BATCH_SAMPLES = 10_000  # a batch's IMFs and spectra stay in the processor's cache
+BATCH_SAMPLES = 10_240  # a batch's IMFs and spectra stay in the processor's cache
 
 
 def feature_matrix(X: ArrayLike, sfreq: float, *, threads: int | None = None) -> np.ndarray:
@@ -41,9 +39,10 @@ def feature_matrix(X: ArrayLike, sfreq: float, *, threads: int | None = None) ->
         batch = np.divmod(np.arange(start, min(start + batch_size, n_signals)), n_channels)
         features[batch] = _features(X[batch].astype(np.float64) * MICROVOLTS_PER_VOLT, sfreq)
 
-    # A pool per call leaves no thread behind, so the process can fork afterwards.
-    with ThreadPoolExecutor(thread_budget() if threads is None else threads) as pool:
-        list(pool.map(fill, range(0, n_signals, batch_size)))
+    # Once it has freed a large block, glibc's allocator keeps small ones for the next batch. Until
+    # then it returns them to the system, and the page faults cost as much as the sifting.
+    np.empty(2**24, np.uint8)
+    run_in_threads(fill, range(0, n_signals, batch_size), threads)
     return features
 
 

@@ -48,18 +48,13 @@ def multitaper_band_power(signal: np.ndarray, sfreq: float) -> np.ndarray:
     return np.array([power[(lo <= freqs) & (freqs < hi)].mean() for lo, hi in pairwise(BAND_EDGES)])
 
 
-def imf_entropies(signal: np.ndarray) -> np.ndarray:
-    """The four entropies of each of one signal's first five IMFs, as ``(5, 4)``."""
-    table = np.zeros((N_IMFS, 4))
-    for row, imf in enumerate(emd(signal, N_IMFS)):
-        table[row] = entropies(imf)
-    return table
-
-
 def feature_matrix(X: np.ndarray, sfreq: float) -> np.ndarray:
     """Features ``(n_trials, n_channels, 40)`` of trials in volts."""
 
     def features(signal: np.ndarray) -> np.ndarray:
-        return np.append(imf_entropies(signal), multitaper_band_power(signal, sfreq))
+        table = np.zeros((N_IMFS, 4))
+        for row, imf in enumerate(emd(signal)[:N_IMFS]):
+            table[row] = entropies(imf)
+        return np.append(table, multitaper_band_power(signal, sfreq))
 
     return np.apply_along_axis(features, -1, np.asarray(X, np.float64) * MICROVOLTS_PER_VOLT)

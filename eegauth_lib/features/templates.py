@@ -1,68 +1,168 @@
-"""The compiled count of matching templates, behind sample and approximate entropy."""
+"""The compiled count of matching templates, behind sample and approximate entropy.
+
+A template is a run of two or three samples, and two match when each sample is within the tolerance
+of its counterpart. Here samples go by their rank in sorted order, and a template by its first
+sample's. The samples within tolerance of any one are then a span of ranks, ``low`` to ``high``.
+Sets of 64 templates are held as the bits of a word, so 64 pairs are compared at once, and memory
+is linear in the signal's length.
+"""
+
+from typing import Any
 
 import numpy as np
 from numba.extending import intrinsic
+from numpy import uint32, uint64
 
-from .compiled import kernel
+from .compiled import kernel, subroutine
+
+# A key is a sample's level above its time, so that a plain integer sort orders both.
+TIME_BITS = 20
+TIME_MASK = 2**TIME_BITS - 1
+LEVELS_PER_TOLERANCE = 2**28
+LAST_KEY = 2**62  # ends each row; no sample is further than √n_times SDs from the mean
+
+WORD = 64
+ALL_BITS = uint64(2**WORD - 1)
+INTERLEAVED = 10  # signals walked in step, so that the processor need not wait on any one
+
+
+def template_entropies(signals: np.ndarray, tolerance: float) -> np.ndarray:
+    """Sample and approximate entropy ``(n_signals, 2)``, for a tolerance in SDs."""
+    n_signals, n_times = signals.shape
+    keys = np.full((n_signals, n_times + 1), LAST_KEY, np.int64)
+    _make_keys(signals, tolerance, keys)
+    keys.sort()
+    low, high = np.empty((2, *keys.shape), uint32)
+    _find_spans(keys, low, high, np.zeros(n_signals, uint32))
+    result = np.zeros((n_signals, 2))
+    _entropies(keys, low, high, np.log(np.arange(1, n_times + 1)), result)
+    return result
 
 
 @intrinsic
-def _popcount(typing_context, word):  # type: ignore[no-untyped-def]
+def _count_bits(typing_context: Any, word: Any) -> Any:
     return word(word), lambda context, builder, signature, args: builder.ctpop(args[0])
 
 
 @kernel
-def template_entropies(
-    signals: np.ndarray, orders: np.ndarray, tolerances: np.ndarray
-) -> np.ndarray:
-    n_signals, n = signals.shape
-    result = np.zeros((n_signals, 2))
-    logs = np.log(np.arange(n + 1.0))
-    rank, low, high = (
-        np.full(n + 2, n, np.uint32),
-        np.zeros(n + 2, np.uint32),
-        np.zeros(n + 2, np.uint32),
-    )
-    second, third = np.empty(n + 2, np.int64), np.empty(n + 2, np.int64)
-    twos, threes = np.empty(n, np.uint32), np.empty(n, np.uint32)
+def _make_keys(signals: np.ndarray, tolerance: float, keys: np.ndarray) -> None:
+    n_signals, n_times = signals.shape
     for row in range(n_signals):
-        x, order, r = signals[row], orders[row], tolerances[row]
-        if r == 0:
+        mean = variance = 0.0
+        for t in range(n_times):
+            mean += signals[row, t]
+        mean /= n_times
+        for t in range(n_times):
+            variance += (signals[row, t] - mean) ** 2
+        variance /= n_times
+        scale = LEVELS_PER_TOLERANCE / (tolerance * np.sqrt(variance)) if variance > 1e-300 else 0.0
+        for t in range(n_times):
+            keys[row, t] = int((signals[row, t] - mean) * scale) << TIME_BITS | t
+
+
+@kernel
+def _find_spans(keys: np.ndarray, low: np.ndarray, high: np.ndarray, trailing: np.ndarray) -> None:
+    """Fill `low` and `high`, by walking two cursors up each row of sorted keys.
+
+    At each step the leading cursor moves if it is within tolerance of the trailing one, and
+    otherwise the trailing one does.
+    """
+    n_signals, n_times = keys.shape[0], keys.shape[1] - 1
+    for first in range(0, n_signals, INTERLEAVED):
+        for step in range(2 * n_times):
+            for row in range(uint64(first), uint64(min(first + INTERLEAVED, n_signals))):
+                trail = trailing[row]
+                lead = uint64(step - trail)
+                low[row, lead], high[row, trail] = trail, lead
+                apart = keys[row, lead] - keys[row, trail] > LEVELS_PER_TOLERANCE << TIME_BITS
+                trailing[row] = trail + apart
+
+
+@kernel
+def _entropies(
+    keys: np.ndarray, low: np.ndarray, high: np.ndarray, logs: np.ndarray, result: np.ndarray
+) -> None:
+    """Fill `result`, leaving a constant signal's row at zero. ``logs[k]`` is ln(k + 1)."""
+    n_signals, n = keys.shape[0], keys.shape[1] - 1
+    rank = np.empty(n + 2, uint32)
+    rank[n] = rank[n + 1] = n  # past the end: a rank that lies in no span
+    for row in range(n_signals):
+        if keys[row, 0] >> TIME_BITS == keys[row, n - 1] >> TIME_BITS:
             continue
-        a = b = 0
-        for p in range(n):
-            t = order[p]
-            while x[t] - x[order[a]] > r:
-                a += 1
-            while b < n and x[order[b]] - x[t] <= r:
-                b += 1
-            rank[t], low[t], high[t] = p, a, b
-            twos[p] = threes[p] = 0
-        for start in range(0, n, 64):
-            stop = min(start + 64, n)
-            second[:] = 0
-            third[:] = 0
-            for p in range(start, stop):
-                second[rank[order[p] + 1] + 1] = third[rank[order[p] + 2] + 1] = 1 << (p - start)
-            for p in range(n):
-                second[p + 1] |= second[p]
-                third[p + 1] |= third[p]
-            for p in range(low[order[start]], high[order[stop - 1]]):
-                t = order[p]
-                a, b = max(low[t] - start, 0), min(high[t] - start, 64)
-                if b > a:
-                    match = np.int64(np.uint64(2**64 - 1) >> np.uint64(64 - b + a)) << a
-                    match &= second[high[t + 1]] ^ second[low[t + 1]]
-                    twos[t] += _popcount(match)
-                    threes[t] += _popcount(match & (third[high[t + 2]] ^ third[low[t + 2]]))
-        A = B = 0
-        phi2, phi3 = logs[twos[n - 2]], 0.0
+        for r in range(n):
+            rank[keys[row, r] & TIME_MASK] = r
+        low[row, n] = high[row, n] = n // 2  # and whose own span is empty
+        twos, threes = _count_matches(keys[row], rank, low[row], high[row])
+
+        # The last two-sample template has no third sample: sample entropy leaves it out.
+        last = twos[rank[n - 2]]
+        pairs_of_two, pairs_of_three = -np.int64(last), 0
+        phi_two, phi_three = logs[last], 0.0
         for t in range(n - 2):
-            A += threes[t] - 1
-            B += twos[t] - 1
-            phi2 += logs[twos[t]]
-            phi3 += logs[threes[t]]
-        B -= twos[n - 2] - 1
-        result[row, 0] = np.log(B / A) if A else np.log((n - 2) * (n - 3) / 2)
-        result[row, 1] = phi2 / (n - 1) - logs[n - 1] - phi3 / (n - 2) + logs[n - 2]
-    return result
+            two, three = twos[rank[t]], threes[rank[t]]
+            pairs_of_two += two
+            pairs_of_three += three
+            phi_two += logs[two]
+            phi_three += logs[three]
+        most_pairs = (n - 2) * (n - 3) / 2
+        result[row, 0] = np.log(pairs_of_two / pairs_of_three if pairs_of_three else most_pairs)
+        result[row, 1] = (phi_two / (n - 1) - logs[n - 2]) - (phi_three / (n - 2) - logs[n - 3])
+
+
+@kernel
+def _count_matches(
+    keys: np.ndarray, rank: np.ndarray, low: np.ndarray, high: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """How many other templates match each, over two samples and over three."""
+    n = len(keys) - 1
+    twos, threes = np.empty(n, uint32), np.empty(n, uint32)
+    # The rank and span of each template's second sample, in row 0, and third, in row 1.
+    ranks, lows, highs = (
+        np.empty((2, n), uint32),
+        np.empty((2, n), uint32),
+        np.empty((2, n), uint32),
+    )
+    for r in range(n):
+        for lag in range(2):
+            later = rank[(keys[r] & TIME_MASK) + lag + 1]
+            ranks[lag, r], lows[lag, r], highs[lag, r] = later, low[later], high[later]
+    for r in range(n):
+        twos[r] = threes[r] = -1  # each will match itself
+
+    below = np.empty((2, n + 2), uint64)
+    for start in range(0, n, WORD):
+        stop = min(start + WORD, n)
+        near = range(low[start], high[stop - 1])  # templates whose first sample may match these
+        bottom, top = uint32(n), uint32(0)
+        for r in near:
+            bottom = min(bottom, lows[0, r], lows[1, r])
+            top = max(top, highs[0, r], highs[1, r])
+        _fill_sets(ranks, start, stop, bottom, top, below)
+        for r in near:
+            match = ALL_BITS << uint64(max(low[r] - start, 0))
+            match &= ALL_BITS >> uint64(max(start + WORD - high[r], 0))
+            match &= below[0, highs[0, r]] ^ below[0, lows[0, r]]
+            twos[r] += _count_bits(match)
+            match &= below[1, highs[1, r]] ^ below[1, lows[1, r]]
+            threes[r] += _count_bits(match)
+    return twos, threes
+
+
+@subroutine
+def _fill_sets(
+    ranks: np.ndarray, start: int, stop: int, bottom: int, top: int, below: np.ndarray
+) -> None:
+    """Set ``below[lag, k]`` to the templates `start` to `stop` whose ``ranks[lag]`` is under k.
+
+    The difference of two such sets holds the templates whose sample lies in a span. Only k from
+    `bottom` to `top` is filled, which for a smooth signal is a small part.
+    """
+    for lag in range(2):
+        for k in range(bottom, uint32(top + 1)):
+            below[lag, k] = 0
+        for r in range(uint64(start), uint64(stop)):
+            below[lag, ranks[lag, r] + 1] = uint64(1) << uint64(r - start)
+    second = third = uint64(0)
+    for k in range(bottom, uint32(top + 1)):
+        below[0, k] = second = second | below[0, k]
+        below[1, k] = third = third | below[1, k]
