@@ -66,6 +66,9 @@ class Bootstrap:
         )
         #: Impostor attempts that may pass for independent: no pair of people or probe twice.
         self.independent_impostors = min(index.n_pairs, index.impostor.n_probes)
+        # Rare rejections cluster in a few people, whom a small cohort can miss. Allowing for one
+        # unseen probe then covers too seldom, and for one unseen person hides every difference.
+        self._genuine_units = np.sqrt(self.genuine_people * index.genuine.n_probes)
 
     def rates(self, threshold: Threshold = None) -> ErrorRates:
         """FAR and FRR with their intervals, at a threshold or from the stored decisions."""
@@ -77,7 +80,7 @@ class Bootstrap:
         frr_variance = _variance(frr, frrs, self.genuine_people, genuine.n_probes)
         return ErrorRates(
             far=interval(far, self.independent_impostors, far_variance),
-            frr=interval(frr, genuine.n_probes, frr_variance),
+            frr=interval(frr, self._genuine_units, frr_variance),
             far_upper=upper_bound(far, self.independent_impostors, far_variance),
             frr_upper=upper_bound(frr, self.genuine_people, frr_variance),
             false_accepts=accepts.sum().item(),
@@ -91,7 +94,7 @@ class Bootstrap:
         variance = _variance(
             value, self.resampled_eers, self.genuine_people, probes + len(self.index.impostor)
         )
-        return interval(value, probes, variance)
+        return interval(value, self._genuine_units, variance)
 
     def resampled_rates(self, threshold: Threshold = None) -> tuple[np.ndarray, np.ndarray]:
         """FAR and FRR in each resample; NaN where it drew no such attempt."""
@@ -113,7 +116,7 @@ class Bootstrap:
             crossing = np.argmax(frrs >= fars, axis=0)
             span = last - first
             first, last = corners[crossing.min() - 1], corners[crossing.max()]
-            if span < GRID_SIZE or last - first > max(span / 2, GRID_SIZE):
+            if span < GRID_SIZE or last - first >= max(span / 2, GRID_SIZE):
                 eers[drawn] = equal_error(fars, frrs)
                 break
         return eers
