@@ -1,5 +1,6 @@
 """The zero-phase band-pass and mains filter, and resampling."""
 
+from fractions import Fraction
 from functools import lru_cache
 
 import mne
@@ -90,8 +91,9 @@ def _edge_model(sfreq: float, pad: int, n_fitted: int) -> tuple[np.ndarray, np.n
 
 def resample(signal: np.ndarray, sfreq: float, target: float) -> np.ndarray:
     """For filtered signal, which has no offset left to ring at the edges."""
+    from scipy.signal import resample_poly
+
     if sfreq == target:
         return signal
-    n_wanted = round(signal.shape[-1] * target / sfreq)
-    resampled = mne.filter.resample(signal, target, sfreq, npad="auto", verbose="error")
-    return resampled[..., :n_wanted]
+    ratio = Fraction(target / sfreq).limit_denominator(10_000)
+    return resample_poly(signal, ratio.numerator, ratio.denominator, axis=-1)

@@ -21,13 +21,11 @@ class Window(NamedTuple):
 
 
 def cue_names(annotations: Collection[str], events: tuple[str, ...] | None) -> set[str]:
-    """The annotations that start a trial. `S 1` names BrainVision's `Stimulus/S  1`."""
+    """The annotations that start a trial. `S 1` and `Stimulus` both name `Stimulus/S  1`."""
     if events is None:
         return eegmmidb.cue_names(annotations)
     wanted = {_event_key(event) for event in events}
-    return {
-        name for name in annotations if wanted & {_event_key(name), _event_key(name.split("/")[-1])}
-    }
+    return {name for name in annotations if wanted & {*map(_event_key, [name, *name.split("/")])}}
 
 
 def _event_key(name: str) -> str:

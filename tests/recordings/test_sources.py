@@ -1,0 +1,154 @@
+import mne
+import mne_bids
+import pytest
+
+from eegauth_lib import InputError, load_trials
+from eegauth_lib.datasets import find_recordings
+
+
+@pytest.fixture
+def table(tmp_path):
+    def write(text):
+        for name in "abc":
+            (tmp_path / f"{name}.edf").touch()
+        (tmp_path / "recordings.csv").write_text(text, encoding="utf-8")
+        return tmp_path
+
+    return write
+
+
+def labels(source, **options):
+    return [(r.subject, r.session, r.run) for r in find_recordings(source, **options)[0]]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "file,subject,run\na.edf,007,10\nb.edf,NA,1\nc.edf,007,2\n",
+        "\ufeffPilot;;\r\nRun;File Name;Subject \r\n10.0;.\\a.edf;007\r\n;;\r\n"
+        "1;b.edf; NA\r\n2;c.edf;007",
+        "file,subject,session,run\na.edf,007,,10\nb.edf,NA,,1\nc.edf,007,,2\n",
+    ],
+)
+def test_names_stay_and_run_2_precedes_run_10(table, text):
+    assert labels(table(text)) == [("007", "1", "2"), ("007", "1", "10"), ("NA", "1", "1")]
+
+
+@pytest.mark.parametrize(
+    ("later", "earlier"),
+    [
+        ("2024-1-5", "2023-12-25"),
+        ("05/01/2024", "25/12/2023"),
+        ("1/5/24", "12/25/23"),
+        ("05.01.2024", "25.12.2023"),
+        ("5-Jan-24", "25-Dec-23"),
+        ("January 5 2024", "December 25 2023"),
+        ("2024-01-05 00:00:00", "2023/12/25"),
+    ],
+)
+def test_dates_order_as_dates(table, later, earlier):
+    source = table(f"file,subject,session\na.edf,x,{later}\nb.edf,x,{earlier}\n")
+    assert labels(source) == [("x", "2023-12-25", "1"), ("x", "2024-01-05", "1")]
+
+
+@pytest.mark.parametrize("sessions", [("post", "pre"), ("day10", "day9"), ("1/3/2024", "1/2/2024")])
+def test_other_sessions_order_as_meant(table, sessions):
+    source = table("file,subject,session\na.edf,x,{}\nb.edf,x,{}\n".format(*sessions))
+    assert [session for _, session, _ in labels(source)] == list(reversed(sessions))
+
+
+def test_all_faults_of_a_table_come_in_one_message(table):
+    source = table(
+        "file,subject,session\na.edf,ann,01/02/2024\ngone.edf,Ann,02/01/2024\n\n"
+        "b.edf,,01/02/2024\na.edf,ann,\n"
+    )
+    with pytest.raises(InputError) as error:
+        find_recordings(source)
+    for fault in (
+        "line 3: gone.edf does not exist",
+        "line 5: the subject is missing",
+        "line 6: a.edf is listed on line 2",
+        "line 6: the session is missing",
+        "'ann', 'Ann' differ only in letter case",
+        "day or the month first",
+    ):
+        assert fault in str(error.value)
+
+
+@pytest.mark.parametrize(
+    ("text", "fault"),
+    [("file,who\na.edf,x\n", "no 'subject' column"), ("file,subject\n", "lists no recording")],
+)
+def test_an_incomplete_table_is_refused(table, text, fault):
+    with pytest.raises(InputError, match=fault):
+        find_recordings(table(text))
+
+
+def test_choosing_by_name_number_and_range(table):
+    source = table("file,subject\na.edf,S001\nb.edf,S012\nc.edf,ann\n")
+    for choice, people in [("1-12", "S001 S012"), ([12, "ANN"], "ann S012"), (1, "S001")]:
+        assert [subject for subject, *_ in labels(source, subjects=choice)] == people.split()
+    with pytest.raises(InputError, match=r"No subject 5 .* S001, S012"):
+        find_recordings(source, subjects="1,5")
+
+
+def test_a_folder_for_each_person(tmp_path, write_edf):
+    for name in ("007/run10", "007/run2", "bo/day10/a", "bo/day2/a", "cy/rec_2024-03-01-17.13"):
+        write_edf(f"{name}.edf")
+    (tmp_path / "bo/notes.txt").write_text("Slept badly, so we began late.\n")
+    (tmp_path / "bo/._a.edf").write_text("left by macOS")
+    assert labels(tmp_path) == [
+        ("007", "1", "run2"),
+        ("007", "1", "run10"),
+        ("bo", "day2", "a"),
+        ("bo", "day10", "a"),
+        ("cy", "2024-03-01", "rec_2024-03-01-17.13"),
+    ]
+    assert "bo/notes.txt" in find_recordings(tmp_path)[1][0]
+
+
+def test_loose_files_are_not_assigned_to_people(tmp_path, write_edf):
+    write_edf("a.edf")
+    with pytest.raises(InputError, match=r"whose a\.edf.*recordings\.csv"):
+        find_recordings(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("name", "cues", "tasks"),
+    [
+        ("S001R03", ["T1", "T2"], ["left fist", "right fist"]),
+        ("S001R12", ["T2", "T2"], ["imagined right fist"] * 2),
+        ("S001R13", ["T2", "T1"], ["both feet", "both fists"]),
+        ("S001R02", ["T0", "T0"], ["rest, eyes closed"] * 5),
+    ],
+)
+def test_physionets_cues_are_named_for_their_run(tmp_path, make_raw, write_edf, name, cues, tasks):
+    raw = make_raw(["Fc5.", "C3.."]).set_annotations(mne.Annotations([0, 4, 12], 4, ["T0", *cues]))
+    write_edf(f"files/S001/{name}.edf", raw)
+    trials = load_trials(tmp_path)
+    assert trials.ch_names == ["FC5", "C3"]
+    assert trials.table["task"].tolist() == tasks
+    assert set(trials.table["subject"]) == {"S001"}
+
+
+def test_bids_follows_its_sidecars_and_is_left_untouched(tmp_path, make_raw, write_edf):
+    root = tmp_path / "bids"
+    for session, run, day in [("dry", 1, 9), ("wet", 10, 2), ("wet", 2, 2)]:
+        source = make_raw(["C3", "C4", "Fp1"]).set_annotations(mne.Annotations([3], 1, "go"))
+        source.set_meas_date(1.7e9 + day * 86400)
+        raw = mne.io.read_raw(write_edf(f"{session}{run}.edf", source), verbose="error")
+        raw.set_channel_types({"Fp1": "eog"})
+        path = mne_bids.BIDSPath("007", session, "rest", run=run, root=root, datatype="eeg")
+        mne_bids.write_raw_bids(raw, path, event_id={"go": 1}, verbose="error")
+
+    def state():
+        return {path: path.stat().st_mtime_ns for path in [root, *root.rglob("*")]}
+
+    before = state()
+    trials = load_trials(root, events="go")
+    assert trials.ch_names == ["C3", "C4"]
+    assert trials.table[["subject", "session", "onset"]].to_numpy().tolist() == [
+        ["007", session, 3] for session in ("wet", "wet", "dry")
+    ]
+    assert trials.table["run"].astype(int).tolist() == [2, 10, 1]
+    assert state() == before
