@@ -1,4 +1,4 @@
-"""The `eegauth` command. Each module adds its commands, and imports what they need when they run."""
+"""The `eegauth` command. Each module adds its commands, which import what they need when run."""
 
 import argparse
 import importlib

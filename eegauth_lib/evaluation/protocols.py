@@ -53,10 +53,14 @@ def split(
     return _people_folds(table, protocol, trial_seconds)
 
 
-def check_people(n_people: int, protocol: str) -> None:
-    """Raise unless the protocol exists and can be run with this many people."""
+def check_name(protocol: str) -> None:
     if protocol not in PROTOCOL_NAMES:
-        raise InputError(f"Unknown protocol {protocol!r}. Choose {', '.join(PROTOCOL_NAMES)}.")
+        raise InputError(f"Unknown protocol {protocol!r}. Choose from {', '.join(PROTOCOL_NAMES)}.")
+
+
+def check_people(n_people: int, protocol: str) -> None:
+    """Raise unless the protocol can be run with this many people."""
+    check_name(protocol)
     if protocol == "paper" and n_people < 2:
         raise InputError(
             f"The paper protocol needs at least 2 people, and this cohort has {n_people}. "
@@ -149,9 +153,9 @@ def _trial_folds(table: pd.DataFrame, seed: int) -> list[Fold]:
     can_enrol = np.bincount(person[usable], minlength=len(people)) >= PAPER_FOLDS
     if can_enrol.sum() < 2:
         raise InputError(
-            f"The paper protocol needs at least 2 people with {PAPER_FOLDS} usable trials each, one "
-            f"for each fold. Too few come from {', '.join(people[~can_enrol])}. Add runs or use "
-            "shorter trials; `eegauth inspect` shows what was dropped."
+            f"The paper protocol needs at least 2 people with {PAPER_FOLDS} usable trials each, "
+            f"one for each fold. Too few come from {', '.join(people[~can_enrol])}. Add runs or "
+            "use shorter trials; `eegauth inspect` shows what was dropped."
         )
 
     # Dealing shuffled trials out like cards balances every person and task across the folds.

@@ -65,7 +65,7 @@ class Study:
         with _staging_area(folder) as area:
             staged = Path(area, "study")
             staged.mkdir()
-            self.scores.to_parquet(staged / SCORES, index=False, compression="zstd")
+            self._labelled_scores().to_parquet(staged / SCORES, index=False, compression="zstd")
             for name, text in texts.items():
                 (staged / name).write_text(text, encoding="utf-8", newline="")
             check_destination(folder, overwrite)  # another run may have finished meanwhile
@@ -76,6 +76,13 @@ class Study:
             (folder / INFO).unlink(missing_ok=True)
             for name in (SCORES, *texts):
                 (staged / name).replace(folder / name)
+
+    def _labelled_scores(self) -> pd.DataFrame:
+        """Parquet keeps `attrs`, so scores that leave their folder still say what they are."""
+        scores = self.scores.copy(deep=False)
+        facts = {name: self.info[name] for name in ("simulated", "seed", "trial_seconds")}
+        scores.attrs = {"description": self.describe(), **facts}
+        return scores
 
 
 def check_destination(folder: Path, overwrite: bool = False) -> None:
@@ -116,6 +123,7 @@ def load_study(folder: str | os.PathLike[str]) -> Study:
             f"up to format {FORMAT}. Upgrade eegauth to open it."
         )
     scores = _read(folder / SCORES, pd.read_parquet)
+    scores.attrs = {}
     summary = _read(folder / SUMMARY, lambda path: _read_summary(path, scores))
     return Study(scores, summary, info)
 
@@ -126,9 +134,11 @@ def _read_info(path: Path) -> dict[str, Any]:
 
 
 def _read_summary(path: Path, scores: pd.DataFrame) -> pd.DataFrame:
-    summary = pd.read_csv(path, float_precision="round_trip")
-    # The file has the names as a spreadsheet must see them; the scores have them as they were.
-    return summary.assign(model=list(scores["model"].unique()))
+    texts = {"model": str, "warning": str}
+    summary = pd.read_csv(path, converters=texts, float_precision="round_trip")
+    # A name that a spreadsheet would run as a formula was written behind an apostrophe.
+    is_as_given = summary["model"].isin(scores["model"].unique())
+    return summary.assign(model=summary["model"].where(is_as_given, summary["model"].str[1:]))
 
 
 def _read(path: Path, reader: Callable[[Path], Any]) -> Any:

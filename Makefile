@@ -1,0 +1,47 @@
+# docs/development.md describes these targets.
+
+PYTHON ?= python3
+DATA ?= simulated
+export DATA
+
+BIN := .venv/bin
+INSTALLED := .venv/.installed
+# A new folder each time, so that a demo never replaces an earlier one.
+STUDY := studies/demo-$(shell date +%Y%m%d-%H%M%S)
+
+.PHONY: help venv demo test lint bench pins
+
+help:
+	@echo "make demo    run both papers' authenticators and open the dashboard (DATA=SOURCE)"
+	@echo "make test    run the tests"
+	@echo "make lint    run ruff and mypy"
+	@echo "make bench   measure speed and memory (TOPICS='features study')"
+	@echo "make venv    only set up .venv"
+
+venv: $(INSTALLED)
+
+$(INSTALLED): pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --constraint constraints.txt --editable ".[dask,dev]"
+	touch $@
+
+demo: venv
+	$(BIN)/eegauth run "$$DATA" --out "$(STUDY)" --model cnn --model vubm-entropy $(RUN_ARGS)
+	$(BIN)/eegauth dashboard "$(STUDY)" $(DASHBOARD_ARGS)
+
+test: venv
+	$(BIN)/python -m pytest $(PYTEST_ARGS)
+
+lint: venv
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+bench: venv
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[bench]"
+	$(BIN)/python -m benchmarks $(TOPICS)
+
+# Pins what .venv holds. A local version, as in torch's "+cpu", exists on some platforms only.
+pins:
+	echo "# The versions of the development install. Written by \`make pins\`." > constraints.txt
+	$(BIN)/python -m pip freeze --exclude-editable | sed 's/+.*//' >> constraints.txt

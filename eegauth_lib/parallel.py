@@ -1,0 +1,121 @@
+"""Runs independent tasks through joblib: here, in worker processes, or on a Dask cluster.
+
+Wherever it runs, a task gets one thread. Cores are never oversubscribed, and sums are taken in the
+same order, so that results do not depend on the number of workers.
+"""
+
+import os
+import sys
+import threading
+import warnings
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
+from unittest import mock
+
+import joblib
+from threadpoolctl import threadpool_limits
+from tqdm import tqdm
+
+from .cache import code_digest
+from .errors import InputError
+
+Result = TypeVar("Result")
+
+CONNECT_SECONDS = 10
+_ONE_TASK_PER_PROCESS = threading.RLock()
+
+
+@dataclass(frozen=True)
+class Workers:
+    """`jobs` local processes (None: every core, for work that repays their start) or a cluster."""
+
+    jobs: int | None = None
+    client: Any = None  # a distributed.Client
+
+    def run(
+        self, tasks: Iterable[Callable[[], Result]], small: bool = False
+    ) -> Generator[Result, None, None]:
+        """Yield the tasks' results in order, with only a few tasks in flight at a time.
+
+        `small` says that the work takes less time than workers need to import their libraries.
+        """
+        if self.client:
+            jobs = -1
+            config = {"backend": "dask", "client": self.client}
+        else:
+            jobs = self.jobs or (1 if small else joblib.cpu_count())
+            config = {"backend": "loky", "inner_max_num_threads": 1}
+        with joblib.parallel_config(**config):
+            pool = joblib.Parallel(jobs, return_as="generator", batch_size=1, max_nbytes=None)
+        # Data travels inside the call. As an argument, joblib would scatter it to Dask's workers,
+        # and the scheduler could not send it again when one of them is lost.
+        results = pool(joblib.delayed(partial(run_on_one_thread, task))() for task in tasks)
+        try:
+            for result in results:  # noqa: UP028 (`yield from` would close `results` unfiltered)
+                yield result
+        finally:
+            with warnings.catch_warnings(action="ignore"):  # that unfinished tasks were cancelled
+                results.close()
+
+
+def run_on_one_thread(task: Callable[[], Result]) -> Result:
+    """Thread limits and random states belong to a process, so its tasks also take turns."""
+    with _ONE_TASK_PER_PROCESS, ExitStack() as limits:
+        if torch := sys.modules.get("torch"):
+            limits.callback(torch.set_num_threads, torch.get_num_threads())
+            torch.set_num_threads(1)
+        limits.enter_context(threadpool_limits(1))
+        # For the feature kernel, and for any library that the task is first to load.
+        limits.enter_context(mock.patch.dict(os.environ, OMP_NUM_THREADS="1"))
+        return task()
+
+
+def with_progress(
+    results: Iterable[Result], total: int, stage: str, unit: str, show: bool | None
+) -> Iterable[Result]:
+    """`results` behind a progress bar, which by default shows only on a terminal."""
+    return tqdm(results, stage, total, unit=unit, disable=None if show is None else not show)
+
+
+@contextmanager
+def open_workers(jobs: int | None = None, scheduler: str | None = None) -> Iterator[Workers]:
+    """Local processes, or the workers of the Dask scheduler at the address given."""
+    if jobs is not None and jobs < 1 and jobs != -1:
+        raise InputError(f"The number of jobs must be 1 or more, or -1 for every core, not {jobs}.")
+    if scheduler is None:
+        yield Workers(jobs)
+        return
+    with _connect(scheduler) as client:
+        unlike = [name for name, code in client.run(_own_code).items() if code != _own_code()]
+        if unlike:
+            raise InputError(
+                f"The Dask workers at {', '.join(unlike)} run another version of eegauth, and "
+                "could give other scores. Install this version there and restart them."
+            )
+        yield Workers(client=client)
+
+
+def _connect(scheduler: str) -> Any:
+    try:
+        from distributed import Client
+    except ImportError as error:
+        raise InputError(
+            "A scheduler needs Dask, which is not installed. Install eegauth's `dask` extra, or "
+            'run: pip install "dask[distributed]"'
+        ) from error
+    try:
+        client = Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"No Dask scheduler answers at {scheduler} ({error}). Start one with `dask scheduler`, "
+            "and give the address that it prints."
+        ) from error
+    return client
+
+
+def _own_code() -> str:
+    return code_digest(Path(__file__).parent)

@@ -1,0 +1,189 @@
+"""Streams a cohort through feature extraction and the cache, one recording at a time."""
+
+import hashlib
+import inspect
+import json
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache as memoise
+from functools import partial
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from .. import cache
+from ..datasets import Recording
+from ..parallel import Workers, run_on_one_thread, with_progress
+from ..preprocessing import Cohort, Preprocessing, Trials, recording_trials
+from .spool import Spool
+
+Extractors = Mapping[str, Callable[[np.ndarray, float], np.ndarray]]
+Arrays = dict[str, np.ndarray]
+
+#: The trials themselves. They are large and quickly cut again, so they are never cached.
+SIGNAL = "signal"
+#: A recording's trials, dropped trials and notes, cached as JSON beside its features.
+LISTING = "listing"
+MAX_BATCH_TRIALS = 64
+#: Fewer channels than this, over all the batches, are done before workers could start.
+SMALL_CHANNELS = 1500
+
+LIBRARY = Path(__file__).parents[1]
+STAGES = ("datasets", "preprocessing", "features", "text_tables.py", "study/extraction.py")
+
+
+@dataclass(frozen=True, eq=False)
+class Extracted:
+    """What `Trials` holds, with a spool of features for each extractor in place of the signal."""
+
+    features: dict[str, Spool]
+    table: pd.DataFrame
+    dropped: pd.DataFrame
+    preprocessing: Preprocessing
+    notes: list[str]
+    simulated: bool
+    checksums: dict[str, str]
+
+
+class _Batch(NamedTuple):
+    key: str  # of the content and the settings
+    compute: Callable[[Extractors], Arrays]
+    n_channels: int
+
+
+def extract(
+    source: Cohort | Trials,
+    extractors: Extractors,
+    folder: Path,
+    workers: Workers,
+    progress: bool | None = None,
+) -> Extracted:
+    """Run every extractor on every usable trial, and spool the results into `folder`."""
+    spools = {name: Spool(folder / f"{at}.bin") for at, name in enumerate(extractors)}
+    if isinstance(source, Trials):
+        batches, names = _signal_batches(source), [*extractors]
+    else:
+        batches, names = _recording_batches(source), [*extractors, LISTING]
+    listings = []
+    results = _cached_or_computed(batches, names, extractors, workers)
+    for arrays in with_progress(results, len(batches), "Features", "recording", progress):
+        for name, spool in spools.items():
+            if len(arrays[name]):
+                spool.append(arrays[name])
+        if LISTING in arrays:
+            listings.append(json.loads(arrays[LISTING].item()))
+
+    if isinstance(source, Trials):
+        table, dropped, checksums = source.table, source.dropped, source.checksums
+    else:
+        table, dropped = (_table(source, listings, part) for part in ("table", "dropped"))
+        checksums = {recording.name: recording.checksum for recording in source.recordings}
+    notes = source.notes + [note for listing in listings for note in listing["notes"]]
+    return Extracted(
+        spools, table, dropped, source.preprocessing, notes, source.simulated, checksums
+    )
+
+
+def _cached_or_computed(
+    batches: Sequence[_Batch], names: Sequence[str], extractors: Extractors, workers: Workers
+) -> Iterator[Arrays]:
+    """Only this process uses the cache, so workers need no shared disk and keep no features."""
+    codes = {name: _code(extractors.get(name)) for name in names if name != SIGNAL}
+
+    def key(batch: _Batch, name: str) -> str:
+        return cache.digest(batch.key, name, codes[name])
+
+    def task(batch: _Batch, wanted: list[str]) -> Callable[[], Arrays]:
+        return partial(batch.compute, {n: extractors[n] for n in wanted if n != LISTING})
+
+    plan = [
+        (batch, [name for name in names if name == SIGNAL or not cache.contains(key(batch, name))])
+        for batch in batches
+    ]
+    small = sum(batch.n_channels for batch, missing in plan if missing) < SMALL_CHANNELS
+    computed = workers.run([task(batch, missing) for batch, missing in plan if missing], small)
+    try:
+        for batch, missing in plan:
+            fresh = next(computed) if missing else {}
+            found = {name: cache.load(key(batch, name)) for name in names if name not in fresh}
+            if damaged := [name for name, array in found.items() if array is None]:
+                fresh |= run_on_one_thread(task(batch, damaged))
+            for name in fresh.keys() - {SIGNAL}:
+                cache.store(key(batch, name), fresh[name])
+            yield {name: array for name, array in found.items() if array is not None} | fresh
+    finally:
+        computed.close()
+
+
+def _code(extractor: Callable[..., Any] | None) -> str:
+    """A key for the code that turns a file into this extractor's features."""
+    own = [Path(inspect.getfile(extractor))] if extractor else []
+    return cache.digest(cache.code_digest(*(LIBRARY / name for name in STAGES), *own), _versions())
+
+
+@memoise
+def _versions() -> list[str]:
+    return [version(name) for name in ("mne", "numba", "numpy", "pyriemann", "scipy")]
+
+
+def _recording_batches(cohort: Cohort) -> list[_Batch]:
+    # The name and the task decide how trials are labelled. Whose they are is filled in afterwards.
+    settings = cohort.preprocessing
+    return [
+        _Batch(
+            cache.digest(recording.checksum, recording.name, recording.task, settings),
+            partial(_from_recording, recording, settings),
+            len(settings.ch_names),
+        )
+        for recording in cohort.recordings
+    ]
+
+
+def _signal_batches(trials: Trials) -> list[_Batch]:
+    """Batches end with their recordings, so that a selection of recordings finds them cached."""
+    place = trials.table.groupby("recording", sort=False).cumcount().to_numpy()
+    batches = np.split(trials.X, np.flatnonzero(place % MAX_BATCH_TRIALS == 0)[1:])
+    return [
+        _Batch(
+            cache.digest(signal_checksum(X), X.shape, X.dtype, trials.sfreq),
+            partial(_from_signal, X, trials.sfreq),
+            X.shape[1],
+        )
+        for X in batches
+    ]
+
+
+def signal_checksum(X: np.ndarray) -> str:
+    return hashlib.sha256(np.ascontiguousarray(X)).hexdigest()
+
+
+def _from_signal(X: np.ndarray, sfreq: float, extractors: Extractors) -> Arrays:
+    return {name: run(X, sfreq) if len(X) else np.empty(0) for name, run in extractors.items()}
+
+
+def _from_recording(
+    recording: Recording, settings: Preprocessing, extractors: Extractors
+) -> Arrays:
+    trials = recording_trials(recording, settings)
+    listing = {
+        "table": trials.table[["task", "onset"]].to_dict("list"),
+        "dropped": trials.dropped[["task", "onset", "reason"]].to_dict("list"),
+        "notes": trials.notes,
+    }
+    arrays = _from_signal(trials.X, settings.sfreq, extractors)
+    return arrays | {LISTING: np.array(json.dumps(listing).encode())}
+
+
+def _table(cohort: Cohort, listings: list[dict[str, Any]], part: str) -> pd.DataFrame:
+    """The trials, or the dropped trials, of every listing, under their recordings' labels."""
+    labels = pd.DataFrame(
+        [(r.subject, r.session, r.run, r.name, r.position) for r in cohort.recordings],
+        columns=["subject", "session", "run", "recording", "position"],
+    )
+    parts = [listing[part] for listing in listings]
+    rows = labels.loc[labels.index.repeat([len(part["onset"]) for part in parts])]
+    columns = {name: [value for part in parts for value in part[name]] for name in parts[0]}
+    return rows.assign(**columns).astype({"task": str}).reset_index(drop=True)

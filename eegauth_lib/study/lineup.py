@@ -1,0 +1,109 @@
+"""Which authenticators a study fits, and on which trials."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+
+from ..constants import MODEL_NAMES
+from ..errors import InputError
+from ..evaluation.fusion import HANDS, both_hands
+from ..evaluation.protocols import PAPER_FOLDS, Fold
+from ..models import as_authenticator, make_authenticator
+from .scoring import Fit
+
+#: Names of built-in models, or a name of one's own for each built-in name or estimator.
+Models = str | Iterable[str] | Mapping[str, Any]
+
+NETWORK = "cnn"
+HAND_MODELS = dict(zip(("cnn-left", "cnn-right"), HANDS, strict=True))
+BOTH_HANDS = "cnn-both"
+
+
+def name_models(models: Models) -> dict[str, Any]:
+    """Each model under its name. What can be checked without the recordings is checked."""
+    if not isinstance(models, Mapping):
+        listed = [models] if isinstance(models, str) or hasattr(models, "fit") else list(models)
+        if not all(isinstance(name, str) for name in listed):
+            raise InputError('Give each estimator a name, as in models={"mine": estimator}.')
+        models = {name: name for name in listed}
+    if not models:
+        raise InputError(f"A study needs a model. Choose from {', '.join(MODEL_NAMES)}.")
+    for name, model in models.items():
+        if isinstance(model, str) and model not in MODEL_NAMES:
+            raise InputError(f"Unknown model {model!r}. Choose from {', '.join(MODEL_NAMES)}.")
+        if not isinstance(model, str) and not hasattr(model, "decision_function"):
+            raise InputError(
+                f"The model {name!r} has no decision_function. Give an estimator with fit and "
+                "decision_function, or the name of a built-in model."
+            )
+    return {str(name): model for name, model in models.items()}
+
+
+def make_authenticators(
+    models: Mapping[str, Any],
+    protocol: str,
+    sfreq: float,
+    target_far: float,
+    seed: int,
+    device: str | None,
+) -> dict[str, Any]:
+    """Every model as an unfitted authenticator with the study's rate and target."""
+    authenticators = {}
+    for name, model in models.items():
+        # The paper's network decides at probability 0.5.
+        target = None if protocol == "paper" and name == NETWORK else target_far
+        shared = {"sfreq": sfreq, "target_far": target, "random_state": seed}
+        if isinstance(model, str):
+            authenticator = make_authenticator(model, **shared)
+        elif hasattr(model, "fit_features"):
+            authenticator = clone(model).set_params(**shared)
+        else:
+            authenticator = as_authenticator(model, **shared)
+        if device and "device" in authenticator.get_params():
+            authenticator.set_params(device=device)
+        authenticators[name] = authenticator
+    return authenticators
+
+
+def plan_fits(
+    authenticators: Mapping[str, Any], folds: Sequence[Fold], attempts: pd.DataFrame, protocol: str
+) -> list[Fit]:
+    """Every model on every fold; under `paper`, a network for each hand if the cohort has both."""
+    fits = []
+    for name, model in authenticators.items():
+        if protocol == "paper" and name == NETWORK and _has_hands(attempts):
+            for hand, task in HAND_MODELS.items():
+                chosen = (attempts["task"] == task).to_numpy()
+                fits += [Fit(hand, model, _only(fold, chosen)) for fold in folds]
+        else:
+            fits += [Fit(name, model, fold) for fold in folds]
+    return fits
+
+
+def with_both_hands(scores: pd.DataFrame) -> pd.DataFrame:
+    """Add the paper's rule that both hands' networks must pass, where there are such networks."""
+    if not set(HAND_MODELS) <= set(scores["model"].cat.categories):
+        return scores
+    both = both_hands(scores[scores["model"].isin(HAND_MODELS)], name=BOTH_HANDS)
+    if both.empty:
+        return scores
+    labels = {}
+    for column in ("model", "task"):
+        categories = dict.fromkeys([*scores[column].cat.categories, *both[column].unique()])
+        labels[column] = pd.CategoricalDtype(list(categories))
+    return pd.concat([scores.astype(labels), both.astype(labels)], ignore_index=True)
+
+
+def _has_hands(attempts: pd.DataFrame) -> bool:
+    """Whether most people have a usable trial of each hand for every fold."""
+    counts = pd.crosstab(attempts["subject"], attempts["task"].where(attempts["usable"], ""))
+    return (counts.reindex(columns=HANDS, fill_value=0).min(axis=1) >= PAPER_FOLDS).mean() > 0.5
+
+
+def _only(fold: Fold, chosen: np.ndarray) -> Fold:
+    train, probes = fold.train[chosen[fold.train]], fold.probes[chosen[fold.probes]]
+    return replace(fold, train=train, probes=probes)

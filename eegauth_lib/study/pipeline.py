@@ -1,0 +1,201 @@
+"""A study from end to end: recordings, features, folds, scores, summary."""
+
+import os
+import tempfile
+from collections.abc import Sequence
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from ..cache import cache_folder
+from ..datasets.recording import FileRecording
+from ..datasets.sources import Source
+from ..errors import InputError
+from ..evaluation import Costs, protocols, summarise
+from ..files import refuse_data_folder
+from ..parallel import Workers, open_workers, with_progress
+from ..preprocessing import Cohort, Trials, attempts, open_cohort
+from . import duplicates, lineup, record
+from .extraction import Extracted, extract
+from .folder import FORMAT, Study, check_destination
+from .scoring import Fit, FoldScores, score_fold, score_table
+
+#: With fewer enrolment trials than this, over all the fits, workers would start too late to help.
+SMALL_FITS = 600
+
+
+def run_study(
+    trials: Trials | Cohort | Source,
+    models: lineup.Models = ("vubm",),
+    *,
+    protocol: str = "strangers",
+    target_far: float = 0.01,
+    seed: int = 0,
+    costs: Costs | None = None,
+    resamples: int = 1000,
+    out: str | os.PathLike[str] | None = None,
+    overwrite: bool = False,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    device: str | None = None,
+    progress: bool | None = None,
+    **source_options: Any,
+) -> Study:
+    """Put models through a protocol, and save the study in `out` if that is given.
+
+    `trials` may also be a source, with the options of `open_cohort`; its recordings are then
+    streamed, and never all in memory. `models` names built-in models, or maps names to estimators
+    with `fit` and `decision_function` on (n_trials, n_channels, n_times). Every fold fits a fresh
+    copy, and sets its threshold for `target_far` from enrolment trials alone.
+
+    `jobs` local processes, or the Dask `scheduler` at that address, share the work and give the
+    same scores. `device` is for the torch models. `costs` and `resamples` are for `summarise`.
+    """
+    named = lineup.name_models(models)
+    _check_settings(protocol, target_far, seed, resamples)
+    folder = None if out is None else Path(out).expanduser()
+    if folder:
+        check_destination(folder, overwrite)
+
+    with (
+        open_workers(jobs, scheduler) as workers,
+        tempfile.TemporaryDirectory(prefix="eegauth-", ignore_cleanup_errors=True) as spools,
+    ):
+        source = _open(trials, protocol, seed, folder, source_options)
+        sfreq = source.preprocessing.sfreq
+        authenticators = lineup.make_authenticators(
+            named, protocol, sfreq, target_far, seed, device
+        )
+        extractors = {"fingerprint": duplicates.fingerprint}
+        for model in authenticators.values():
+            extractors |= model.extractors
+        cohort = extract(source, extractors, Path(spools), workers, progress)
+        table = _attempts(cohort)
+        duplicates.refuse_identical_trials(cohort.features["fingerprint"].read(), cohort.table)
+        folds = protocols.split(table, protocol, seed, cohort.preprocessing.trial_seconds)
+        fits = lineup.plan_fits(authenticators, folds, table, protocol)
+        results = _score(fits, cohort, table, workers, progress)
+
+    notes = [
+        *cohort.notes,
+        *record.protocol_notes(protocol, cohort, table, folds, authenticators),
+        *record.model_notes(results),
+    ]
+    scores = lineup.with_both_hands(score_table(results, table))
+    del results  # as large as the table's own scores
+    gap = protocols.gap(table, protocol)
+    summary = summarise(
+        scores, gap=gap, simulated=cohort.simulated, costs=costs, resamples=resamples, seed=seed
+    )
+    info = {
+        "format": FORMAT,
+        "source": record.source_name(trials, cohort.simulated),
+        "protocol": protocol,
+        "gap": gap,
+        **record.cohort_facts(cohort, table),
+        "notes": notes,
+        "seed": int(seed),
+        "settings": {
+            "models": {name: repr(model) for name, model in authenticators.items()},
+            "protocol": protocol,
+            "target_far": float(target_far),
+            "costs": asdict(costs or Costs()),
+            "resamples": int(resamples),
+            "source_options": {name: str(value) for name, value in source_options.items()},
+            "preprocessing": asdict(cohort.preprocessing),
+        },
+        "versions": record.versions(),
+        "checksums": cohort.checksums,
+    }
+    study = Study(scores, summary, info)
+    if folder:
+        study.save(folder, overwrite)
+    return study
+
+
+def _check_settings(protocol: str, target_far: float, seed: int, resamples: int) -> None:
+    protocols.check_name(protocol)
+    if not 0 < target_far < 1:
+        raise InputError(f"The target FAR is a fraction, such as 0.01 for 1%, not {target_far:g}.")
+    if not 0 <= seed < 2**32:
+        raise InputError(f"The seed must be a whole number from 0 to {2**32 - 1}, not {seed}.")
+    if resamples < 1:
+        raise InputError(f"The intervals need at least 1 resample, not {resamples}.")
+
+
+def _open(
+    source: Trials | Cohort | Source,
+    protocol: str,
+    seed: int,
+    out: Path | None,
+    options: dict[str, Any],
+) -> Trials | Cohort:
+    """Make every check that needs no signal, so that a mistake costs no waiting."""
+    if isinstance(source, Trials | Cohort) and options:
+        raise InputError(
+            f"run_study cannot apply {', '.join(options)} to trials that are already chosen. "
+            "Give options for the recordings to load_trials, or give run_study the source itself."
+        )
+    if isinstance(source, Trials):
+        protocols.check_people(source.table["subject"].nunique(), protocol)
+        return source
+    if not isinstance(source, Cohort | Source):
+        raise InputError(
+            f"run_study takes trials or a source of recordings, not {type(source).__name__}. "
+            "Make trials of arrays or MNE Epochs with load_trials."
+        )
+    if isinstance(source, Cohort):
+        cohort = source
+    else:
+        cohort = open_cohort(
+            source, **{"seed": seed, "remove_mains": protocol != "paper"} | options
+        )
+    folders = _data_folders(source, cohort)
+    refuse_data_folder(cache_folder(), folders, "Set EEGAUTH_CACHE to a folder outside it.")
+    if out:
+        refuse_data_folder(out, folders, "Choose a folder outside it for the study.")
+    protocols.check_people(len({recording.subject for recording in cohort.recordings}), protocol)
+    duplicates.refuse_identical_files(cohort.recordings)
+    return cohort
+
+
+def _data_folders(source: Cohort | Source, cohort: Cohort) -> set[Path]:
+    """The folders that hold recordings, and the one around them if the user named it."""
+    folders = {r.path.parent for r in cohort.recordings if isinstance(r, FileRecording)}
+    if folders and isinstance(source, str | Path) and source != "physionet":
+        named = Path(source).expanduser()
+        if named.is_dir():
+            folders.add(named)
+        elif all(folder.is_relative_to(named.parent) for folder in folders):
+            folders.add(Path(os.path.commonpath(folders)))
+    return folders
+
+
+def _attempts(cohort: Extracted) -> pd.DataFrame:
+    if cohort.table.empty:
+        counts = cohort.dropped["reason"].value_counts()
+        causes = [f"{count:,} dropped: {reason}." for reason, count in counts.items()]
+        raise InputError("\n  ".join(["There is no usable trial.", *causes, *cohort.notes[:5]]))
+    return attempts(cohort.table, cohort.dropped)
+
+
+def _score(
+    fits: Sequence[Fit],
+    cohort: Extracted,
+    table: pd.DataFrame,
+    workers: Workers,
+    progress: bool | None,
+) -> list[FoldScores]:
+    # A cluster's workers cannot read this machine's disk, so they are sent the features themselves.
+    features = {
+        name: spool.read() if workers.client else spool for name, spool in cohort.features.items()
+    }
+    tasks = (
+        partial(score_fold, fit, {name: features[name] for name in fit.model.extractors}, table)
+        for fit in fits
+    )
+    results = workers.run(tasks, small=sum(len(fit.fold.train) for fit in fits) < SMALL_FITS)
+    return list(with_progress(results, len(fits), "Folds", "fit", progress))
