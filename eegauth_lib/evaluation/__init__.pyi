@@ -18,10 +18,12 @@ from .measures import d_prime as d_prime
 from .measures import min_cllr as min_cllr
 from .nist import Verdict as Verdict
 from .nist import verdict as verdict
+from .people import closest_impostors as closest_impostors
 from .people import impostor_matrix as impostor_matrix
 from .people import menagerie as menagerie
 from .people import per_person as per_person
 from .people import person_thresholds as person_thresholds
+from .people import personal_rates as personal_rates
 from .roc import Roc as Roc
 from .roc import eer as eer
 from .summary import summarise as summarise

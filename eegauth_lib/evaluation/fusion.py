@@ -1,6 +1,6 @@
 """One decision from several trials. Each function turns a score table into a score table."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from itertools import product
 
 import numpy as np
@@ -8,9 +8,11 @@ import pandas as pd
 
 from ..constants import FLOOR_SCORE
 from ..errors import InputError
-from .index import ScoreIndex, select_attempts, split_models
+from .index import select_attempts, split_models
+from .roc import Roc
 
-RULES = ("mean", "all", "k-of-n")
+RULE_NAMES = {"mean": "Mean score", "all": "All must pass", "k-of-n": "Most must pass"}
+RULES = tuple(RULE_NAMES)
 HANDS = ("left fist", "right fist")
 #: Trials are only ever combined if they agree in all of these.
 SAME = ["model", "fold", "claimed", "actual", "kind", "session", "run", "recording"]
@@ -26,20 +28,8 @@ def fuse(scores: pd.DataFrame, n: int, rule: str = "mean", k: int | None = None)
     An unusable genuine trial fails, and fails any mean that it is part of. An impostor's unusable
     trials have no rows, so each of their decisions rests on `n` usable ones.
     """
-    k = n // 2 + 1 if k is None else k
-    if rule not in RULES:
-        raise InputError(f"There is no rule {rule!r}. Choose from {', '.join(RULES)}.")
-    if not 1 <= k <= n:
-        raise InputError(f"A decision cannot need {k} of {n} trials. Choose 1 ≤ k ≤ n.")
-    order, series = _in_time_order(scores)
-    lengths = np.bincount(series)
-    complete = _rank_within(series) < (lengths - lengths % n)[series]
-    members = order[complete].reshape(-1, n)
-    ranked = np.sort(scores["score"].to_numpy(float)[members], axis=1)
-    if rule == "mean":
-        fused = np.where((ranked == FLOOR_SCORE).any(axis=1), FLOOR_SCORE, ranked.mean(axis=1))
-    else:
-        fused = ranked[:, 0 if rule == "all" else n - k]
+    members = _consecutive(*_in_time_order(scores), n)
+    fused = _combine(scores["score"].to_numpy(float)[members], rule, k)
     return _decisions(scores, members[:, 0], fused)
 
 
@@ -73,26 +63,53 @@ def both_hands(scores: pd.DataFrame, name: str | None = None) -> pd.DataFrame:
 def error_by_duration(
     scores: pd.DataFrame,
     trial_seconds: float,
-    counts: Iterable[int] = (1, 2, 3, 5),
-    rules: Iterable[str] = RULES,
+    counts: Sequence[int] = (1, 2, 3, 5),
+    rules: Sequence[str] = RULES,
 ) -> pd.DataFrame:
     """EER, FAR and FRR of each model and rule against the seconds of EEG in a decision.
 
     Counts that no recording is long enough for are left out, and `n_people` shows who remains.
     """
     rows = []
-    for (model, own), rule, n in product(split_models(scores), rules, counts):
-        fused = fuse(own, n, rule)
-        if not all(attempts.any() for attempts in select_attempts(fused)):
-            continue
-        index = ScoreIndex(fused)
-        genuine, impostor = index.genuine, index.impostor
-        far = impostor.accepted().sum() / len(impostor)
-        frr = (len(genuine) - genuine.accepted().sum()) / len(genuine)
-        counted = len(genuine.per_pair), len(genuine), len(impostor)
-        rows.append((model, rule, n, n * trial_seconds, index.roc.eer, far, frr, *counted))
+    for model, own in split_models(scores):
+        own = own[np.logical_or(*select_attempts(own))]
+        is_genuine, in_order = select_attempts(own)[0], _in_time_order(own)
+        for rule, n in product(rules, counts):
+            members = _consecutive(*in_order, n)
+            first, fused = members[:, 0], _combine(own["score"].to_numpy(float)[members], rule)
+            genuine = is_genuine[first]
+            if genuine.all() or not genuine.any():
+                continue
+            far = frr = np.nan
+            if "threshold" in own:
+                accepted = fused >= own["threshold"].to_numpy(float)[first]
+                far, frr = accepted[~genuine].mean(), (~accepted[genuine]).mean()
+            eer = Roc(fused[genuine], fused[~genuine]).eer
+            counted = own["actual"].iloc[first[genuine]].nunique(), genuine.sum(), (~genuine).sum()
+            rows.append((model, rule, n, n * trial_seconds, eer, far, frr, *counted))
     columns = "model rule trials seconds eer far frr n_people n_genuine n_impostor"
     return pd.DataFrame(rows, columns=columns.split())
+
+
+def _combine(trials: np.ndarray, rule: str, k: int | None = None) -> np.ndarray:
+    """One score for each row of (n_decisions, n) scores."""
+    n = trials.shape[1]
+    k = n // 2 + 1 if k is None else k
+    if rule not in RULES:
+        raise InputError(f"There is no rule {rule!r}. Choose from {', '.join(RULES)}.")
+    if not 1 <= k <= n:
+        raise InputError(f"A decision cannot need {k} of {n} trials. Choose k from 1 to {n}.")
+    if rule == "mean":
+        return np.where((trials == FLOOR_SCORE).any(axis=1), FLOOR_SCORE, trials.mean(axis=1))
+    return np.sort(trials, axis=1)[:, 0 if rule == "all" else n - k]
+
+
+def _consecutive(order: np.ndarray, series: np.ndarray, n: int) -> np.ndarray:
+    """The rows behind each decision: (n_decisions, n)."""
+    if n < 1:
+        raise InputError(f"A decision cannot rest on {n} trials. Choose 1 or more.")
+    lengths = np.bincount(series)
+    return order[_rank_within(series) < (lengths - lengths % n)[series]].reshape(-1, n)
 
 
 def _in_time_order(scores: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:

@@ -109,11 +109,18 @@ class ScoreIndex:
         low, high = np.sort([self.impostor.claimed, self.impostor.actual], axis=0)
         return len(pd.unique(low * len(self.people) + high))
 
+    @cached_property
+    def person_rocs(self) -> list[Roc | None]:
+        """The curve of the attempts that claim each person; None unless there are both kinds."""
+        return [
+            Roc(genuine, impostor) if len(genuine) and len(impostor) else None
+            for genuine, impostor in zip(
+                self.genuine.by_claimed, self.impostor.by_claimed, strict=True
+            )
+        ]
+
     def person_roc(self, person: object) -> Roc | None:
-        """The curve of the attempts that claim one person; None unless there are both kinds."""
-        position = self.people.get_loc(person)
-        genuine, impostor = self.genuine.by_claimed[position], self.impostor.by_claimed[position]
-        return Roc(genuine, impostor) if len(genuine) and len(impostor) else None
+        return self.person_rocs[self.people.get_loc(person)]
 
 
 def select_attempts(

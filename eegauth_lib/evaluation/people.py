@@ -38,8 +38,40 @@ def person_thresholds(scores: pd.DataFrame | ScoreIndex, far: float | None = Non
     the threshold of the pooled scores.
     """
     index = as_index(scores)
-    curves = (index.person_roc(person) or index.roc for person in index.people)
+    curves = (roc or index.roc for roc in index.person_rocs)
     return np.array([r.eer_threshold if far is None else r.threshold_at_far(far) for r in curves])
+
+
+def personal_rates(
+    scores: pd.DataFrame | ScoreIndex, far: float | None = None
+) -> tuple[float, float]:
+    """The pooled FAR and FRR at `person_thresholds`, without a pass over the scores."""
+    index = as_index(scores)
+    thresholds = person_thresholds(index, far)
+    refused, locked_out = (
+        sum(map(np.searchsorted, attempts.by_claimed, thresholds))
+        for attempts in (index.impostor, index.genuine)
+    )
+    return (len(index.impostor) - refused) / len(index.impostor), locked_out / len(index.genuine)
+
+
+def closest_impostors(
+    scores: pd.DataFrame | ScoreIndex, person: object, threshold: Threshold = None
+) -> pd.DataFrame:
+    """Those who claimed to be `person`, the highest mean score first."""
+    index = as_index(scores)
+    impostor = index.impostor
+    own = impostor.claimed == index.people.get_loc(person)
+    counts, sums = impostor.usable_totals
+    table = pd.DataFrame(
+        {
+            "impostor": index.people[impostor.actual[own]],
+            "mean_score": pd.Series(sums[own]) / counts[own],
+            "accepted": impostor.accepted(threshold)[own],
+            "attempts": impostor.per_pair[own],
+        }
+    )
+    return table.sort_values("mean_score", ascending=False, ignore_index=True)
 
 
 def impostor_matrix(scores: pd.DataFrame | ScoreIndex, threshold: Threshold = None) -> pd.DataFrame:
@@ -86,7 +118,7 @@ def menagerie(scores: pd.DataFrame | ScoreIndex) -> pd.DataFrame:
             "genuine_mean": genuine,
             "impostor_mean": impostor,
             "attack_mean": attack,
-            "eer": [roc.eer if roc else np.nan for roc in map(index.person_roc, index.people)],
+            "eer": [roc.eer if roc else np.nan for roc in index.person_rocs],
             "animal": [", ".join(animals.columns[row]) or "sheep" for row in animals.to_numpy()],
         }
     ).join(animals)

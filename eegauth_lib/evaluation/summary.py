@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from ..constants import FLOOR_SCORE
+from ..errors import InputError
 from .bootstrap import Bootstrap
 from .index import ScoreIndex, select_attempts, split_models
 from .intervals import Estimate, attempts_needed
@@ -30,7 +31,10 @@ def summarise(
     """
     rows = []
     for model, own in split_models(scores):
-        bootstrap = Bootstrap(own, resamples=resamples, seed=seed)
+        try:
+            bootstrap = Bootstrap(own, resamples=resamples, seed=seed)
+        except InputError as error:
+            raise InputError(f"Cannot summarise {model}. {error}") from error
         index, rates = bootstrap.index, bootstrap.rates()
         far, frr = rates.far.value, rates.frr.value
         judged = verdict(rates, gap=gap, simulated=simulated)

@@ -1,0 +1,89 @@
+"""report.html: a study's protocol, counts, tables and plots in one file that opens offline."""
+
+from importlib.resources import files
+from typing import Any
+
+import pandas as pd
+
+from .. import evaluation, plots
+from . import report_tables as tables
+from .folder import Study
+from .report_tables import summary_text
+
+__all__ = ["render_report", "summary_text"]
+
+WIDTH, HEIGHT = 520, 320
+
+
+def render_report(study: Study) -> str:
+    """The page's HTML, with Bokeh and every plot inside it. Users' text is escaped."""
+    # Imported here: printing a summary needs no plotting library.
+    import holoviews as hv
+    from bokeh.embed import components
+    from bokeh.resources import Resources
+    from jinja2 import Environment, StrictUndefined
+
+    indexes, models = {}, []
+    for name, scores in evaluation.split_models(study.scores):
+        indexes[name] = evaluation.ScoreIndex(scores)
+        models.append({"name": name, **_model_section(study, scores, indexes[name])})
+    curves = {name: index.roc for name, index in indexes.items()}
+    drawn = {
+        "det": plots.det_plot(curves, width=WIDTH, height=400),
+        "roc": plots.roc_plot(curves, width=WIDTH, height=400),
+    }
+    for number, model in enumerate(models):
+        drawn |= {f"{kind} {number}": plot for kind, plot in model["plots"].items()}
+    script, divs = components({key: hv.render(plot, "bokeh") for key, plot in drawn.items()})
+
+    summary = study.summary
+    template = files(__package__).joinpath("report.html.j2").read_text(encoding="utf-8")
+    return (
+        Environment(
+            autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+        )
+        .from_string(template)
+        .render(
+            study=study,
+            info=study.info,
+            summary=summary,
+            tables=tables,
+            percent=evaluation.percent,
+            models=models,
+            comparison=evaluation.compare(indexes, seed=study.info["seed"]),
+            bokeh=Resources("inline", components=["bokeh"]).render_js(),
+            script=script,
+            divs=divs,
+        )
+    )
+
+
+def _model_section(
+    study: Study, scores: pd.DataFrame, index: evaluation.ScoreIndex
+) -> dict[str, Any]:
+    rates, animals = evaluation.per_person(index), evaluation.menagerie(index)
+    point = plots.OperatingPoint.stored(scores)
+    size: dict[str, Any] = {"width": WIDTH, "height": HEIGHT}
+    return {
+        "people": tables.people(rates, animals),
+        "durations": _durations(study, scores),
+        "plots": {
+            "distributions": plots.distribution_plot(index.roc, point, **size),
+            "errors": plots.person_errors_plot(rates, **size),
+            "menagerie": plots.menagerie_plot(animals, **size),
+            "matrix": plots.matrix_plot(evaluation.impostor_matrix(index), **size),
+        },
+    }
+
+
+def _durations(study: Study, scores: pd.DataFrame) -> pd.DataFrame | None:
+    """Decisions from several trials. The paper's shuffled folds hold no consecutive ones."""
+    if study.info["protocol"] == "paper":
+        return None
+    seconds = study.info["trial_seconds"]
+    hands = evaluation.error_by_duration(evaluation.both_hands(scores), 2 * seconds, [1], ["all"])
+    rows = [
+        evaluation.error_by_duration(scores, seconds),
+        hands.assign(rule="Both hands", trials=2),
+    ]
+    return tables.durations(pd.concat([part for part in rows if len(part)], ignore_index=True))

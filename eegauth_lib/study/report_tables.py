@@ -1,0 +1,172 @@
+"""A study's figures as tables of text, for the terminal and for the report."""
+
+import math
+import textwrap
+from collections.abc import Iterable
+
+import pandas as pd
+
+from ..evaluation import percent, with_interval
+from ..evaluation.fusion import RULE_NAMES
+from ..evaluation.summary import OPERATING_POINTS
+from .folder import Study
+
+SIMULATED = "Simulated data: these figures are no evidence of accuracy on real EEG."
+TERMINAL_WIDTH = 100
+
+
+def summary_text(study: Study) -> str:
+    """What `eegauth run` prints: the protocol, the headline figures, warnings and verdicts."""
+    summary = study.summary
+    before = [study.describe(), *([SIMULATED] if study.info["simulated"] else [])]
+    tables = [
+        _aligned(headline(summary).iloc[:, :4]),
+        _aligned(headline(summary).iloc[:, [0, 4, 5]].join(counts(summary).iloc[:, [1, 4]])),
+    ]
+    after = [
+        "FAR and FRR are at the threshold fixed before testing. Brackets hold 95% intervals.",
+        *(f"Warning: {warning}" for warning in warnings(summary)),
+        *(
+            f"NIST SP 800-63B-4, {models}: {verdict}. {reason}"
+            for models, verdict, reason in verdicts(summary).itertuples(index=False)
+        ),
+    ]
+    return "\n\n".join([_wrapped(before), *tables, _wrapped(after)])
+
+
+def warnings(summary: pd.DataFrame) -> list[str]:
+    return [
+        f"{model}: {warning}"
+        for model, warning in zip(summary["model"], summary["warning"].fillna(""), strict=True)
+        if warning
+    ]
+
+
+def headline(summary: pd.DataFrame) -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            "Model": summary["model"],
+            "EER": _intervals(summary, "eer"),
+            "FAR": _intervals(summary, "far"),
+            "FRR": _intervals(summary, "frr"),
+            "FAR at most": summary["far_upper"].map(percent),
+            "Balanced accuracy": summary["balanced_accuracy"].map(percent),
+        }
+    )
+
+
+def counts(summary: pd.DataFrame) -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            "Model": summary["model"],
+            "Genuine locked out": _out_of(summary["false_rejects"], summary["n_genuine"]),
+            "Distinct probes": summary["n_genuine_probes"].map(_count),
+            "Unusable probes": summary["n_unusable"].map(_count),
+            "Impostors let in": _out_of(summary["false_accepts"], summary["n_impostor"]),
+            "Their distinct probes": summary["n_impostor_probes"].map(_count),
+            "Pairs of people": summary["n_pairs"].map(_count),
+            "FAR of enrolled people": summary["far_enrolled"].map(percent),
+        }
+    )
+
+
+def verdicts(summary: pd.DataFrame) -> pd.DataFrame:
+    """Models with the same verdict for the same reason share a row."""
+    models = summary.groupby(["verdict", "verdict_reason"], sort=False)["model"].agg(", ".join)
+    return pd.DataFrame(
+        [(names, *outcome) for outcome, names in models.items()],
+        columns=["Model", "Verdict", "Why"],
+    )
+
+
+def all_thresholds(summary: pd.DataFrame) -> pd.DataFrame:
+    points = {
+        f"FRR at FAR {100 * far:g}%": summary[column].map(lambda frr: percent(frr, "unsupported"))
+        for column, far in OPERATING_POINTS.items()
+    }
+    figures = {
+        "AUC": ("auc", 4),
+        "d′": ("d_prime", 2),
+        "Least cost": ("min_dcf", 3),
+        "Actual cost": ("actual_dcf", 3),
+        "Cllr": ("cllr", 3),
+        "minCllr": ("min_cllr", 3),
+    }
+    return pd.DataFrame({"Model": summary["model"], **points}).assign(
+        **{title: _numbers(summary[column], places) for title, (column, places) in figures.items()}
+    )
+
+
+def differences(comparison: pd.DataFrame) -> pd.DataFrame:
+    """`evaluation.compare`, with a row per pair. A star marks an interval that excludes 0."""
+    rows: dict[tuple[str, str], dict[str, str]] = {}
+    for row in comparison.itertuples():
+        cells = rows.setdefault((row.first, row.second), {"Models": f"{row.first} − {row.second}"})
+        cells[row.measure.upper()] = (
+            f"{100 * row.difference:+.2f} ({100 * row.low:+.2f} to {100 * row.high:+.2f})"
+            + " *" * row.distinguishable
+        )
+    return pd.DataFrame(rows.values())
+
+
+def durations(table: pd.DataFrame) -> pd.DataFrame:
+    """`evaluation.error_by_duration` of one model. On one trial all rules are the same."""
+    rules = table["rule"].replace(RULE_NAMES).mask(table["trials"] == 1, "One trial")
+    return pd.DataFrame(
+        {
+            "Rule": rules,
+            "Trials": table["trials"].map(_count),
+            "Seconds": table["seconds"].map("{:g}".format),
+            **{rate.upper(): table[rate].map(percent) for rate in ("eer", "far", "frr")},
+            "People": table["n_people"].map(_count),
+            "Genuine decisions": table["n_genuine"].map(_count),
+            "Impostor decisions": table["n_impostor"].map(_count),
+        }
+    ).drop_duplicates()
+
+
+def people(rates: pd.DataFrame, animals: pd.DataFrame) -> pd.DataFrame:
+    """`evaluation.per_person` and `evaluation.menagerie` side by side."""
+    return pd.DataFrame(
+        {
+            "Person": rates["person"],
+            "FRR": rates["frr"].map(percent),
+            "Locked out": _out_of(rates["false_rejects"], rates["n_genuine"]),
+            "FAR": rates["far"].map(percent),
+            "Others let in as them": _out_of(rates["false_accepts"], rates["n_impostor"]),
+            "Passed as others": _out_of(rates["break_ins"], rates["n_attacks"]),
+            "Own EER": animals["eer"].map(percent),
+            "Animal": animals["animal"],
+        }
+    )
+
+
+def _intervals(summary: pd.DataFrame, rate: str) -> list[str]:
+    return [
+        with_interval(*row) for row in summary[[rate, f"{rate}_low", f"{rate}_high"]].to_numpy()
+    ]
+
+
+def _count(number: float) -> str:
+    return f"{number:,.0f}"
+
+
+def _out_of(errors: pd.Series, attempts: pd.Series) -> pd.Series:
+    return errors.map(_count) + " of " + attempts.map(_count)
+
+
+def _numbers(values: pd.Series, places: int) -> pd.Series:
+    return values.map(lambda value: "n/a" if math.isnan(value) else f"{value:.{places}f}")
+
+
+def _aligned(table: pd.DataFrame) -> str:
+    rows = [list(table.columns), *table.to_numpy()]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+
+
+def _wrapped(paragraphs: Iterable[str]) -> str:
+    return "\n".join(
+        textwrap.fill(text, TERMINAL_WIDTH, subsequent_indent="  ", break_on_hyphens=False)
+        for text in paragraphs
+    )
