@@ -15,7 +15,7 @@ def course_notebooks(numbers: list[int] | None = None) -> list[Path]:
     by_number = {int(path.name[:2]): path for path in sorted(folder.glob("[0-9][0-9]-*.ipynb"))}
     if unknown := set(numbers or ()) - set(by_number):
         raise InputError(
-            f"There is no notebook {min(unknown)}. Choose from {min(by_number)} to {max(by_number)}."
+            f"There is no notebook {min(unknown)}. They run from 0 to {max(by_number)}."
         )
     return [path for number, path in by_number.items() if not numbers or number in numbers]
 

@@ -16,7 +16,6 @@ class _ThisPython(AsyncKernelManager):
 
     def __init__(self, **options: Any) -> None:
         super().__init__(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]), **options)
-        self.transport_encryption = "auto"  # or every kernel prints a warning
 
 
 def execute_notebook(notebook: Path, copy: Path, **parameters: object) -> str | None:
@@ -35,6 +34,7 @@ def execute_notebook(notebook: Path, copy: Path, **parameters: object) -> str | 
             parameters=parameters,
             kernel_name="python3",
             kernel_manager_class=_ThisPython,
+            extra_arguments=["--IPKernelApp.log_level=CRITICAL"],  # it logs even a normal exit
             progress_bar=False,
             request_save_on_cell_execute=False,
         )

@@ -5,12 +5,14 @@ from numbers import Integral
 from pathlib import Path
 from typing import Any, TypeVar
 
+import mne
 import numpy as np
 
 from ..datasets import SimulatedCohort
 from ..errors import InputError
 from ..parallel import Workers
 from ..preprocessing import Cohort, Trials, load_trials, open_cohort
+from ..preprocessing.pipeline import channel_indices
 from ..study.extraction import Extractors, extract
 from .catalogue import EFFORTS
 from .offline import load_plotting
@@ -66,6 +68,17 @@ class Lesson:
         if len(trials.notes) > MOST_NOTES:
             say(f"There are {len(trials.notes) - MOST_NOTES} more such notes in trials.notes.")
         return trials
+
+    def example(self, cohort: Cohort, trials: Trials) -> tuple[mne.io.BaseRaw, Trials]:
+        """A sound recording to look at, unfiltered but with the cohort's channels and rate, and
+        its trials. It is the first of those that lost the fewest trials."""
+        lost = trials.dropped["recording"].value_counts()
+        name = min(trials.table["recording"].unique(), key=lambda name: lost.get(name, 0))
+        raw = next(recording for recording in cohort.recordings if recording.name == name).read()
+        raw.pick(channel_indices(trials.ch_names, raw.ch_names, name))
+        raw[:] = np.nan_to_num(raw.get_data())
+        raw.resample(trials.sfreq, verbose="error")
+        return raw, trials[trials.table["recording"] == name]
 
     def features(self, trials: Trials, extractors: Extractors) -> dict[str, np.ndarray]:
         """Each `extractor(trials.X, trials.sfreq)` by name, through the cache that studies use."""

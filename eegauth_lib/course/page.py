@@ -21,7 +21,7 @@ def table(frame: pd.DataFrame, percent: bool | list[str] = False, digits: int = 
     """Show a table. `percent` names the columns that hold rates, or is True for all of them."""
     rates = frame.columns if percent is True else percent or []
     html = frame.to_html(
-        formatters={column: "{:.1%}".format for column in rates},
+        formatters=dict.fromkeys(rates, "{:.1%}".format),
         float_format=f"{{:.{digits}f}}".format,
         na_rep="–",
         index=not isinstance(frame.index, pd.RangeIndex),

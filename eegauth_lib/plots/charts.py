@@ -66,7 +66,7 @@ def bars(values: Mapping[str, float], label: str, **options: Any) -> hv.Overlay:
     names, lengths = list(values)[::-1], list(values.values())[::-1]
     boxes = [(0, row - 0.35, length, row + 0.35) for row, length in enumerate(lengths)]
     layer = hv.Rectangles(boxes).opts(color=style.GENUINE, line_color=None)
-    defaults = {"height": 110 + 26 * len(names), "hooks": [style.named_ticks("y", names, 48)]}
+    defaults = {"height": 110 + 26 * len(names), **style.named_axis("y", names, 48)}
     return finish([layer], label, "", **defaults | options)
 
 
@@ -102,7 +102,9 @@ def finish(layers: Sequence[hv.Element], xlabel: str, ylabel: str, **options: An
 def panels(*plots: hv.core.Dimensioned, columns: int = 2) -> hv.Layout:
     """Plots side by side, each with axes of its own."""
     layout = hv.Layout(list(plots)).cols(columns)
-    return layout.opts(shared_axes=False, sizing_mode="stretch_width", title="", merge_tools=False)
+    return layout.opts(
+        shared_axes=False, sizing_mode="stretch_width", title="", merge_tools=False, toolbar=None
+    )
 
 
 def control(
