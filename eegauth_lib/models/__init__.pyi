@@ -1,0 +1,15 @@
+from .authenticator import Authenticator as Authenticator
+from .authenticator import Decision as Decision
+from .catalogue import as_authenticator as as_authenticator
+from .catalogue import load_authenticator as load_authenticator
+from .catalogue import make_authenticator as make_authenticator
+from .divergence import full_gaussian_kl as full_gaussian_kl
+from .divergence import gaussian_kl as gaussian_kl
+from .divergence import mixture_kl_bound as mixture_kl_bound
+from .mixtures import VariationalMixtures as VariationalMixtures
+from .mixtures import fit_mixtures as fit_mixtures
+from .mixtures import log_ratio_to_others as log_ratio_to_others
+from .network import InceptionNetwork as InceptionNetwork
+from .network import fit_network as fit_network
+from .projection import Projection as Projection
+from .projection import fit_projection as fit_projection

@@ -1,0 +1,205 @@
+"""What every authenticator shares: checks, the gate, the threshold and the decisions."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, ClassVar, NamedTuple, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted
+
+from ..constants import FLOOR_SCORE
+from ..errors import InputError
+from ..features.vitals import vital_signs
+from ..preprocessing import Preprocessing, Trials
+from . import inputs
+from .calibration import Calibration, Scorer, calibrate, rehearse
+from .gate import fit_gate
+
+Features = Mapping[str, np.ndarray]
+Extractor = Callable[[np.ndarray, float], np.ndarray]
+
+MIN_TRIALS = 2
+
+
+class Decision(NamedTuple):
+    accepted: bool
+    score: float
+    threshold: float
+    n_trials: int
+
+
+class Authenticator(BaseEstimator):
+    """Scores claims of identity from trials ``(n_trials, n_channels, n_times)`` in volts.
+
+    `fit` sets `threshold_` so that strangers pass at no more than `target_far`. With
+    ``target_far=None`` it is 0, and fitting is several times quicker.
+
+    A subclass names its `feature`, and supplies `_extractor` and `_train`.
+    """
+
+    name: ClassVar[str]
+    feature: ClassVar[str]
+    can_enrol: ClassVar[bool] = False
+
+    sfreq_: float
+    trial_shape_: tuple[int, ...] | None = None
+    preprocessing_: Preprocessing | None = None
+    simulated_: bool = False
+
+    def __init__(
+        self, sfreq: float | None = None, target_far: float | None = 0.01, random_state: int = 0
+    ) -> None:
+        self.sfreq = sfreq
+        self.target_far = target_far
+        self.random_state = random_state
+
+    def _extractor(self) -> Extractor:
+        raise NotImplementedError
+
+    def _train(self, features: np.ndarray, people: np.ndarray) -> Scorer:
+        """From features and their people's indices, a map from features to a score per person."""
+        raise NotImplementedError
+
+    def fit(self, X: np.ndarray | Trials, y: Any = None, groups: Any = None) -> Self:
+        """Enrol everyone in `y`; `groups` names the runs. `Trials` bring both, and their channel
+        names and preprocessing are remembered."""
+        trials = X if isinstance(X, Trials) else None
+        sfreq = trials.sfreq if trials and self.sfreq is None else self.sfreq
+        signal = inputs.checked_signal(X if trials is None else trials.X)
+        y, runs = inputs.checked_labels(X, y, groups, len(signal))
+        sfreq = inputs.checked_rate(sfreq, signal.shape[-1])
+        if trials:
+            inputs.check_same_rate(trials, sfreq)
+        self.fit_features(self._extract(signal, sfreq), y, runs)
+        self.sfreq_, self.trial_shape_ = sfreq, signal.shape[1:]
+        self.preprocessing_ = trials.preprocessing if trials else None
+        self.simulated_ = bool(trials and trials.simulated)
+        return self
+
+    def decision_function(self, X: np.ndarray | Trials) -> np.ndarray:
+        """``(n_trials, n_people)`` scores, in the order of `classes_`. Higher is more alike."""
+        signal = self._probe_signal(X)
+        if not len(signal):
+            return np.empty((0, len(self.classes_)))
+        return self.score_features(self._extract(signal, self.sfreq_))
+
+    def claim_scores(self, X: np.ndarray | Trials, claims: Any) -> np.ndarray:
+        """Each trial's score as the person it claims to be. One name may stand for all trials."""
+        columns = self._columns(claims)
+        if np.ndim(claims) and np.shape(claims) != (len(X),):
+            raise InputError(f"Give one claim, or one for each of the {len(X)} trials.")
+        scores = self.decision_function(X)
+        return scores[np.arange(len(scores)), columns]
+
+    def verify(self, X: np.ndarray | Trials, claims: Any) -> np.ndarray:
+        """``(n_trials,)``: whether each trial's claim is accepted."""
+        return self.claim_scores(X, claims) >= self.threshold_
+
+    def decide(self, X: np.ndarray | Trials, claim: Any) -> Decision:
+        """One decision from one recording's trials: more than half of them must pass.
+
+        The score is their lower median, in which the dropped trials of `Trials` count as failed.
+        """
+        if np.ndim(claim):
+            raise InputError("One decision is about one claim. Give one person's name.")
+        scores = self.claim_scores(X, claim)
+        scores = np.r_[scores, [FLOOR_SCORE] * (len(X.dropped) if isinstance(X, Trials) else 0)]
+        if not len(scores):
+            raise InputError("There is no trial to decide on.")
+        score = float(np.quantile(scores, 0.5, method="lower"))
+        threshold = self.calibration_.recording_threshold if len(scores) > 1 else self.threshold_
+        return Decision(score >= threshold, score, threshold, len(scores))
+
+    @property
+    def threshold_(self) -> float:
+        return self.calibration_.threshold
+
+    def log_likelihood_ratio(self, scores: np.ndarray) -> np.ndarray:
+        """Scores as natural log ratios, calibrated on held-out enrolment trials."""
+        line = self.calibration_.llr_slope * scores + self.calibration_.llr_intercept
+        return np.where(scores == FLOOR_SCORE, FLOOR_SCORE, line)
+
+    # Studies extract features once for all folds and models, and so enter below.
+
+    @property
+    def extractors(self) -> dict[str, Extractor]:
+        """By name, the functions of ``(X, sfreq)`` that this model needs. None of them learns."""
+        return {"vitals": vital_signs, self.feature: self._extractor()}
+
+    def fit_features(self, features: Features, y: Any, groups: Any = None) -> Self:
+        if self.target_far is not None and not 0 < self.target_far < 1:
+            raise InputError(f"target_far={self.target_far} must be a fraction between 0 and 1.")
+        y, runs = inputs.checked_labels(None, y, groups, len(features["vitals"]))
+        gate = fit_gate(features["vitals"])
+        usable = gate(features["vitals"])
+        classes, people = np.unique(y, return_inverse=True)
+        _check_enough(classes, np.bincount(people[usable], minlength=len(classes)))
+        notes = []
+        if not usable.all():
+            notes.append(f"{(~usable).sum()} enrolment trials were left out as unlike EEG.")
+            features = {name: features[name][usable] for name in ("vitals", self.feature)}
+            people, runs = people[usable], runs[usable]
+        values = features[self.feature]
+
+        calibration = Calibration()
+        if self.target_far is not None:
+            rehearsal = rehearse(self._train, values, people, runs)
+            calibration, doubts = calibrate(rehearsal, self.target_far)
+            notes += doubts
+        self.scorer_ = self._train(values, people)
+        self.classes_, self.gate_, self.calibration_, self.notes_ = (
+            classes,
+            gate,
+            calibration,
+            notes,
+        )
+        if self.can_enrol:
+            self.enrolment_ = {
+                "vitals": features["vitals"], self.feature: values, "people": people, "runs": runs
+            }  # fmt: skip
+        return self
+
+    def score_features(self, features: Features) -> np.ndarray:
+        somebody = self.gate_(features["vitals"])
+        scores = np.full((len(somebody), len(self.classes_)), FLOOR_SCORE)
+        if somebody.any():
+            values = features[self.feature]
+            scores[somebody] = self.scorer_(values if somebody.all() else values[somebody])
+        return np.where(np.isfinite(scores), scores, FLOOR_SCORE)
+
+    def _extract(self, signal: np.ndarray, sfreq: float) -> Features:
+        return {name: extract(signal, sfreq) for name, extract in self.extractors.items()}
+
+    def _probe_signal(self, X: np.ndarray | Trials) -> np.ndarray:
+        check_is_fitted(self, "sfreq_")
+        if isinstance(X, Trials):
+            X = inputs.aligned_signal(X, self.sfreq_, self.preprocessing_)
+        signal = inputs.checked_signal(X)
+        if self.trial_shape_ and signal.shape[1:] != self.trial_shape_:
+            raise InputError(
+                "These trials have {} channels and {} samples, but the enrolment had {} channels "
+                "and {} samples at {:g} Hz. Use the same channels, sampling rate and trial length."
+                "".format(*signal.shape[1:], *self.trial_shape_, self.sfreq_)
+            )
+        return signal
+
+    def _columns(self, names: Any) -> np.ndarray:
+        check_is_fitted(self, "classes_")
+        column = {person: at for at, person in enumerate(self.classes_.tolist())}
+        try:
+            return np.array([column[name] for name in np.ravel(names).tolist()], int)
+        except KeyError as unknown:
+            shown = ", ".join(map(repr, list(column)[:20])) + ", ..." * (len(column) > 20)
+            raise InputError(f"{unknown} is not enrolled. The enrolled are {shown}.") from None
+
+
+def _check_enough(classes: np.ndarray, counts: np.ndarray) -> None:
+    if len(classes) < 2:
+        raise InputError(
+            "An authenticator needs at least 2 people, since it compares each with the others."
+        )
+    if len(short := classes[counts < MIN_TRIALS]):
+        raise InputError(
+            f"Each person needs at least {MIN_TRIALS} trials that look like EEG, in the same unit "
+            f"as everyone else's. Record more of {', '.join(map(str, short))}, or leave them out."
+        )

@@ -1,0 +1,63 @@
+"""An authenticator around any scikit-learn-style estimator."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+
+from ..errors import InputError
+from .authenticator import Authenticator, Extractor
+from .calibration import Scorer
+
+
+class EstimatorAuthenticator(Authenticator):
+    """`estimator` is fitted to trials and to people numbered from 0, afresh for every fit."""
+
+    name = "estimator"
+    feature = "signal"
+
+    def __init__(
+        self,
+        estimator: Any,
+        sfreq: float | None = None,
+        target_far: float | None = 0.01,
+        random_state: int = 0,
+    ) -> None:
+        super().__init__(sfreq, target_far, random_state)
+        self.estimator = estimator
+
+    def _extractor(self) -> Extractor:
+        return signal
+
+    def _train(self, features: np.ndarray, people: np.ndarray) -> Scorer:
+        return fit_estimator(self.estimator, features, people, self.random_state)
+
+
+def signal(X: np.ndarray, sfreq: float) -> np.ndarray:
+    return X
+
+
+def fit_estimator(template: Any, features: np.ndarray, people: np.ndarray, seed: int) -> Scorer:
+    """Fit a copy, in which every `random_state` that was left unset is `seed`."""
+    if not (hasattr(template, "fit") and hasattr(template, "decision_function")):
+        raise InputError(f"{type(template).__name__} needs both fit and decision_function.")
+    estimator = clone(template, safe=False)
+    parameters = estimator.get_params() if hasattr(estimator, "get_params") else {}
+    for name, value in parameters.items():
+        if name.endswith("random_state") and value is None:
+            estimator.set_params(**{name: seed})
+    estimator.fit(features, people)
+    return partial(_score, estimator, people.max() + 1)
+
+
+def _score(estimator: Any, n_people: int, features: np.ndarray) -> np.ndarray:
+    scores = np.asarray(estimator.decision_function(features), float)
+    if scores.ndim == 1 and n_people == 2:  # scikit-learn gives two classes a single margin
+        scores = np.column_stack([-scores, scores])
+    if scores.shape != (len(features), n_people) or not np.isfinite(scores).all():
+        raise InputError(
+            f"{type(estimator).__name__}.decision_function must give finite scores shaped "
+            f"(n_trials, n_people) = {len(features), n_people}; it gave the shape {scores.shape}."
+        )
+    return scores[:, np.argsort(getattr(estimator, "classes_", range(n_people)))]

@@ -1,0 +1,99 @@
+"""A saved authenticator: a NumPy zip archive of plain arrays, one of them a JSON header."""
+
+import json
+import zipfile
+from collections.abc import Callable
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ..errors import InputError
+from ..files import atomic_file
+from ..preprocessing import Preprocessing
+from .calibration import Calibration
+from .gate import Gate
+
+if TYPE_CHECKING:
+    from .neural import NeuralAuthenticator
+
+FORMAT = 1
+
+Arrays = dict[str, np.ndarray]
+
+
+def nest(**sections: Arrays) -> Arrays:
+    return {f"{name}/{key}": a for name, arrays in sections.items() for key, a in arrays.items()}
+
+
+def section(arrays: Arrays, name: str) -> Arrays:
+    prefix = f"{name}/"
+    return {key.removeprefix(prefix): a for key, a in arrays.items() if key.startswith(prefix)}
+
+
+def write_authenticator(auth: "NeuralAuthenticator", path: Path) -> None:
+    if path.is_dir() or not path.parent.is_dir():
+        raise InputError(f"Cannot write {path}. Name a file in a folder that exists.")
+    header = {
+        "format": FORMAT,
+        "model": auth.name,
+        "parameters": auth.get_params() | {"device": "cpu"},
+        "people": auth.classes_.tolist(),
+        "sfreq": auth.sfreq_,
+        "trial_shape": auth.trial_shape_,
+        "preprocessing": auth.preprocessing_ and asdict(auth.preprocessing_),
+        "simulated": auth.simulated_,
+        "calibration": asdict(auth.calibration_),
+        "notes": auth.notes_,
+    }
+    arrays = nest(
+        scorer=auth.scorer_to_arrays(),
+        gate=vars(auth.gate_),
+        enrolment=auth.enrolment_ if auth.can_enrol else {},
+    )
+    text = json.dumps(header, default=lambda number: number.item())
+    with atomic_file(path) as file:
+        np.savez(file, allow_pickle=False, header=np.array(text.encode()), **arrays)
+
+
+def read_authenticator(path: Path, make: Callable[..., Any]) -> "NeuralAuthenticator":
+    with path.open("rb") as file:
+        try:
+            return _restore(_read_arrays(file), make, path)
+        except InputError:
+            raise
+        except Exception as error:  # damage can surface as almost any error
+            raise InputError(
+                f"{path} is damaged, or is not a saved authenticator. "
+                "Restore it from a backup, or enrol again."
+            ) from error
+
+
+def _read_arrays(file: Any) -> Arrays:
+    with np.load(file, allow_pickle=False) as archive:
+        # Nothing that we write is compressed, so no member may be larger than the file.
+        packed = any(member.compress_type for member in archive.zip.infolist())
+        if packed or archive.zip.testzip():
+            raise zipfile.BadZipFile
+        return dict(archive)
+
+
+def _restore(arrays: Arrays, make: Callable[..., Any], path: Path) -> "NeuralAuthenticator":
+    header = json.loads(arrays["header"].item())
+    if header["format"] > FORMAT:
+        raise InputError(
+            f"{path} has format {header['format']}, from a newer eegauth. Upgrade to open it."
+        )
+    auth = make(header["model"], **header["parameters"])
+    auth.classes_, auth.notes_ = np.array(header["people"]), header["notes"]
+    auth.sfreq_, auth.trial_shape_ = header["sfreq"], tuple(header["trial_shape"])
+    auth.preprocessing_ = header["preprocessing"] and Preprocessing(**header["preprocessing"])
+    auth.simulated_ = header["simulated"]
+    auth.calibration_ = Calibration(**header["calibration"])
+    auth.gate_ = Gate(**section(arrays, "gate"))
+    auth.scorer_ = auth.scorer_from_arrays(section(arrays, "scorer"))
+    if auth.can_enrol:
+        names = ("vitals", auth.feature, "people", "runs")
+        auth.enrolment_ = {name: arrays[f"enrolment/{name}"] for name in names}
+    return auth

@@ -1,0 +1,137 @@
+"""The variational universal background model of Tran et al., as we reconstruct it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self, cast
+
+import numpy as np
+
+from .. import features as feature_library
+from ..errors import InputError
+from ..features.covariance import band_covariances, reference_whitener, tangent_vectors
+from ..preprocessing import Trials
+from . import inputs
+from .authenticator import Extractor, Features
+from .mixtures import VariationalMixtures, fit_mixtures
+from .neural import NeuralAuthenticator, load_module, module_to_arrays, run_module
+from .projection import Projection, fit_projection
+from .storage import Arrays, nest, section
+
+#: How far each person's own coordinate is moved to the common level. Left alone, a weak
+#: enrolment's mixture lies near the origin, which is where strangers land.
+LEVELLING = 0.75
+
+
+@dataclass
+class LatentScorer:
+    """Features to vectors, vectors to a coordinate per person, and those to the ratio."""
+
+    vectorise: Callable[[np.ndarray, np.ndarray], np.ndarray]
+    reference: np.ndarray
+    projection: Projection
+    mixtures: VariationalMixtures
+
+    def project(self, features: np.ndarray) -> np.ndarray:
+        return self.projection(self.vectorise(features, self.reference))
+
+    def __call__(self, features: np.ndarray) -> np.ndarray:
+        return run_module(self.mixtures, self.project(features))
+
+
+class BackgroundModel(NeuralAuthenticator):
+    """The score is the log ratio of the claimed person's latent mixture to the others', pooled.
+
+    It keeps the enrolment's features in `enrolment_`, and refits from them when people change.
+    """
+
+    can_enrol = True
+    fit_reference: ClassVar[Callable[[np.ndarray], np.ndarray]]
+    vectorise: ClassVar[Callable[[np.ndarray, np.ndarray], np.ndarray]]
+
+    def _train(self, features: np.ndarray, people: np.ndarray) -> LatentScorer:
+        reference, vectorise = type(self).fit_reference(features), type(self).vectorise
+        projection, left_out = fit_projection(vectorise(features, reference), people)
+        own = np.arange(len(people)), people
+        level = np.bincount(people, left_out[own]) / np.bincount(people)
+        left_out[own] += LEVELLING * (level.mean() - level)[people]
+        mixtures, _ = fit_mixtures(left_out, people, **self._training_options())
+        return LatentScorer(vectorise, reference, projection, mixtures)
+
+    def enrol(self, X: np.ndarray | Trials, y: Any = None, groups: Any = None) -> Self:
+        """Add new people and set the threshold anew. Nobody else's recordings are needed."""
+        signal = self._probe_signal(X)
+        y, runs = inputs.checked_labels(X, y, groups, len(signal))
+        self.enrol_features(self._extract(signal, self.sfreq_), y, runs)
+        self.simulated_ |= isinstance(X, Trials) and X.simulated
+        return self
+
+    def enrol_features(self, features: Features, y: Any, groups: Any = None) -> Self:
+        y, runs = inputs.checked_labels(None, y, groups, len(features["vitals"]))
+        stored, names = self.enrolment_, self.classes_[self.enrolment_["people"]]
+        if (y.dtype.kind == "U") != (names.dtype.kind == "U"):
+            raise InputError(f"Name new people like the enrolled ones, such as {names.item(0)!r}.")
+        if len(taken := np.intersect1d(y, names)):
+            raise InputError(
+                f"{', '.join(map(str, taken))}: already enrolled. Remove them first to enrol "
+                "them afresh, or use another name."
+            )
+        owners = dict(zip(map(bytes, stored["vitals"]), names, strict=True))
+        if twins := {str(owners[key]) for key in map(bytes, features["vitals"]) if key in owners}:
+            raise InputError(
+                f"These trials are already enrolled as {', '.join(sorted(twins))}. "
+                "Give the new person's own recordings."
+            )
+        joined = {name: np.concatenate([stored[name], features[name]]) for name in self.extractors}
+        return self.fit_features(joined, np.r_[names, y], np.r_[stored["runs"], runs])
+
+    def remove(self, person: Any) -> Self:
+        """Delete a person's features and refit without them, so that no weight recalls them."""
+        kept = ~np.isin(self.enrolment_["people"], self._columns(person))
+        rest = {name: values[kept] for name, values in self.enrolment_.items()}
+        return self.fit_features(rest, self.classes_[rest["people"]], rest["runs"])
+
+    def scorer_to_arrays(self) -> Arrays:
+        scorer = cast(LatentScorer, self.scorer_)
+        parts = nest(projection=vars(scorer.projection), mixtures=module_to_arrays(scorer.mixtures))
+        return {"reference": scorer.reference, **parts}
+
+    def scorer_from_arrays(self, arrays: Arrays) -> LatentScorer:
+        n_people, n_components, n_latent = arrays["mixtures/means"].shape
+        mixtures = VariationalMixtures(n_latent, n_people, n_components)
+        load_module(mixtures, section(arrays, "mixtures"))
+        projection = Projection(**section(arrays, "projection"))
+        return LatentScorer(type(self).vectorise, arrays["reference"], projection, mixtures)
+
+
+class CovarianceVUBM(BackgroundModel):
+    """On each band's channel covariances, in the tangent space at the enrolment's mean."""
+
+    name = "vubm"
+    feature = "covariance"
+    fit_reference = staticmethod(reference_whitener)
+    vectorise = staticmethod(tangent_vectors)
+
+    def _extractor(self) -> Extractor:
+        return band_covariances
+
+
+def _mean_and_spread(features: np.ndarray) -> np.ndarray:
+    compressed = np.arcsinh(features)
+    return np.stack([compressed.mean(axis=0), compressed.std(axis=0) + 1e-6])
+
+
+def _standard_scores(features: np.ndarray, reference: np.ndarray) -> np.ndarray:
+    standard = (np.arcsinh(features) - reference[0]) / reference[1]
+    return standard.reshape(len(features), -1).astype(np.float32)
+
+
+class EntropyVUBM(BackgroundModel):
+    """On the network's 40 features per channel, compressed by arcsinh and standardised."""
+
+    name = "vubm-entropy"
+    feature = "entropy"
+    fit_reference = staticmethod(_mean_and_spread)
+    vectorise = staticmethod(_standard_scores)
+
+    def _extractor(self) -> Extractor:
+        return feature_library.feature_matrix
