@@ -37,11 +37,11 @@ def verdict(rates: ErrorRates, *, gap: str = "minutes", simulated: bool = False)
             ("real recordings", simulated),
             ("probes from a later day", gap != "days"),
             (
-                f"at least {attempts_needed(MAX_FMR):,} independent impostor attempts",
+                f"more impostors ({attempts_needed(MAX_FMR):,} independent attempts, if none passes)",
                 not rates.far_upper <= MAX_FMR,
             ),
             (
-                f"genuine attempts by at least {attempts_needed(MAX_FNMR)} people",
+                f"more enrolled people ({attempts_needed(MAX_FNMR)}, if none is ever locked out)",
                 not rates.frr_upper < MAX_FNMR,
             ),
         )

@@ -104,7 +104,8 @@ class Roc:
             far = np.log((self.impostor_below + 1) / (len(self.impostor) - self.impostor_below + 1))
             frr = np.log((self.genuine_below + 1) / (len(self.genuine) - self.genuine_below + 1))
             travelled = far + frr  # along the curve, in log odds
-            after = np.searchsorted(travelled, np.linspace(*travelled[[0, -1]], n_points // 2))
+            stops = np.linspace(travelled[0], travelled[-1], n_points // 2)
+            after = np.searchsorted(travelled, stops)
             keep = np.unique(np.r_[after, np.maximum(after - 1, 0)])
         return self.thresholds[keep], self.fars[keep], self.frrs[keep]
 

@@ -51,7 +51,7 @@ def render_report(study: Study) -> str:
             percent=evaluation.percent,
             models=models,
             comparison=evaluation.compare(indexes, seed=study.info["seed"]),
-            bokeh=Resources("inline", components=["bokeh"]).render_js(),
+            bokeh=Resources("inline", components=["bokeh"]).js_raw,  # without Panel's linked files
             script=script,
             divs=divs,
         )

@@ -30,8 +30,16 @@ def summary_text(study: Study) -> str:
             f"NIST SP 800-63B-4, {models}: {verdict}. {reason}"
             for models, verdict, reason in verdicts(summary).itertuples(index=False)
         ),
+        evidence(summary),
     ]
     return "\n\n".join([_wrapped(before), *tables, _wrapped(after)])
+
+
+def evidence(summary: pd.DataFrame) -> str:
+    return (
+        f"Showing a FAR of 1 in 10,000 takes at least {summary['attempts_needed'].max():,} "
+        f"independent impostor attempts; this study has {summary['n_independent'].max():,}."
+    )
 
 
 def warnings(summary: pd.DataFrame) -> list[str]:
