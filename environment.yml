@@ -6,9 +6,11 @@ channels:
 dependencies:
   - python>=3.11,<3.14
   - antropy>=0.2.1,<1
+  - bokeh>=3.6,<4
   - edfio>=0.4,<1
   - holoviews>=1.21,<2
   - ipykernel>=6.29
+  - jinja2>=3.1
   - joblib>=1.4,<2
   - jupyterlab>=4.4,<5
   - lazy-loader>=0.4

@@ -17,6 +17,17 @@ from ..spreadsheet import to_csv
 FORMAT = 1
 SCORES, SUMMARY, REPORT, INFO = "scores.parquet", "summary.csv", "report.html", "study.json"
 
+#: What every study.json holds, and what opens a study relies on.
+_FACTS = {
+    "source",
+    "simulated",
+    "protocol",
+    "gap",
+    "seed",
+    "n_people",
+    "n_channels",
+    "trial_seconds",
+}
 _IMPOSTORS = {
     "strangers": "impostors are strangers",
     "paper": "impostors were seen in training",
@@ -130,7 +141,9 @@ def load_study(folder: str | os.PathLike[str]) -> Study:
 
 def _read_info(path: Path) -> dict[str, Any]:
     info = json.loads(path.read_bytes())
-    return info | {"format": int(info["format"])}
+    if info["format"] <= FORMAT and (missing := _FACTS - info.keys()):
+        raise ValueError(f"it lacks {', '.join(sorted(missing))}")
+    return info
 
 
 def _read_summary(path: Path, scores: pd.DataFrame) -> pd.DataFrame:

@@ -4,15 +4,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
 from ..constants import MODEL_NAMES
 from ..errors import InputError
 from ..evaluation.fusion import HANDS, both_hands
-from ..evaluation.protocols import PAPER_FOLDS, Fold
-from ..models import as_authenticator, make_authenticator
+from ..evaluation.protocols import MIN_ENROLMENT_TRIALS, PAPER_FOLDS, Fold
+from ..models import Authenticator, as_authenticator, make_authenticator
 from .scoring import Fit
 
 #: Names of built-in models, or a name of one's own for each built-in name or estimator.
@@ -50,7 +49,7 @@ def make_authenticators(
     target_far: float,
     seed: int,
     device: str | None,
-) -> dict[str, Any]:
+) -> dict[str, Authenticator]:
     """Every model as an unfitted authenticator with the study's rate and target."""
     authenticators = {}
     for name, model in models.items():
@@ -59,7 +58,7 @@ def make_authenticators(
         shared = {"sfreq": sfreq, "target_far": target, "random_state": seed}
         if isinstance(model, str):
             authenticator = make_authenticator(model, **shared)
-        elif hasattr(model, "fit_features"):
+        elif isinstance(model, Authenticator):
             authenticator = clone(model).set_params(**shared)
         else:
             authenticator = as_authenticator(model, **shared)
@@ -70,15 +69,17 @@ def make_authenticators(
 
 
 def plan_fits(
-    authenticators: Mapping[str, Any], folds: Sequence[Fold], attempts: pd.DataFrame, protocol: str
+    authenticators: Mapping[str, Authenticator],
+    folds: Sequence[Fold],
+    attempts: pd.DataFrame,
+    protocol: str,
 ) -> list[Fit]:
     """Every model on every fold; under `paper`, a network for each hand if the cohort has both."""
     fits = []
     for name, model in authenticators.items():
         if protocol == "paper" and name == NETWORK and _has_hands(attempts):
             for hand, task in HAND_MODELS.items():
-                chosen = (attempts["task"] == task).to_numpy()
-                fits += [Fit(hand, model, _only(fold, chosen)) for fold in folds]
+                fits += [Fit(hand, model, _only(task, fold, attempts)) for fold in folds]
         else:
             fits += [Fit(name, model, fold) for fold in folds]
     return fits
@@ -104,6 +105,11 @@ def _has_hands(attempts: pd.DataFrame) -> bool:
     return (counts.reindex(columns=HANDS, fill_value=0).min(axis=1) >= PAPER_FOLDS).mean() > 0.5
 
 
-def _only(fold: Fold, chosen: np.ndarray) -> Fold:
+def _only(task: str, fold: Fold, attempts: pd.DataFrame) -> Fold:
+    """The fold's trials of one task, from the people who have enough of them to enrol."""
+    of_task = attempts["task"] == task
+    counts = attempts["subject"].where(of_task).iloc[fold.train].value_counts()
+    enough = counts.index[counts >= MIN_ENROLMENT_TRIALS]
+    chosen = (of_task & attempts["subject"].isin(enough)).to_numpy()
     train, probes = fold.train[chosen[fold.train]], fold.probes[chosen[fold.probes]]
     return replace(fold, train=train, probes=probes)

@@ -10,6 +10,7 @@ import pandas as pd
 
 from ..datasets.ordering import some
 from ..evaluation.protocols import MIN_ENROLMENT_TRIALS, PAPER_FOLDS, Fold, gaps
+from ..models import Authenticator
 from .extraction import Extracted
 from .scoring import FoldScores
 
@@ -50,9 +51,14 @@ def protocol_notes(
     cohort: Extracted,
     attempts: pd.DataFrame,
     folds: Sequence[Fold],
-    authenticators: Mapping[str, Any],
+    authenticators: Mapping[str, Authenticator],
 ) -> Iterator[str]:
     """Where this study departs from what its protocol would lead a reader to expect."""
+    if len(cohort.dropped):
+        reasons = ", ".join(
+            f"{why}: {n:,}" for why, n in cohort.dropped["reason"].value_counts().items()
+        )
+        yield f"{len(cohort.dropped):,} of {len(attempts):,} trials could not be used ({reasons})."
     people = set(attempts["subject"])
     enrolled = {person for fold in folds for person in fold.enrolled}
     probed = {person for fold in folds for person in attempts["subject"].iloc[fold.probes].unique()}

@@ -10,6 +10,7 @@ from sklearn.base import clone
 
 from ..constants import FLOOR_SCORE
 from ..evaluation.protocols import Fold
+from ..models import Authenticator
 from .spool import Spool
 
 Features = Mapping[str, Spool | np.ndarray]
@@ -23,7 +24,7 @@ class Fit:
     """An unfitted authenticator and a fold for it. `name` is the model's in the score table."""
 
     name: str
-    model: Any
+    model: Authenticator
     fold: Fold
 
 
@@ -44,7 +45,7 @@ def score_fold(fit: Fit, features: Features, attempts: pd.DataFrame) -> FoldScor
     """Fit a fresh copy of the model on the fold's enrolment trials, and only then read probes."""
     model, fold = clone(fit.model), fit.fold
     row, subject = attempts["row"].to_numpy(), attempts["subject"].to_numpy(str)
-    run = attempts.groupby(["session", "run"], sort=False).ngroup().to_numpy()
+    run = attempts["position"].to_numpy()
 
     def select(trials: np.ndarray) -> dict[str, np.ndarray]:
         return {name: values[row[trials]] for name, values in features.items()}

@@ -1,0 +1,49 @@
+"""The commands that people wait for every day, each timed as a whole process."""
+
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+from .process import eegauth
+from .stages import physionet_like
+from .table import Row, best_seconds
+
+
+def measure() -> Iterator[Row]:
+    for job, arguments in {
+        "`eegauth --help`": ["-m", "eegauth_lib", "--help"],
+        "`import eegauth_lib`": ["-c", "import eegauth_lib"],
+    }.items():
+        yield Row(job, f"{_start_up(arguments):.2f} s", "0.3 s")
+
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        source, label = _eegmmidb(folder)
+        # Untimed, this also compiles the feature kernel if that has never been done.
+        model = folder / "model"
+        eegauth("enrol", source, "--out", model, cache=folder / "enrol")
+        recording = min(source.rglob("*.edf"))
+        claim = recording.stem.split("R")[0].split("_")[0]
+        verify = ["-m", "eegauth_lib", "verify", str(model), str(recording), "--claim", claim]
+        yield Row(f"`eegauth verify` on one run of {label}", f"{_start_up(verify):.1f} s", "4 s")
+
+        for state, target in (("empty", "45 s"), ("full", "")):
+            out = folder / state
+            cost = eegauth("run", source, "--out", out, "--no-progress", cache=folder / "cache")
+            yield Row(f"`eegauth run` with `vubm` on {label}, {state} cache", str(cost), target)
+
+
+def _start_up(arguments: list[str]) -> float:
+    command = [sys.executable, *arguments]
+    return best_seconds(partial(subprocess.run, command, check=True, stdout=subprocess.DEVNULL))
+
+
+def _eegmmidb(scratch: Path) -> tuple[Path, str]:
+    """The real recordings if EEGAUTH_TEST_DATA has them, else simulated ones of their size."""
+    if data := os.environ.get("EEGAUTH_TEST_DATA"):
+        return Path(data, "eegmmidb"), "eegmmidb"
+    return physionet_like(18).save(scratch / "data").parent, "18 simulated people"
