@@ -12,7 +12,8 @@ MAX_MAGNITUDE = 1e100  # sums of squares stay finite
 
 def as_signals(signals: ArrayLike) -> np.ndarray:
     """``(..., n_times)`` finite samples as a contiguous float64 array, or an `InputError`."""
-    signals = np.require(np.atleast_1d(signals), np.float64, "CAWE")  # one type, so one compilation
+    # numba would compile again for each other kind of array: strided, unaligned or read-only.
+    signals = np.require(np.atleast_1d(signals), np.float64, ["C", "A", "W", "E"])
     n_times = signals.shape[-1]
     if not MIN_SAMPLES <= n_times <= MAX_SAMPLES:
         raise InputError(

@@ -5,12 +5,13 @@ compiled code in another file.
 """
 
 from collections.abc import Callable
+from typing import Any
 
 import numba
 from numba.extending import register_jitable
 
 # Sums may be reordered, which lets them use vector instructions. Infinities keep their meaning.
-_OPTIONS = {"error_model": "numpy", "fastmath": {"contract", "reassoc", "nsz"}}
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"contract", "reassoc", "nsz"}}
 
 
 def kernel(function: Callable) -> Callable:

@@ -12,6 +12,10 @@ from .threads import run_in_threads
 
 BATCH_SAMPLES = 10_240  # a batch's IMFs and spectra stay in the processor's cache
 
+# Once it has freed a large block, glibc's allocator keeps small ones for the next batch. Until then
+# it returns them to the system, and the page faults cost as much as the sifting.
+np.empty(2**24, np.uint8)
+
 
 def feature_matrix(X: ArrayLike, sfreq: float, *, threads: int | None = None) -> np.ndarray:
     """Features ``(n_trials, n_channels, 40)`` of trials ``(n_trials, n_channels, n_times)``.
@@ -32,16 +36,14 @@ def feature_matrix(X: ArrayLike, sfreq: float, *, threads: int | None = None) ->
     n_trials, n_channels, n_times = X.shape
     features = np.empty((n_trials, n_channels, len(FEATURE_NAMES)))
     n_signals = n_trials * n_channels
-    batch_size = max(1, BATCH_SAMPLES // max(1, n_times))
+    # Spectra are padded, so a signal counts as a second long at least.
+    batch_size = max(1, int(BATCH_SAMPLES // max(1, n_times, sfreq)))
 
     def fill(start: int) -> None:
         # Indexing by pairs copies one batch only, however X is laid out in memory.
         batch = np.divmod(np.arange(start, min(start + batch_size, n_signals)), n_channels)
         features[batch] = _features(X[batch].astype(np.float64) * MICROVOLTS_PER_VOLT, sfreq)
 
-    # Once it has freed a large block, glibc's allocator keeps small ones for the next batch. Until
-    # then it returns them to the system, and the page faults cost as much as the sifting.
-    np.empty(2**24, np.uint8)
     run_in_threads(fill, range(0, n_signals, batch_size), threads)
     return features
 

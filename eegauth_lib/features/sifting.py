@@ -14,8 +14,8 @@ MIRRORED = 4  # knots added beyond each end: two maxima and two minima
 RESTART = 32  # knots between divisions in `_eliminate`: few enough that no product overflows
 LANES = 8  # envelopes are drawn this many samples at a time, with vector instructions
 
-# A spline is a table with these rows and a column per knot. 1 / width and the chord's slope
-# describe the piece from that knot to the next; `_eliminate` explains the last two.
+# An envelope is a cubic spline, held as a table with these rows and a column per knot. 1 / width
+# and the chord's slope describe the piece up to the next knot; `_eliminate` explains the last two.
 TIME, VALUE, PER_WIDTH, CHORD, COUPLING, OFFSET = range(6)
 
 
@@ -187,9 +187,9 @@ def _eliminate(spline: np.ndarray, n_knots: int) -> None:
     """
     per_width, chord = spline[PER_WIDTH], spline[CHORD]
     last = n_knots - 1
-    for k in range(last):
-        per_width[k] = 1 / (spline[TIME, k + 1] - spline[TIME, k])
-        chord[k] = (spline[VALUE, k + 1] - spline[VALUE, k]) * per_width[k]
+    for piece in range(last):
+        per_width[piece] = 1 / (spline[TIME, piece + 1] - spline[TIME, piece])
+        chord[piece] = (spline[VALUE, piece + 1] - spline[VALUE, piece]) * per_width[piece]
     spline[COUPLING, last], spline[OFFSET, last] = _end_rule(spline, n_knots, last - 1, last - 2)
     for start in range(last, 1, -RESTART):
         coupling, offset, denominator = spline[COUPLING, start], spline[OFFSET, start], 1.0

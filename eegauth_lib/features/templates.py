@@ -39,9 +39,12 @@ def template_entropies(signals: np.ndarray, tolerance: float) -> np.ndarray:
     return result
 
 
-@intrinsic
-def _count_bits(typing_context: Any, word: Any) -> Any:
+def _population_count(typing_context: Any, word: Any) -> Any:
+    """LLVM's count of set bits, which it compiles for any processor. numba has no name for it."""
     return word(word), lambda context, builder, signature, args: builder.ctpop(args[0])
+
+
+_count_bits: Any = intrinsic(_population_count)
 
 
 @kernel
@@ -85,13 +88,14 @@ def _entropies(
     """Fill `result`, leaving a constant signal's row at zero. ``logs[k]`` is ln(k + 1)."""
     n_signals, n = keys.shape[0], keys.shape[1] - 1
     rank = np.empty(n + 2, uint32)
-    rank[n] = rank[n + 1] = n  # past the end: a rank that lies in no span
+    # Samples past the end match nothing: their rank, n, lies in no span, and its own is empty.
+    rank[n] = rank[n + 1] = n
     for row in range(n_signals):
         if keys[row, 0] >> TIME_BITS == keys[row, n - 1] >> TIME_BITS:
             continue
         for r in range(n):
             rank[keys[row, r] & TIME_MASK] = r
-        low[row, n] = high[row, n] = n // 2  # and whose own span is empty
+        low[row, n] = high[row, n] = n // 2
         twos, threes = _count_matches(keys[row], rank, low[row], high[row])
 
         # The last two-sample template has no third sample: sample entropy leaves it out.
@@ -117,11 +121,8 @@ def _count_matches(
     n = len(keys) - 1
     twos, threes = np.empty(n, uint32), np.empty(n, uint32)
     # The rank and span of each template's second sample, in row 0, and third, in row 1.
-    ranks, lows, highs = (
-        np.empty((2, n), uint32),
-        np.empty((2, n), uint32),
-        np.empty((2, n), uint32),
-    )
+    ranks = np.empty((2, n), uint32)
+    lows, highs = np.empty((2, n), uint32), np.empty((2, n), uint32)
     for r in range(n):
         for lag in range(2):
             later = rank[(keys[r] & TIME_MASK) + lag + 1]
