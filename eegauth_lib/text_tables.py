@@ -9,6 +9,7 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
+from statistics import median_high, mode
 from typing import BinaryIO
 
 import numpy as np
@@ -152,26 +153,29 @@ def _layout(head: list[str], is_header: Callable[[Cells], bool]) -> tuple[str, i
     """The separator, the table's first line, and the header's cells if it has one."""
     lines = {number: line for number, line in enumerate(head) if line.strip()}
     body = list(lines.values())[len(lines) // 2 :]  # well below any title
-    separator = next(
-        (mark for mark in SEPARATORS if 2 * sum(mark in line.strip() for line in body) > len(body)),
-        ",",
-    )
-    rows = {number: _split(line, separator) for number, line in lines.items()}
-    usual_width = Counter(len(_split(line, separator)) for line in body).most_common(1)[0][0]
+    marks = [mark for mark in SEPARATORS if 2 * sum(mark in x.strip() for x in body) > len(body)]
+    marks = [mark for mark in marks if mark != " "] or marks or [","]
+    layouts = [(mark, *_start(lines, mark, is_header)) for mark in marks]
+    return next((layout for layout in layouts if len(layout[2]) > 1), layouts[0])
+
+
+def _start(
+    lines: dict[int, str], separator: str, is_header: Callable[[Cells], bool]
+) -> tuple[int, Cells]:
+    rows = {number: _split(line.removeprefix("# "), separator) for number, line in lines.items()}
+    usual_width = mode(map(len, list(rows.values())[len(rows) // 2 :]))
     filled = {number: sum(map(bool, cells)) for number, cells in rows.items()}
-    usual_filled = sorted(filled.values())[len(filled) // 2]
-    headers = [n for n in rows if 2 * filled[n] > usual_filled and is_header(rows[n])]
-    if headers:  # a title may pass for a header, but has fewer cells
-        start = max(headers, key=filled.__getitem__)
-        return separator, start, rows[start]
-    starts = (
-        number
-        for number, cells in rows.items()
-        if len(cells) == usual_width
-        and 2 * filled[number] > usual_filled
-        and not cells[0].startswith(("#", "%"))
-    )
-    return separator, next(starts, 0), []
+    usual_filled = median_high(filled.values())
+    full = [number for number in rows if 2 * filled[number] > usual_filled]
+    regular = [number for number in full if len(rows[number]) == usual_width]
+    comments = {number for number, line in lines.items() if line.startswith(("# ", "%"))}
+
+    # A title or a comment may pass for a header, but fits the table less well.
+    headers = [n for n in full if (n in regular or n not in comments) and is_header(rows[n])]
+    if headers:
+        start = max(headers, key=lambda number: (number in regular, filled[number]))
+        return start, rows[start]
+    return next((n for n in regular if not lines[n].startswith(("#", "%"))), 0), []
 
 
 def _column_names(header: Cells, width: int) -> list[Hashable]:

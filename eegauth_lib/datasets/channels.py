@@ -110,7 +110,7 @@ def locate_channels(wanted: Sequence[str], present: Sequence[str]) -> list[int |
     return [exact.get(name, by_key.get(channel_key(name))) for name in wanted]
 
 
-def standard_montage() -> mne.channels.DigMontage:
+def standard_montage() -> "mne.channels.DigMontage":  # quoted, as mne.channels is slow to import
     """The 10-5 positions, which MNE renamed in 1.13."""
     renamed = "colin27_1005" in mne.channels.get_builtin_montages()
     return mne.channels.make_standard_montage("colin27_1005" if renamed else "standard_1005")

@@ -13,6 +13,7 @@ from ..text_tables import TextTable, column_key, read_text_table
 from . import timestamps
 from .channels import eeg_names, is_electrode, is_numbered_channel, stated_unit
 from .integrity import check_last_line, damaged
+from .limits import MAX_CHANNELS
 from .ordering import natural_key, some
 from .units import volts_per
 
@@ -37,7 +38,14 @@ class _Layout:
 
 def read_export(path: Path, sfreq: float | None, unit: str | None) -> mne.io.BaseRaw:
     """`sfreq` and `unit` are used where neither the file nor its headset says."""
+    if sfreq is not None and not sfreq > 0:
+        raise InputError(f"A sampling rate of {sfreq} Hz is not possible. Give one above 0.")
     table = _read(path)
+    if table.frame.shape[1] > MAX_CHANNELS:
+        raise InputError(
+            f"{path} has {table.frame.shape[1]:,} columns, over the limit of {MAX_CHANNELS:,}. "
+            "Save one column for each channel and one row for each sample."
+        )
     check_last_line(path, table.separator)
     if len(table.frame) < 2:
         raise damaged(path, "it has no samples")
@@ -160,11 +168,12 @@ def _sample_rows(table: TextTable, layout: _Layout) -> TextTable:
     # Mind Monitor gives its events rows of their own. Elsewhere an empty row is a lost sample.
     if not any(column_key(column) == "elements" for column in frame):
         keep[keep.argmax() : len(keep) - keep[::-1].argmax()] = True
-    if "openbci" in table.preamble.lower() and not table.has_header:
-        # A playback file converted to version 5 has zeros in place of column names.
-        keep[0] &= not all(
-            re.fullmatch(r"0([.,]0*)?", str(cell)) for cell in frame.iloc[0].dropna()
-        )
+    if not table.has_header:
+        # In place of names, a converted OpenBCI file has zeros, and pandas writes 0, 1, 2...
+        first = np.array([table.numbers(column)[0] for column in layout.channels.values()])
+        zeros = not first.any() and "openbci" in table.preamble.lower()
+        numbering = first[0] in (0, 1) and set(np.diff(first)) == {1}
+        keep[0] &= not (zeros or numbering)
     return table if keep.all() else table.with_rows(keep)
 
 

@@ -15,7 +15,7 @@ _SPLIT_PART = re.compile(r"(.+)-\d+(\.fif(?:\.gz)?)")
 
 def single_recording(path: Path, name: str | None = None) -> FileRecording:
     """A file on its own. Its name stands for the person, unless it is one of PhysioNet's."""
-    subject, run = eegmmidb.subject_and_run(path) or (path.stem, 0)
+    subject, run = eegmmidb.subject_and_run(path) or (_bare_name(path), 0)
     return FileRecording(
         subject=subject,
         run=str(run or 1),
@@ -94,7 +94,7 @@ def _by_person(files: list[Path], folder: Path) -> list[FileRecording]:
         FileRecording(
             subject=parts[file][0],
             session=dates[sessions[file]],
-            run=_run_name(file),
+            run=_bare_name(file),
             name="/".join(parts[file]),
             path=file.absolute(),
         )
@@ -103,5 +103,5 @@ def _by_person(files: list[Path], folder: Path) -> list[FileRecording]:
     return sorted(recordings, key=lambda r: [*map(time_key, (r.subject, r.session, r.name))])
 
 
-def _run_name(file: Path) -> str:
+def _bare_name(file: Path) -> str:
     return Path(file.name.removesuffix(".gz")).stem

@@ -30,7 +30,7 @@ ALPHA, MU, BACKGROUND = slice(0, 2), slice(2, 4), slice(4, None)
 SOURCES = ("O1", "O2", "C4", "C3", *ELECTRODES[:32])
 
 # How far every trait varies between people, between a person's days, and between a day's runs.
-PERSON_SPREAD, DAY_SPREAD, RUN_SPREAD = 1.0, 0.8, 0.4
+PERSON_SPREAD, DAY_SPREAD, RUN_SPREAD = 1.8, 1.2, 0.5
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ import pandas as pd
 
 from ..errors import InputError
 from ..text_tables import MISSING, column_key, read_text_table
+from .exports import looks_like_samples
 from .ordering import in_time_order, natural_key, some, sortable_dates
 from .recording import FileRecording
 
@@ -26,8 +27,10 @@ MAX_FAULTS_SHOWN = 50
 
 def is_recordings_table(path: Path) -> bool:
     """As against one recording's samples."""
-    head = read_text_table(path, is_header=_is_header, max_rows=1)
-    return path.stem.lower() == "recordings" or "file" in _known_columns(list(head.frame))
+    known = _known_columns(list(read_text_table(path, is_header=_is_header, max_rows=1).frame))
+    if path.stem.lower() == "recordings" or "file" in known:
+        return True
+    return "subject" in known and not looks_like_samples(path)
 
 
 def read_recordings_table(path: Path) -> list[FileRecording]:
@@ -37,8 +40,7 @@ def read_recordings_table(path: Path) -> list[FileRecording]:
     rows = pd.DataFrame({column: table.frame[name] for column, name in names.items()})
     _respell(rows)
     faults = [
-        f"there is no {column!r} column. The header must name 'file' and 'subject', and may "
-        "name 'session', 'run' and 'task'."
+        f"there is no {column!r} column. Name it in the header, as in file,subject,session,run."
         for column in ("file", "subject")
         if column not in rows
     ]
@@ -66,9 +68,7 @@ def raise_faults(heading: str, faults: list[str]) -> None:
 
 
 def _is_header(cells: list[str]) -> bool:
-    return len(_known_columns(list(cells))) >= min(2, len(cells)) and any(
-        column in _known_columns(list(cells)) for column in ("file", "subject")
-    )
+    return not _known_columns(list(cells)).keys().isdisjoint({"file", "subject"})
 
 
 def _known_columns(header: list[Hashable]) -> dict[str, Hashable]:

@@ -25,6 +25,11 @@ def load_trials(source: Source | Cohort | mne.BaseEpochs | np.ndarray, **options
         from .arrays import array_trials
 
         trials = array_trials(source, **options)
+    elif not isinstance(source, Source | Cohort):
+        raise InputError(
+            f"A {type(source).__name__} is not a source of trials. Give a path, 'simulated', "
+            "'physionet', MNE Epochs or a NumPy array."
+        )
     else:
         cohort = source if isinstance(source, Cohort) else open_cohort(source, **options)
         trials = load_cohort(cohort)

@@ -106,6 +106,15 @@ def test_a_plain_table_may_state_its_rate_and_unit(save):
         read_recording(path, sfreq=250)
 
 
+def test_pandas_column_numbers_are_not_a_sample(save):
+    assert_signal(read_recording(save(MICROVOLTS[:3].T), sfreq=200, unit="uV"), 3, 200)
+
+
+def test_a_table_with_a_row_for_each_channel_is_refused(save):
+    with pytest.raises(InputError, match="one row for each sample"):
+        read_recording(save(MICROVOLTS[:3]), sfreq=200, unit="uV")
+
+
 def test_a_truncated_export_is_refused(save):
     path = save({"timestamps": np.arange(N) / 256, **eeg(MUSE)})
     path.write_bytes(path.read_bytes()[:-1])

@@ -4,6 +4,7 @@ from scipy.signal import welch
 
 from eegauth_lib import InputError, load_trials
 from eegauth_lib.datasets import SimulatedCohort
+from eegauth_lib.evaluation import eer
 from eegauth_lib.preprocessing import open_cohort
 
 
@@ -40,6 +41,14 @@ def test_runs_differ_less_than_days_and_days_less_than_people():
         correlations[at] = np.corrcoef(np.diff(np.hstack(runs[at])))
     people, days, within_day = (np.abs(np.diff(correlations, axis=a)).mean() for a in range(3))
     assert within_day < days < people
+
+
+def test_people_can_be_told_apart_but_not_always():
+    trials = load_trials(SimulatedCohort(8, n_runs=2))
+    power = np.log(welch(trials.X, 160, nperseg=40)[1][..., :10]).reshape(8, 2, 15, -1)
+    scores = -np.linalg.norm(power[:, 1, :, None] - power[:, 0].mean(axis=1), axis=-1)
+    genuine = np.broadcast_to(np.eye(8, dtype=bool)[:, None], scores.shape)
+    assert 0.01 < eer(scores[genuine], scores[~genuine]) < 0.35
 
 
 def test_a_saved_cohort_gives_the_same_trials_and_stays_labelled(tmp_path):

@@ -21,6 +21,8 @@ def read(text):
         "name\tscore\r007\t1.5\rNA\t−2",
         "name   score\n007  1.5\n  NA -2\n",
         'A title,,\n\nname,score,\n"007", 1.5,\n,,\n NA ,-2,\n\n',
+        "# name score\n007 1.5\nNA -2\n",
+        "name,score,notes\n007,1.5,a;b\nNA,-2,c;d\n",
         "sep=;\nname;score\n007;1,500\nNA;-2\n",
     ],
 )
