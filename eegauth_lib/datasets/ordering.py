@@ -126,8 +126,10 @@ def _numbers(item: str) -> range:
 
 
 def _label_number(label: str) -> int | None:
+    """The last number in a label, unless that is only part of a date or time."""
     numbers = re.findall(r"\d+", label)
-    return int(numbers[-1]) if numbers else None
+    dated = _YEAR_FIRST.search(label) or _DAY_AND_MONTH.match(label)
+    return int(numbers[-1]) if numbers and not dated else None
 
 
 def some(names: Iterable[object], limit: int = 5) -> str:

@@ -92,6 +92,13 @@ def test_choosing_by_name_number_and_range(table):
         find_recordings(source, subjects="1,5")
 
 
+def test_session_1_is_not_the_first_of_a_month(table):
+    source = table("file,subject,session\na.edf,x,2024-02-20\nb.edf,x,2024-03-01\n")
+    assert labels(source, sessions="2024-03-01") == [("x", "2024-03-01", "1")]
+    with pytest.raises(InputError, match="No session 1 "):
+        find_recordings(source, sessions=1)
+
+
 def test_a_folder_for_each_person(tmp_path, write_edf):
     for name in ("007/run10", "007/run2", "bo/day10/a", "bo/day2/a", "cy/rec_2024-03-01-17.13"):
         write_edf(f"{name}.edf")
