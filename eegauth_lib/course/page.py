@@ -22,7 +22,7 @@ def table(frame: pd.DataFrame, percent: bool | list[str] = False, digits: int = 
     rates = frame.columns if percent is True else percent or []
     html = frame.to_html(
         formatters=dict.fromkeys(rates, "{:.1%}".format),
-        float_format=f"{{:.{digits}f}}".format,
+        float_format=f"{{:z.{digits}f}}".format,
         na_rep="–",
         index=not isinstance(frame.index, pd.RangeIndex),
         border=0,

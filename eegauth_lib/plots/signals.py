@@ -93,7 +93,7 @@ def scalp_map(
         "ylim": (-1.45, 1.45),
         "xaxis": None,
         "yaxis": None,
-        "show_grid": False,
+        "gridstyle": {"grid_line_alpha": 0},
         "toolbar": None,
     }
     head = hv.Path([rim, nose]).opts(color=style.MUTED)
@@ -125,6 +125,5 @@ def heatmap(
         "height": int(np.clip(120 + 14 * len(values), 220, 480)),
         **style.named_axis("y", list(rows)[::-1]),
         "padding": 0,
-        "show_grid": False,
     }
     return charts.finish([image], xlabel, ylabel, **defaults | options)

@@ -1,0 +1,62 @@
+"""The HTML pages, in a browser that has no network."""
+
+import pytest
+
+from eegauth_lib.course.catalogue import course_notebooks
+from eegauth_lib.course.execute import read_notebook
+
+NOTEBOOKS = course_notebooks()
+CONTROLS = ".noUi-handle, select"
+
+
+def open_page(page, handout, name):
+    """Returns once every plot of the executed notebook has been drawn."""
+    cells = read_notebook(handout / f"{name}.ipynb").cells
+    outputs = [output.get("data", {}) for cell in cells for output in cell.get("outputs", [])]
+    n_plots = sum("data-root-id" in output.get("text/html", "") for output in outputs)
+    page.goto((handout / f"{name}.html").as_uri())
+    plots = page.locator(".output:has([data-root-id])").all()
+    assert len(plots) == n_plots > 0
+    for plot in plots:
+        plot.locator("canvas").first.wait_for(state="attached")
+
+
+@pytest.mark.parametrize("name", [path.stem for path in NOTEBOOKS])
+def test_plots_formulas_and_controls_work_offline(name, course_run, offline_page, press_and_redraw):
+    page = offline_page
+    open_page(page, course_run[0], name)
+
+    assert page.locator("mjx-container svg").count() > 0
+    assert page.locator("[data-mjx-error], mjx-container [fill=red]").count() == 0
+    assert "$" not in "".join(page.locator(".prose").all_inner_texts())
+    assert not page.locator(".solution .highlight").first.is_visible()
+
+    control = page.locator(CONTROLS).first
+    at_the_start = control.evaluate("c => c.selectedIndex ?? +c.ariaValueNow - c.ariaValueMin") == 0
+    press_and_redraw(control, "End" if at_the_start else "Home")
+    assert page.problems == []
+
+
+def test_a_control_shows_the_same_plot_by_any_route(
+    course_run, offline_page, plotted, press_and_redraw
+):
+    open_page(offline_page, course_run[0], "03-kl-bound")
+    distance, width = offline_page.locator(CONTROLS).all()
+    press_and_redraw(width, "Home")
+    press_and_redraw(distance, "End")
+    one_way = plotted()
+    for control, key in ((width, "End"), (distance, "Home"), (distance, "End"), (width, "Home")):
+        press_and_redraw(control, key)
+    assert plotted() == one_way
+
+
+def test_pages_are_linked(course_run, offline_page):
+    page, handout = offline_page, course_run[0]
+    page.goto((handout / "index.html").as_uri())
+    links = page.locator("h3 a").evaluate_all("links => links.map(a => a.getAttribute('href'))")
+    assert links == [f"{path.stem}.html" for path in NOTEBOOKS]
+
+    page.get_by_role("link", name="0 · Tour").click()
+    assert page.locator("main a[href$='.ipynb']").count() == 0
+    assert page.locator("main table a[href='03-kl-bound.html']").count() == 1
+    assert page.locator("a[rel=next]").first.get_attribute("href") == "01-preprocessing.html"

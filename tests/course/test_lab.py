@@ -1,0 +1,41 @@
+"""`eegauth lab`, with a real JupyterLab in a real browser."""
+
+import os
+import re
+import subprocess
+
+import pytest
+
+NOTEBOOK = "01-preprocessing.ipynb"
+
+
+@pytest.fixture
+def lab_address(eegauth, tmp_path):
+    names = ("JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR", "IPYTHONDIR")
+    environment = os.environ | {name: str(tmp_path / name) for name in names}
+    command = [*eegauth, "lab", str(tmp_path / "my course"), "--no-browser", "--port", "0"]
+    with subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, text=True) as server:
+        try:
+            addresses = (re.search(r"(http://\S+?)/lab\S*(\?token=\w+)", x) for x in server.stderr)
+            yield next(filter(None, addresses)).groups()
+        finally:
+            server.terminate()
+            server.communicate()
+
+
+def test_a_plot_and_its_control_work_in_jupyterlab(offline_page, lab_address, press_and_redraw):
+    page, (origin, token) = offline_page, lab_address
+    assert origin.startswith("http://127.0.0.1:")
+    page.set_viewport_size({"width": 1280, "height": 20_000})  # JupyterLab draws only what is seen
+    page.goto(f"{origin}/lab/tree/{NOTEBOOK}{token}")
+    page.get_by_text(re.compile(r"Python 3.*\| Idle")).wait_for()
+
+    page.get_by_role("menuitem", name="Run", exact=True).click()
+    page.get_by_role("menuitem", name="Run All Cells", exact=True).click()
+    page.locator(".jp-OutputArea-output summary").nth(2).wait_for(state="attached")  # the last cell
+
+    output = page.locator(".jp-OutputArea-output", has_text="High-pass edge")
+    output.locator("canvas").first.wait_for()
+    press_and_redraw(output.locator(".noUi-handle"), "End")
+    assert page.locator(".jp-InputPlaceholder").count() == 3  # the folded solutions
+    assert page.problems == []

@@ -1,0 +1,115 @@
+"""Every notebook has the course's shape, and runs through papermill."""
+
+import os
+import re
+
+import nbformat
+import papermill
+import pytest
+
+from eegauth_lib.course.catalogue import course_notebooks
+from eegauth_lib.course.execute import execute_notebook, read_notebook
+
+NOTEBOOKS = course_notebooks()
+every_notebook = pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+
+COHORTS = ("eegmmidb", "imagined-words", "muse", "multi-day")
+#: One cohort for each notebook that reads data. EEGAUTH_TEST_ALL_COHORTS=1 tries them all.
+USUAL_COHORT = {
+    "00": "muse",
+    "01": "imagined-words",
+    "02": "multi-day",
+    "04": "imagined-words",
+    "05": "muse",
+    "06": "multi-day",
+    "07": "eegmmidb",
+}
+REAL_RUNS = [
+    pytest.param(path, cohort, id=f"{path.stem}-{cohort}")
+    for path in NOTEBOOKS
+    for cohort in COHORTS
+    if os.environ.get("EEGAUTH_TEST_ALL_COHORTS") or USUAL_COHORT.get(path.name[:2]) == cohort
+]
+
+
+def sources(path, cell_type):
+    return [cell.source for cell in read_notebook(path).cells if cell.cell_type == cell_type]
+
+
+def tagged(path, tag):
+    return [cell for cell in read_notebook(path).cells if tag in cell.metadata.get("tags", [])]
+
+
+def assert_ran_clean(path):
+    cells = [cell for cell in read_notebook(path).cells if cell.cell_type == "code"]
+    outputs = [output for cell in cells for output in cell.outputs]
+    assert [f"{o.ename}: {o.evalue}" for o in outputs if o.output_type == "error"] == []
+    assert [o.text for o in outputs if o.get("name") == "stderr"] == []
+    assert {cell.metadata.papermill.status for cell in cells} == {"completed"}
+
+
+def test_the_course_has_eight_notebooks():
+    assert [int(path.name[:2]) for path in NOTEBOOKS] == list(range(8))
+
+
+@every_notebook
+def test_is_committed_without_outputs(path):
+    notebook = read_notebook(path)
+    nbformat.validate(notebook)
+    assert notebook.metadata.kernelspec.name == "python3"
+    assert not any(cell.get("outputs") or cell.get("execution_count") for cell in notebook.cells)
+
+
+@every_notebook
+def test_has_one_cell_of_the_same_parameters(path):
+    defaults = {name: p["default"] for name, p in papermill.inspect_notebook(str(path)).items()}
+    assert len(tagged(path, "parameters")) == 1
+    assert defaults == {"data": '"simulated"', "people": "12", "seed": "0", "effort": '"normal"'}
+
+
+@every_notebook
+def test_has_the_parts_of_a_lesson(path):
+    opening, *rest = sources(path, "markdown")
+    assert opening.startswith(f"# {int(path.name[:2])} · ")
+    assert re.search(r"\*\*Time:\*\* about \d+ minutes", opening)
+    assert "**You will learn to**" in opening
+    for part in ("$$", "**Try it.**", "## Exercises", "## Summary"):
+        assert any(part in text for text in rest), part
+    assert any("charts.control(" in code for code in sources(path, "code"))
+
+
+@every_notebook
+def test_solutions_are_folded_and_check_themselves(path):
+    solutions = tagged(path, "solution")
+    assert len(solutions) in (2, 3)
+    for cell in solutions:
+        assert cell.metadata.jupyter.source_hidden
+        assert cell.source.startswith("# Solution")  # the line that shows while it is folded
+        assert "assert " in cell.source
+
+
+@every_notebook
+def test_links_lead_to_notebooks(path):
+    links = re.findall(r"\]\(([^)]+\.ipynb)\)", "\n".join(sources(path, "markdown")))
+    assert set(links) <= {notebook.name for notebook in NOTEBOOKS}
+
+
+@every_notebook
+def test_runs_on_simulated_data(path, course_run):
+    handout, _ = course_run
+    assert_ran_clean(handout / path.name)
+
+
+def test_the_command_succeeds_quietly_and_writes_nothing_else(course_run):
+    handout, process = course_run
+    assert (process.returncode, process.stderr) == (0, "")
+    assert list(handout.parent.iterdir()) == [handout]
+    pages = {path.stem + suffix for path in NOTEBOOKS for suffix in (".ipynb", ".html")}
+    assert {path.name for path in handout.iterdir()} == pages | {"index.html"}
+
+
+@pytest.mark.parametrize(("path", "cohort"), REAL_RUNS)
+def test_runs_on_real_recordings(path, cohort, real_data, tmp_path):
+    copy = tmp_path / path.name
+    execute_notebook(path, copy, data=str(real_data / cohort), people=8, effort="low")
+    assert_ran_clean(copy)
