@@ -7,9 +7,8 @@ import holoviews as hv
 import numpy as np
 import pandas as pd
 
-from .style import ACCENT, INK, MUTED, PALETTE, frame, named_axis
-
-RULE_NAMES = {"mean": "Mean score", "all": "All must pass", "k-of-n": "Most must pass"}
+from ..evaluation.fusion import RULE_NAMES
+from .style import INK, PALETTE, frame, named_axis
 
 
 def difference_plot(table: pd.DataFrame, measure: str = "eer", **options: Any) -> hv.Overlay:
@@ -19,7 +18,7 @@ def difference_plot(table: pd.DataFrame, measure: str = "eer", **options: Any) -
     names = rows["first"] + " − " + rows["second"] if several else rows["first"]
     y = np.arange(len(rows))
     difference, low, high = 100 * rows[["difference", "low", "high"]].to_numpy(float).T
-    colours = np.where(rows["distinguishable"], ACCENT, MUTED)
+    colours = np.where(rows["distinguishable"], INK, "#9AA5B1")
     layers = [
         hv.Segments((low, y, high, y, colours), vdims="colour").opts(color="colour", line_width=3),
         hv.Points((difference, y, colours), vdims="colour").opts(color="colour", size=10),

@@ -9,8 +9,8 @@ import numpy as np
 from scipy.special import ndtri
 
 from ..evaluation import Roc, percent
-from .operating_point import MARK, At, OperatingPoint, as_point
-from .style import INK, MUTED, PALETTE, frame
+from .operating_point import At, OperatingPoint, as_point
+from .style import INK, MARK, MUTED, PALETTE, frame
 
 Curves = Roc | Mapping[str, Roc]
 Project = Callable[[Any, Any], tuple[np.ndarray, np.ndarray]]

@@ -9,8 +9,6 @@ import pandas as pd
 from ..constants import FLOOR_SCORE
 from ..evaluation import Roc, select_attempts
 
-#: The group of the layers that depend on the threshold. The dashboard redraws only these.
-MARK = "Mark"
 #: The share of each class that may lie beyond each end of the axis: outliers must not squash it.
 OUTLYING = 0.002
 

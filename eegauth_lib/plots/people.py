@@ -10,13 +10,13 @@ from bokeh.palettes import interp_palette
 
 from ..evaluation import percent
 from ..evaluation.people import QUARTER
-from .operating_point import MARK
 from .style import (
     GENUINE,
     GRID,
     IMPOSTOR,
     IMPOSTOR_RAMP,
     INK,
+    MARK,
     MUTED,
     PALETTE,
     frame,
@@ -40,27 +40,22 @@ def person_errors_plot(
 ) -> hv.Overlay:
     """Each person's FRR and FAR, from `evaluation.per_person` and in its order."""
     names = [str(name) for name in table["person"]]
-    defaults = {"xlabel": "Claimed person", "ylabel": "Error rate (%)", "legend_position": "top"}
-    layers = [highlight(names, selected), *person_errors_marks(table)]
-    return hv.Overlay(layers).opts(**frame(**named_axis("x", names) | defaults | options))
-
-
-def person_errors_marks(table: pd.DataFrame) -> list[hv.Element]:
-    x, marks = np.arange(len(table)), []
+    defaults = {
+        "xlabel": "Claimed person",
+        "ylabel": "Error rate (%)",
+        "ylim": (0, max(105 * table[["far", "frr"]].fillna(0).max(axis=None), 1)),
+        "legend_position": "top",
+    }
+    layers, x = [highlight(names, selected)], np.arange(len(table))
     for left, rate, label, colour in (
-        (x - 0.36, table["frr"].to_numpy(), "Locked out (FRR)", GENUINE),
-        (x, table["far"].to_numpy(), "Others let in (FAR)", IMPOSTOR),
+        (x - 0.36, table["frr"], "Locked out (FRR)", GENUINE),
+        (x, table["far"], "Others let in (FAR)", IMPOSTOR),
     ):
-        bars = hv.Rectangles(
-            (left, 0 * x, left + 0.36, 100 * rate, table["person"].to_numpy(str)),
-            vdims="person",
-            group=MARK,
-            label=label,
-            datatype=["dictionary"],
-        )
-        hover = HoverTool(tooltips=[("", "@person"), (label, "@top{0.[00]}%")])
-        marks.append(bars.opts(color=colour, line_alpha=0, show_legend=True, tools=[hover]))
-    return marks
+        columns = left, 0 * x, left + 0.36, 100 * rate.to_numpy(), names, [*map(percent, rate)]
+        bars = hv.Rectangles(columns, vdims=["person", "rate"], label=label)
+        hover = HoverTool(tooltips=[("Person", "@person"), (label, "@rate")])
+        layers.append(bars.opts(color=colour, line_alpha=0, show_legend=True, tools=[hover]))
+    return hv.Overlay(layers).opts(**frame(**named_axis("x", names) | defaults | options))
 
 
 def menagerie_plot(
@@ -91,8 +86,7 @@ def menagerie_plot(
     if 0 < len(named) <= MOST_LABELS:
         labels = hv.Labels(named, axes, "text")
         layers.append(labels.opts(text_font_size="11px", text_color=INK, hooks=[_raise_text]))
-    chosen = hv.Points(table[table["person"] == selected], axes, [])
-    layers.append(chosen.opts(size=18, fill_alpha=0, line_color=INK, line_width=2))
+    layers += menagerie_marks(table, selected)
     defaults = {
         "xlabel": "Mean genuine score",
         "ylabel": "Mean score of their impostors",
@@ -103,10 +97,19 @@ def menagerie_plot(
     return hv.Overlay(layers).opts(**frame(**defaults | options))
 
 
+def menagerie_marks(table: pd.DataFrame, selected: str | None) -> list[hv.Element]:
+    own = table[table["person"] == selected]
+    ring = hv.Points(own, ["genuine_mean", "impostor_mean"], [], group=MARK)
+    return [ring.opts(size=18, fill_alpha=0, line_color=INK, line_width=2)]
+
+
 def matrix_plot(matrix: pd.DataFrame, *, selected: str | None = None, **options: Any) -> hv.Overlay:
     """How often each person passes as each other one: `evaluation.impostor_matrix`."""
-    names = [str(name) for name in matrix.index]
-    name_at = CustomJSHover(args={"names": names}, code="return names[Math.round(value)] ?? ''")
+    claimed, actual = ([str(name) for name in names] for names in matrix.axes)
+    claimed_at, actual_at = (
+        CustomJSHover(args={"names": names}, code="return names[Math.round(value)] ?? ''")
+        for names in (claimed, actual)
+    )
     share = CustomJSHover(code="return isNaN(value) ? 'not compared' : `${+value.toFixed(1)}%`")
     hover = HoverTool(
         tooltips=[
@@ -114,9 +117,10 @@ def matrix_plot(matrix: pd.DataFrame, *, selected: str | None = None, **options:
             ("Claims to be", "$y{name}"),
             ("Let in", "@image{share}"),
         ],
-        formatters={"$x": name_at, "$y": name_at, "@image": share},
+        formatters={"$x": actual_at, "$y": claimed_at, "@image": share},
     )
-    image = matrix_marks(matrix)[0].opts(
+    bounds = -0.5, -0.5, len(actual) - 0.5, len(claimed) - 0.5
+    image = hv.Image(100 * matrix.to_numpy(np.float32)[::-1], bounds=bounds).opts(
         cmap=list(interp_palette(IMPOSTOR_RAMP, 64)),
         clim=(1e-9, 100),  # so that the rarest break-in is not drawn in the colour of none
         clipping_colors={"NaN": "white", "min": GRID},
@@ -129,8 +133,8 @@ def matrix_plot(matrix: pd.DataFrame, *, selected: str | None = None, **options:
         },
         tools=[hover],
     )
-    layers = [image, highlight(names, selected), highlight(names, selected, hv.HSpans)]
-    across, down = named_axis("x", names), named_axis("y", names)
+    layers = [image, highlight(actual, selected), highlight(claimed, selected, hv.HSpans)]
+    across, down = named_axis("x", actual), named_axis("y", claimed)
     defaults = {
         "xlabel": "Impostor",
         "ylabel": "Claims to be",
@@ -139,12 +143,6 @@ def matrix_plot(matrix: pd.DataFrame, *, selected: str | None = None, **options:
         "show_grid": False,
     }
     return hv.Overlay(layers).opts(**frame(**across | down | defaults | options))
-
-
-def matrix_marks(matrix: pd.DataFrame) -> list[hv.Element]:
-    percentages = (100 * matrix.to_numpy(np.float32))[::-1]
-    end = len(matrix) - 0.5
-    return [hv.Image(percentages, bounds=(-0.5, -0.5, end, end), group=MARK)]
 
 
 def _raise_text(plot: Any, _element: Any) -> None:

@@ -7,8 +7,8 @@ import numpy as np
 from bokeh.models import CustomJSTickFormatter
 
 from ..evaluation import Roc
-from .operating_point import MARK, At, OperatingPoint, above_floor, as_point, score_range
-from .style import GENUINE, IMPOSTOR, INK, MUTED, frame
+from .operating_point import At, OperatingPoint, above_floor, as_point, score_range
+from .style import GENUINE, IMPOSTOR, INK, MARK, MUTED, frame
 
 SCORE_LABEL = "Score (higher is more like the claimed person)"
 #: The unusable attempts' bar stands this many bins to the left of the scores.
@@ -114,7 +114,7 @@ def threshold_lines(
 ) -> hv.Element:
     """A line at each threshold. One beyond the axis is drawn at its end."""
     lines = element(point.thresholds.clip(*score_range(roc)), group=MARK, label=label)
-    return lines.opts(color=INK, line_width=1, show_legend=bool(label))
+    return lines.opts(color=INK, line_width=1, alpha=0.75, show_legend=bool(label))
 
 
 def _classes(roc: Roc) -> list[tuple[np.ndarray, str, str]]:

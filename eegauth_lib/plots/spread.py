@@ -59,6 +59,11 @@ def spread_plot(
         layers.append(
             middle.opts(color=colour, line_color=colour, line_width=0.5, show_legend=True)
         )
+    floored = [len(above_floor(genuine)) < len(genuine) for genuine, _ in groups.values()]
+    if any(floored):
+        at_foot = x[floored] - 0.18, np.full(sum(floored), low + 0.03 * (high - low))
+        crosses = hv.Points(at_foot, ["x0", "y0"], label="Has unusable attempts")
+        layers.append(crosses.opts(marker="x", color=GENUINE, size=7, line_width=1.5))
     columns = hv.Rectangles(
         (x - 0.5, np.full(len(x), low), x + 0.5, np.full(len(x), high), names, *details),
         vdims=["title", "genuine", "impostor"],

@@ -25,7 +25,9 @@ PALETTE = (ACCENT, "#CC79A7", "#E69F00", "#56B4E9", INK, GENUINE, IMPOSTOR, "#99
 IMPOSTOR_RAMP = ("#F9CDA6", "#E98B47", IMPOSTOR, "#9E4200", "#612800")
 FONT = "system-ui, 'Segoe UI', Helvetica, Arial, sans-serif"
 #: About how many names fit along an axis.
-MOST_NAMES = {"x": 30, "y": 16}
+MOST_NAMES = {"x": 40, "y": 20}
+#: The group of layers that follow the threshold or the selection. The dashboard moves only these.
+MARK = "Mark"
 
 Hook = Callable[[Any, Any], None]
 
@@ -61,25 +63,26 @@ def named_axis(axis: str, names: Sequence[str], longest: int = 14) -> dict[str, 
 
     options = {f"{axis}lim": (-0.5, len(names) - 0.5), "hooks": [name_ticks]}
     crowded = axis == "x" and sum(map(len, labels)) > 50
-    return options | ({"xrotation": 45} if crowded else {})
+    return options | ({"xrotation": 90} if crowded else {})
 
 
 def highlight(names: Sequence[str], selected: str | None, spans: type = hv.VSpans) -> hv.Element:
     """A band behind the selected name's position on a `named_axis`, if it is there."""
     found = np.flatnonzero(np.array(names, dtype=object) == selected)
-    return spans((found - 0.5, found + 0.5)).opts(color=SELECTED, alpha=0.35, apply_ranges=False)
+    band = spans((found - 0.5, found + 0.5), group=MARK)
+    return band.opts(color=SELECTED, alpha=0.35, apply_ranges=False)
 
 
 def _polish(plot: Any, _element: Any) -> None:
     figure = plot.state
     figure.toolbar.logo = None
+    figure.output_backend = "canvas"  # few points are drawn, and WebGL is slow to start
     for hover in figure.select(HoverTool):
         hover.visible = False  # hovering needs no button
     figure.outline_line_color = None
     if figure.title:
         figure.title.update(text_font=FONT, text_font_size="13px", text_color=INK)
-    for grid in figure.grid:
-        grid.grid_line_color = GRID
+    figure.grid.grid_line_color = GRID if plot.show_grid else None
     for axis in figure.axis:
         axis.update(
             axis_line_color="#B8C1CA",

@@ -1,0 +1,151 @@
+"""The parts that views are made of."""
+
+import io
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import holoviews as hv
+import pandas as pd
+import panel as pn
+from bokeh.models import BoxZoomTool, ResetTool, SaveTool
+from markupsafe import escape
+
+from eegauth_lib.plots import style
+from eegauth_lib.spreadsheet import to_csv
+
+from . import markup
+from .state import State
+
+_COLOURS = {name: getattr(style, name) for name in ("GENUINE", "IMPOSTOR", "INK", "MUTED", "GRID")}
+CSS = (
+    f":host {{ --font: {style.FONT}; "
+    + "".join(f"--{name.lower()}: {colour}; " for name, colour in _COLOURS.items())
+    + "}\n"
+    + Path(__file__).with_name("style.css").read_text(encoding="utf-8")
+)
+
+
+def styled(*classes: str, **options: Any) -> dict[str, Any]:
+    """Options for any Panel object. Each lives in a shadow DOM, and so needs the stylesheet."""
+    defaults = {"stylesheets": [CSS], "css_classes": list(classes), "margin": 0}
+    return defaults | ({} if "width" in options else {"sizing_mode": "stretch_width"}) | options
+
+
+class Text(pn.pane.HTML):
+    """Shows `Markup` as HTML, and any other string as the text that it is."""
+
+    priority = 0  # Panel must not choose this pane for other people's strings
+
+    def _transform_object(self, obj: Any) -> dict[str, Any]:
+        return super()._transform_object(str(escape(obj)))
+
+
+def text(content: str = "", *classes: str, **options: Any) -> Text:
+    return Text(content, disable_math=True, **styled(*classes, **options))
+
+
+def row(*parts: Any, **options: Any) -> pn.Row:
+    return pn.Row(*parts, **styled("spaced", **options))
+
+
+def column(*parts: Any, **options: Any) -> pn.Column:
+    return pn.Column(*parts, **styled("spaced", **options))
+
+
+def card(title: str, help_text: str, *parts: Any, tools: tuple = (), **options: Any) -> pn.Column:
+    """A titled box with a line of plain help, and `tools` beside the title."""
+    heading = text(markup.heading(title, help_text))
+    return pn.Column(
+        row(heading, *tools) if tools else heading, *parts, **styled("card", **options)
+    )
+
+
+def control(kind: Any, parameter: Any, *classes: str, **options: Any) -> pn.widgets.Widget:
+    return kind.from_param(parameter, **styled(*classes, **options))
+
+
+def download(name: str, table: Callable[[], pd.DataFrame]) -> pn.widgets.FileDownload:
+    """A button that saves the table as it is at the time of the click."""
+    return pn.widgets.FileDownload(
+        # The byte order mark makes Excel read names as UTF-8.
+        callback=lambda: io.BytesIO(to_csv(table()).encode("utf-8-sig")),
+        filename=f"{name}.csv",
+        label="Save CSV",
+        **styled("quiet", f"save-{name}", width=84, height=28),
+    )
+
+
+class LivePlot(pn.viewable.Viewer):
+    """A plot whose marks move without the rest being drawn again, which also keeps the zoom.
+
+    A `DynamicMap` would revisit every layer, and take most of the time allowed for a move.
+    """
+
+    def __init__(self, name: str, height: int, on_tap: Callable[..., None] | None = None) -> None:
+        super().__init__()
+        self._pane = pn.pane.HoloViews(linked_axes=False, **styled(f"plot-{name}", height=height))
+        self._name, self._on_tap = name, on_tap
+        self._drawn: Any = None
+        #: To pass to the function that makes the plot.
+        self.options = {"height": height}
+
+    def __panel__(self) -> pn.pane.HoloViews:
+        return self._pane
+
+    def show(self, plot: hv.Overlay) -> None:
+        self._drawn = None
+        plot.opts(hooks=[*plot.opts.get().kwargs["hooks"], self._adopt])
+        if on_tap := self._on_tap:
+            self._taps = hv.streams.Tap(source=plot)
+            self._taps.add_subscriber(lambda x, y: on_tap(x, y))
+        self._pane.object = plot
+
+    def move(self, *marks: hv.Element) -> None:
+        """Give new data to the marks of the same type and label."""
+        moved = {(type(mark), mark.label): mark for mark in marks}
+        if self._drawn is None:
+            return
+        for layer in self._drawn.subplots.values():
+            old = layer.hmap.last
+            if old.group == style.MARK and (new := moved.get((type(old), old.label))) is not None:
+                layer.handles["source"].data = dict(layer.get_data(new, {}, {})[0])
+        if self._drawn.comm:  # in a notebook
+            self._drawn.push()
+
+    def _adopt(self, drawn: Any, _element: Any) -> None:
+        self._drawn, toolbar = drawn, drawn.state.toolbar
+        hidden = [tool for tool in toolbar.tools if not tool.visible]
+        zoom = BoxZoomTool()
+        toolbar.tools = [SaveTool(filename=self._name), zoom, ResetTool(), *hidden]
+        toolbar.active_drag = zoom
+
+
+class View(pn.viewable.Viewer):
+    """One page of the dashboard. It is only told of changes while it is on show."""
+
+    layout: pn.Column
+
+    def __init__(self, state: State) -> None:
+        super().__init__()
+        self.state = state
+
+    def __panel__(self) -> pn.Column:
+        return self.layout
+
+    def draw(self) -> None:
+        """Draw everything, for new scores."""
+        raise NotImplementedError
+
+    def move(self) -> None:
+        """Follow the threshold, quickly enough to keep up with the slider."""
+
+    def settle(self) -> None:
+        """Do the slower work, once the threshold rests."""
+
+    def select(self) -> None:
+        """Follow the selected person."""
+        self.draw()
+
+    def tap_threshold(self, x: float, _y: float) -> None:
+        self.state.threshold = x

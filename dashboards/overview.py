@@ -1,0 +1,165 @@
+"""Who is locked out and who gets in, at a glance."""
+
+import pandas as pd
+import panel as pn
+from markupsafe import Markup
+
+from eegauth_lib.evaluation import Estimate, percent
+from eegauth_lib.plots.scores import distribution_marks, distribution_plot
+
+from . import markup
+from .components import LivePlot, View, card, column, control, download, text
+from .state import State
+
+TERMS = {"FRR": "false reject rate", "FAR": "false accept rate", "EER": "equal error rate"}
+FIGURE = """
+<section class="figure {key}">
+  <h2>{title} <small>{name}, {term}</small></h2>
+  <p class="value"><strong>{value}</strong> <span class="interval">95% interval<br>{interval}</span></p>
+  <p class="count">{count}</p>
+  <p class="hint">{help}</p>
+  <p class="who">{who}</p>
+</section>"""
+
+
+class Overview(View):
+    def __init__(self, state: State) -> None:
+        super().__init__(state)
+        self.figures, self.notes = text("", "figures"), text("", "notes")
+        self.plot = LivePlot("distributions", 300, self.tap_threshold)
+        self.layout = column(
+            self.figures,
+            card(
+                "Every attempt gets a score",
+                "Left of the threshold is refused and right is let in, so the solid parts are the "
+                "errors. Move the slider, or click the plot: one error shrinks as the other grows.",
+                self.plot,
+                tools=(
+                    control(pn.widgets.Checkbox, state.param.magnified, "log", width=130),
+                    download("figures", self.table),
+                ),
+            ),
+            self.notes,
+        )
+
+    def draw(self) -> None:
+        state, result = self.state, self.state.result
+        own = result.index.person_roc(state.person) if state.person else None
+        self.plot.show(
+            distribution_plot(
+                result.roc, state.point, log=state.magnified, person=own, **self.plot.options
+            )
+        )
+        self.figures.object, self.notes.object = self._figures(), self._notes()
+
+    def move(self) -> None:
+        self.plot.move(
+            *distribution_marks(self.state.result.roc, self.state.point, self.state.magnified)
+        )
+        self.figures.object = self._figures()
+
+    def table(self) -> pd.DataFrame:
+        """The figures on show, beside those at the threshold fixed beforehand."""
+        state, result = self.state, self.state.result
+        index, bootstrap = result.index, result.bootstrap
+        thresholds = {"fixed before testing": None} if result.fixed else {}
+        if state.picked is not None:
+            thresholds["picked on test scores"] = state.picked
+        rows = [("eer", "", None, *bootstrap.eer, None, None)]
+        for origin, threshold in thresholds.items():
+            rates = bootstrap.rates(threshold)
+            rows.append(
+                ("frr", origin, threshold, *rates.frr, rates.false_rejects, len(index.genuine))
+            )
+            rows.append(
+                ("far", origin, threshold, *rates.far, rates.false_accepts, len(index.impostor))
+            )
+        columns = ["measure", "origin", "threshold", "value", "low", "high", "errors", "attempts"]
+        table = pd.DataFrame(rows, columns=columns).astype({"errors": "Int64", "attempts": "Int64"})
+        return table.assign(model=state.model, simulated=result.source.simulated)
+
+    def _figures(self) -> Markup:
+        state, index = self.state, self.state.result.index
+        rates, people = state.result.bootstrap.rates(state.picked), state.per_person()
+        unusable = len(index.genuine) - len(index.genuine.usable_scores)
+        cards = markup.join(
+            [
+                _figure(
+                    "FRR",
+                    "Locked out",
+                    rates.frr,
+                    f"{rates.false_rejects:,.0f} of {len(index.genuine):,} genuine attempts"
+                    + (f"; {unusable:,} unusable" if unusable else ""),
+                    "The right person tried, and was refused.",
+                    self._who(people, "frr", "Nobody is locked out."),
+                ),
+                _figure(
+                    "FAR",
+                    "Let in",
+                    rates.far,
+                    f"{rates.false_accepts:,.0f} of {len(index.impostor):,} impostor attempts",
+                    "An impostor tried, and was accepted.",
+                    self._who(
+                        people,
+                        "attack_rate",
+                        f"None seen; the true rate may be {percent(rates.far_upper)}.",
+                    ),
+                ),
+                _figure(
+                    "EER",
+                    "Balance",
+                    state.result.bootstrap.eer,
+                    f"{len(index.people):,} people; {index.n_pairs:,} impostor pairs",
+                    "Both errors, at the threshold that evens them.",
+                    self._own_eer(),
+                ),
+            ]
+        )
+        return markup.fill('<div class="trio">{}</div>', cards)
+
+    def _who(self, people: pd.DataFrame, rate: str, nobody: str) -> str:
+        """The selected person's rate, or else the people whose rates are the highest."""
+        if person := self.state.person:
+            own = people[people["person"] == person].iloc[0]
+            if rate == "frr":
+                return f"{person}: {percent(own['frr'])}"
+            return f"As {person}: {percent(own['far'])}"
+        worst = people[people[rate] > 0].nlargest(2, rate)
+        listed = (f"{row['person']} ({percent(row[rate])})" for _, row in worst.iterrows())
+        return f"Most often: {', '.join(listed)}" if len(worst) else nobody
+
+    def _own_eer(self) -> str:
+        if not self.state.person:
+            return "Lower is better; 50% is guessing."
+        own = self.state.result.index.person_roc(self.state.person)
+        return f"{self.state.person}: {percent(own.eer) if own else 'n/a'}"
+
+    def _notes(self) -> Markup:
+        result = self.state.result
+        notes = [
+            "Intervals come from resampling people, since one person's attempts are alike. "
+            "Few people give wide intervals."
+        ]
+        if result.source.summary is not None and not result.choice.is_fused:
+            row = result.source.summary.set_index("model").loc[result.choice.model]
+            notes.append(
+                f"NIST SP 800-63B-4 asks for a FAR of 1 in 10,000 with an FRR under 5%. "
+                f"Verdict: {row['verdict']}. {row['verdict_reason']}"
+            )
+            notes += result.source.notes
+        return markup.join(map(markup.hint, notes))
+
+
+def _figure(name: str, title: str, rate: Estimate, count: str, help_text: str, who: str) -> Markup:
+    return markup.fill(
+        FIGURE,
+        key=name.lower(),
+        name=name,
+        term=TERMS[name],
+        title=title,
+        value=percent(rate.value),
+        interval=markup.interval(rate),
+        count=count,
+        help=help_text,
+        who=who,
+    )

@@ -1,0 +1,161 @@
+"""Everyone side by side, the menagerie, and who passes as whom."""
+
+from typing import Any
+
+import holoviews as hv
+import numpy as np
+import pandas as pd
+import panel as pn
+
+from eegauth_lib import evaluation
+from eegauth_lib.plots import matrix_plot, menagerie_plot, people_plot, person_errors_plot
+from eegauth_lib.plots.people import menagerie_marks
+from eegauth_lib.plots.scores import threshold_lines
+from eegauth_lib.plots.style import highlight
+
+from .components import LivePlot, View, card, column, control, download, row, styled
+from .person import Person
+from .state import State
+
+#: People on one page of the side-by-side plots, and along each side of the matrix.
+PAGE, MATRIX_SIDE = 40, 24
+#: A click picks a person on the menagerie within this share of the plot's extent.
+REACH = 0.06
+
+
+class People(View):
+    def __init__(self, state: State) -> None:
+        super().__init__(state)
+        self.spread = LivePlot("people", 240, self._tap_column)
+        self.errors = LivePlot("errors", 220, self._tap_column)
+        self.zoo = LivePlot("menagerie", 340, self._tap_animal)
+        self.matrix = LivePlot("matrix", 340, self._tap_row)
+        self.person = Person(state)
+        self.page = pn.widgets.Select(name="Show", **styled("page", width=110))
+        self.page.param.watch(self._turn_page, "value")
+        self._shown: list[str] = []
+        self.layout = column(
+            card(
+                "Everyone's scores",
+                "Blue below the line is a lock-out; orange above it is a break-in. Pale bars span "
+                "all scores, dark ones the middle half. Click a person to open them.",
+                self.spread,
+                tools=(
+                    control(pn.widgets.Select, state.param.order, "order", width=110),
+                    self.page,
+                ),
+            ),
+            self.person,
+            row(
+                card(
+                    "The menagerie",
+                    "Doves are easy to recognise and hard to imitate; worms are the opposite. "
+                    "Chameleons match everyone, phantoms nobody. A goat is locked out, a lamb is "
+                    "imitated, a wolf imitates.",
+                    self.zoo,
+                ),
+                card(
+                    "Who passes as whom",
+                    "How often each impostor is let in as each person. Grey is never; white was "
+                    f"not tried. Of many people, the {MATRIX_SIDE} most involved are shown.",
+                    self.matrix,
+                    tools=(download("impostors", self.pairs),),
+                ),
+            ),
+            card(
+                "Everyone's errors",
+                "How often each person is locked out, and how often others get in as them.",
+                self.errors,
+                tools=(download("people", self.table),),
+            ),
+        )
+
+    def draw(self) -> None:
+        n_people = len(self.state.result.index.people)
+        pages = {
+            f"{start + 1} to {min(start + PAGE, n_people)}": (start, start + PAGE)
+            for start in range(0, n_people, PAGE)
+        } | {f"All {n_people}": (0, n_people)}
+        if pages != self.page.options:
+            self._shown = []  # nothing to turn yet
+            self.page.param.update(options=pages, value=(0, PAGE), visible=n_people > PAGE)
+        self._shown = []
+        zoo = self.state.result.menagerie
+        self.zoo.show(menagerie_plot(zoo, selected=self.state.person, **self.zoo.options))
+        self.settle()
+
+    def move(self) -> None:
+        self.spread.move(
+            threshold_lines(self.state.result.roc, self.state.point, element=hv.HLines)
+        )
+
+    def settle(self) -> None:
+        self._draw_page()
+        self._draw_matrix()
+        self.person.draw()
+
+    def select(self) -> None:
+        person = self.state.person
+        for plot in (self.spread, self.errors):
+            plot.move(highlight(self._shown, person))
+        self.zoo.move(*menagerie_marks(self.state.result.menagerie, person))
+        self._draw_matrix()
+        self.person.draw()
+
+    def table(self) -> pd.DataFrame:
+        """A row per person, worst first unless sorted by name."""
+        zoo = self.state.result.menagerie.select_dtypes(exclude=bool)
+        table, order = self.state.per_person().merge(zoo, on="person"), self.state.order
+        return (
+            table if order == "person" else table.sort_values(order, ascending=False, kind="stable")
+        )
+
+    def pairs(self) -> pd.DataFrame:
+        """The matrix as a row for each pair that was compared."""
+        matrix = evaluation.impostor_matrix(self.state.result.index, self.state.picked)
+        return matrix.stack().dropna().rename("accepted_share").reset_index()
+
+    def _turn_page(self, _event: Any) -> None:
+        if self._shown:
+            self._draw_page()
+
+    def _draw_page(self) -> None:
+        state = self.state
+        table = self.table().iloc[slice(*self.page.value)]
+        if (people := list(table["person"])) != self._shown:
+            self._shown = people
+            options = {"people": people, "selected": state.person, **self.spread.options}
+            self.spread.show(people_plot(state.result.index, state.point, **options))
+        self.errors.show(person_errors_plot(table, selected=state.person, **self.errors.options))
+
+    def _draw_matrix(self) -> None:
+        state, table = self.state, self.state.per_person().set_index("person")
+        claimed, actual = (
+            table[rate]
+            .mask(table.index == state.person, np.inf)
+            .fillna(-1)
+            .nlargest(MATRIX_SIDE)
+            .index
+            for rate in ("far", "attack_rate")
+        )
+        matrix = evaluation.impostor_matrix(state.result.index, state.picked)
+        matrix = matrix.loc[matrix.index.isin(claimed), matrix.columns.isin(actual)]
+        self._claimed = list(matrix.index)
+        self.matrix.show(matrix_plot(matrix, selected=state.person, **self.matrix.options))
+
+    def _open(self, people: list[str], position: float) -> None:
+        if 0 <= round(position) < len(people):
+            self.state.person = people[round(position)]
+
+    def _tap_column(self, x: float, _y: float) -> None:
+        self._open(self._shown, x)
+
+    def _tap_row(self, _x: float, y: float) -> None:
+        self._open(self._claimed, y)
+
+    def _tap_animal(self, x: float, y: float) -> None:
+        means = self.state.result.menagerie.set_index("person")[["genuine_mean", "impostor_mean"]]
+        extent = (means.max() - means.min()).replace(0, 1)
+        distance = (((means - (x, y)) / extent) ** 2).sum(axis=1, skipna=False) ** 0.5
+        if distance.min() < REACH:
+            self.state.person = distance.idxmin()

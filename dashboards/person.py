@@ -1,0 +1,77 @@
+"""One person: their scores by run, day and task, and their closest impostors."""
+
+import pandas as pd
+import panel as pn
+
+from eegauth_lib import evaluation
+from eegauth_lib.evaluation import percent
+from eegauth_lib.plots import spread_plot
+
+from . import markup
+from .components import LivePlot, View, download, row, styled, text
+from .state import State
+
+GROUPINGS = {"By run": "run", "By day": "session", "By task": "task"}
+CLOSEST = 5
+
+
+class Person(View):
+    def __init__(self, state: State) -> None:
+        super().__init__(state)
+        self.heading, self.closest = text("", "person-heading"), text("", "closest")
+        self.plot = LivePlot("person", 230)
+        self.grouping = pn.widgets.RadioButtonGroup(
+            options=GROUPINGS, **styled("quiet", "grouping", width=210, height=28)
+        )
+        self.grouping.param.watch(lambda _: self._draw_plot(), "value")
+        close = pn.widgets.Button(name="Close", **styled("quiet", width=60, height=28))
+        close.on_click(lambda _: state.param.update(person=""))
+        impostors = pn.Column(
+            self.closest, download("closest", self.table), **styled("spaced", width=330)
+        )
+        self.layout = pn.Column(
+            row(self.heading, self.grouping, close),
+            row(self.plot, impostors),
+            **styled("card", "selected", visible=False),
+        )
+
+    def draw(self) -> None:
+        person = self.state.person
+        self.layout.visible = bool(person)
+        if not person:
+            return
+        own = self.state.per_person().set_index("person").loc[person]
+        animal = self.state.result.menagerie.set_index("person").loc[person]
+        self.heading.object = markup.heading(
+            markup.fill("{} <small>{}</small>", person, animal["animal"]),
+            f"Locked out in {own['false_rejects']:,.0f} of {own['n_genuine']:,.0f} attempts "
+            f"({percent(own['frr'])}). Others got in as them in {own['false_accepts']:,.0f} of "
+            f"{own['n_impostor']:,.0f} ({percent(own['far'])}). Own EER: {percent(animal['eer'])}.",
+        )
+        self.closest.object = markup.table(
+            ["Closest impostors", "Mean score", "Let in"],
+            [
+                [name, f"{mean:.3g}", f"{accepted:,.0f} of {attempts:,}"]
+                for name, mean, accepted, attempts in self.table().head(CLOSEST).to_numpy()
+            ],
+        )
+        self._draw_plot()
+
+    def table(self) -> pd.DataFrame:
+        return evaluation.closest_impostors(
+            self.state.result.index, self.state.person, self.state.picked
+        )
+
+    def _draw_plot(self) -> None:
+        state, result, column = self.state, self.state.result, self.grouping.value
+        if column in result.source.scores:
+            groups = result.scores_by(state.person, column)
+            label = {"session": "Day"}.get(column, column.title())
+        else:
+            position = result.index.people.get_loc(state.person)
+            kinds = result.index.genuine, result.index.impostor
+            groups = {"all": tuple(kind.by_claimed[position] for kind in kinds)}
+            label = f"These scores have no {column} column"
+        self.plot.show(
+            spread_plot(groups, result.roc, state.point, xlabel=label, **self.plot.options)
+        )

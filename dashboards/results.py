@@ -1,0 +1,118 @@
+"""One model's decisions under one rule, indexed once and shared by all browser tabs."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from eegauth_lib import InputError, evaluation
+from eegauth_lib.plots import OperatingPoint
+from eegauth_lib.score_files import flip
+
+from .sources import Source
+
+BOTH_HANDS = "both-hands"
+#: Results kept for each source, beyond one for each of its models.
+SPARE_RESULTS = 3
+
+
+class Choice(NamedTuple):
+    """Which scores of a source to look at."""
+
+    model: str
+    flipped: bool = False
+    rule: str = "mean"
+    trials: int = 1
+
+    @property
+    def is_fused(self) -> bool:
+        return self.trials > 1 or self.rule == BOTH_HANDS
+
+    def describe_rule(self) -> str:
+        return {
+            BOTH_HANDS: "both hands must pass",
+            "mean": f"mean of {self.trials} trials",
+            "all": f"all of {self.trials} trials must pass",
+            "k-of-n": f"{self.trials // 2 + 1} of {self.trials} trials must pass",
+        }[self.rule]
+
+
+class Result:
+    def __init__(self, source: Source, choice: Choice) -> None:
+        self.source, self.choice = source, choice
+        rows = self.single_trials()
+        if choice.is_fused:
+            rows = _fuse(rows, choice)
+        self._fused = rows if choice.is_fused else None
+        self.index = evaluation.ScoreIndex(rows)
+        self.roc = self.index.roc
+        self.bootstrap = evaluation.Bootstrap(self.index, seed=source.seed)
+        #: The decisions at the thresholds fixed before testing, if the scores came with any.
+        self.fixed = OperatingPoint.stored(rows) if self.index.has_decisions else None
+
+    def single_trials(self) -> pd.DataFrame:
+        """The model's rows. They are not kept, since that would double the memory needed."""
+        rows = self.source.scores
+        if len(self.source.models) > 1:
+            rows = rows[rows["model"] == self.choice.model]
+        return flip(rows) if self.choice.flipped else rows
+
+    def decisions(self) -> pd.DataFrame:
+        return self.single_trials() if self._fused is None else self._fused
+
+    def scores_by(self, person: str, column: str) -> dict[str, tuple[np.ndarray, np.ndarray]]:
+        """The ascending genuine and impostor scores that claim a person, by run, session or task."""
+        rows = self.decisions()
+        genuine, impostor = evaluation.select_attempts(rows)
+        own = (rows["claimed"] == person).to_numpy() & (genuine | impostor)
+        groups = rows.loc[own, [column, "score"]].assign(genuine=genuine[own]).sort_values("score")
+        return {
+            str(name): (part["score"].to_numpy()[mine], part["score"].to_numpy()[~mine])
+            for name, part in groups.groupby(column, observed=True)
+            for mine in [part["genuine"].to_numpy()]
+        }
+
+    @cached_property
+    def menagerie(self) -> pd.DataFrame:
+        return evaluation.menagerie(self.index)
+
+    @cached_property
+    def inverted(self) -> bool:
+        return self.roc.looks_inverted
+
+    def point(self, threshold: float | None) -> OperatingPoint:
+        """The errors at a threshold, or with None those of the stored decisions."""
+        if threshold is None and self.fixed:
+            return self.fixed
+        return OperatingPoint.at(self.roc, threshold)
+
+
+def result_of(source: Source, choice: Choice) -> Result:
+    """The result for a choice, from the few that the source keeps if it is among them."""
+    if not choice.is_fused:
+        choice = Choice(choice.model, choice.flipped)
+    kept = source.results
+    kept[choice] = kept.pop(choice, None) or Result(source, choice)
+    if len(kept) > len(source.models) + SPARE_RESULTS:
+        del kept[next(iter(kept))]
+    return kept[choice]
+
+
+def looks_inverted(source: Source, model: str) -> bool:
+    """Whether a score file seems to hold distances. A study's scores never do."""
+    return source.summary is None and result_of(source, Choice(model)).inverted
+
+
+def _fuse(rows: pd.DataFrame, choice: Choice) -> pd.DataFrame:
+    if choice.rule == BOTH_HANDS:
+        fused, needs = evaluation.both_hands(rows), "left-fist and right-fist trials"
+    else:
+        fused = evaluation.fuse(rows, choice.trials, choice.rule)
+        needs = f"{choice.trials} trials"
+    if not all(attempts.any() for attempts in evaluation.select_attempts(fused)):
+        raise InputError(
+            f"The rule “{choice.describe_rule()}” needs {needs} in one recording, and the scores "
+            f"of {choice.model} have too few. Decisions stay on single trials."
+        )
+    return fused

@@ -1,0 +1,87 @@
+"""Serving the dashboard: a page for each browser tab, on loopback unless told otherwise."""
+
+import errno
+import sys
+import webbrowser
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import panel as pn
+from bokeh.settings import settings
+
+from eegauth_lib import InputError
+
+from . import address
+from .page import Dashboard
+from .sources import Catalogue
+from .state import State
+
+LOOPBACK_NAMES = ("localhost", "127.0.0.1")
+DEFAULT_PORTS = range(5006, 5056)
+PAGE = Path(__file__).with_name("page.html").read_text(encoding="utf-8")
+
+
+def browser_tab(catalogue: Catalogue) -> pn.Template:
+    """A dashboard that starts as the URL says, and keeps the URL up to date."""
+    pn.extension("filedropper")
+    location = pn.state.location
+    state = address.from_query(catalogue, location.search)
+
+    def write_address(*_: Any) -> None:
+        location.search = address.to_query(state)
+
+    # Browsers limit how often the address may change, so a moving threshold waits until it rests.
+    state.param.watch(write_address, ["settled", *set(address.SETTINGS) - {"threshold"}])
+    return pn.Template(PAGE, items={"dashboard": Dashboard(state)})
+
+
+def allow_both_loopback_names() -> None:
+    """Left alone, `panel serve` refuses a page opened as 127.0.0.1. Chosen origins are kept."""
+    chosen = settings.allowed_ws_origin() or any("--allow-websocket" in a for a in sys.orig_argv)
+    context = pn.state.curdoc.session_context
+    if context and not chosen:
+        name, _, port = context.request.host.partition(":")
+        if name in LOOPBACK_NAMES:
+            settings.allowed_ws_origin = [f"{name}:{port or 80}" for name in LOOPBACK_NAMES]
+
+
+def serve(
+    paths: Sequence[str], port: int | None = None, host: str | None = None, browser: bool = True
+) -> None:
+    """Serve until interrupted. Without a `port`, the first free one from 5006 is taken."""
+    _warm_up(Catalogue(paths))
+    for candidate in [port] if port else DEFAULT_PORTS:
+        try:
+            server = pn.io.server.get_server(
+                lambda: browser_tab(Catalogue(paths)),
+                port=candidate,
+                address=host or "127.0.0.1",
+                websocket_origin=[
+                    f"{name}:{candidate}" for name in ([host] if host else LOOPBACK_NAMES)
+                ],
+                title="eegauth",
+            )
+            break
+        except OSError as error:
+            if error.errno != errno.EADDRINUSE:
+                raise InputError(
+                    f"Cannot listen on {host or 'loopback'}, port {candidate}: {error.strerror}. "
+                    "Check --host and --port."
+                ) from error
+    else:
+        raise InputError(f"Port {candidate} is in use. Choose another with --port.")
+    url = f"http://{host or '127.0.0.1'}:{candidate}/"
+    print(f"The dashboard is at {url} (Ctrl+C stops it)", flush=True)
+    server.start()
+    if browser:
+        server.io_loop.add_callback(webbrowser.open, url)
+    server.run_until_shutdown()
+
+
+def _warm_up(catalogue: Catalogue) -> None:
+    """Index the first scores before any visitor waits for them. With nothing else, they must open."""
+    state = State(catalogue)
+    if state.result is None and len(catalogue.names) == 1:
+        raise InputError(state.problem)
+    Dashboard(state).__panel__().get_root()

@@ -1,0 +1,103 @@
+"""The controls that all views share: which scores, whom, and where the threshold lies."""
+
+import math
+from typing import Any, ClassVar
+
+import panel as pn
+
+from eegauth_lib.evaluation import attempts_needed, percent
+from eegauth_lib.plots.operating_point import score_range
+
+from . import markup
+from .components import control, row, styled, text
+from .state import TARGET_FAR, State
+from .upload import Upload
+
+SLIDER_STEPS = 200
+ENDS = markup.fill(
+    '<p class="hint ends"><span>← more let in</span><span>more locked out →</span></p>'
+)
+
+
+class Slider(pn.widgets.FloatSlider):
+    _debounce: ClassVar[int] = 0  # Panel would wait 50 ms before each move
+
+
+class Sidebar(pn.viewable.Viewer):
+    def __init__(self, state: State) -> None:
+        super().__init__()
+        self.state, settings, widgets = state, state.param, pn.widgets
+        self._flip = control(widgets.Checkbox, settings.flipped, "flip", visible=False)
+        self._target = control(widgets.FloatInput, settings.target_far, "target-far", width=104)
+        self._slider = Slider(
+            name="Threshold", show_value=False, tooltips=False, **styled("threshold-slider")
+        )
+        self._exact = widgets.FloatInput(name="Value", **styled("threshold-value", width=104))
+        self._readout = text("", "readout")
+        self._layout = pn.Column(
+            control(widgets.Select, settings.source, "source"),
+            row(
+                control(widgets.Select, settings.model, "model"),
+                control(widgets.Select, settings.person, "person"),
+            ),
+            self._flip,
+            text(markup.heading("Threshold", "Scores at or above it are let in."), "section"),
+            row(
+                control(widgets.RadioBoxGroup, settings.preset, "preset"),
+                pn.Column(self._exact, self._target, **styled(width=104)),
+            ),
+            self._slider,
+            text(ENDS),
+            self._readout,
+            Upload(state),
+            **styled("sidebar", width=290),
+        )
+        self._shown = math.nan
+        for widget in (self._slider, self._exact):
+            widget.param.watch(self._set_threshold, "value")
+        state.param.watch(self._follow, ["result", "point", "preset"])
+        self._follow()
+
+    def __panel__(self) -> pn.Column:
+        return self._layout
+
+    def _set_threshold(self, event: Any) -> None:
+        if event.new is not None and event.new != self._shown:
+            self.state.threshold = event.new
+
+    def _follow(self, *_: Any) -> None:
+        state = self.state
+        self._slider.disabled = self._exact.disabled = state.result is None
+        self._target.visible = state.preset == TARGET_FAR
+        if state.result is None:
+            return
+        self._flip.visible = state.result.source.summary is None
+        low, high = score_range(state.result.roc)
+        digits = -math.floor(math.log10((high - low) / SLIDER_STEPS))
+        step = round((high - low) / SLIDER_STEPS, digits)
+        self._shown = round(state.threshold, digits + 2)
+        self._slider.param.update(start=low, end=high, step=step, value=self._shown)
+        self._exact.param.update(step=step, value=self._shown)
+        self._readout.object = self._figures()
+
+    def _figures(self) -> str:
+        state, fixed = self.state, self.state.result.fixed
+        points = {"Fixed": fixed} if fixed else {}
+        if state.picked is not None:
+            points["Picked"] = state.point
+        figures = markup.table(
+            ["", *points],
+            [
+                ["Threshold", *(markup.thresholds(point.thresholds) for point in points.values())],
+                ["Locked out (FRR)", *(percent(point.frr) for point in points.values())],
+                ["Let in (FAR)", *(percent(point.far) for point in points.values())],
+            ],
+        )
+        if state.picked is None:
+            by_fold = " Each fold has its own." if len(fixed.thresholds) > 1 else ""
+            return figures + markup.hint(f"Set before these attempts were seen.{by_fold}")
+        caution = "Picked on test scores, so it flatters: new attempts may do worse."
+        probes, target = state.result.index.impostor.n_probes, state.target_far / 100
+        if state.preset == TARGET_FAR and (not target or probes < attempts_needed(target)):
+            caution += f" This target is unsupported: {probes:,} impostor probes cannot show it."
+        return figures + markup.notice(caution, "caution")

@@ -1,0 +1,182 @@
+"""What one browser tab is looking at. Every view follows this, and changes only this."""
+
+import asyncio
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import param
+
+from eegauth_lib import InputError, evaluation
+from eegauth_lib.constants import FLOOR_SCORE
+from eegauth_lib.evaluation.fusion import RULE_NAMES
+from eegauth_lib.plots import OperatingPoint
+
+from .results import BOTH_HANDS, Choice, Result, looks_inverted, result_of
+from .sources import Catalogue, Source
+
+VIEWS = ("Overview", "Threshold", "People", "Compare")
+FIXED, EQUAL_ERROR, TARGET_FAR, LEAST_COST, BY_HAND = "fixed", "eer", "far", "cost", "hand"
+PRESETS = {
+    "Fixed before testing": FIXED,
+    "Equal error": EQUAL_ERROR,
+    "Target FAR": TARGET_FAR,
+    "Least cost": LEAST_COST,
+    "By hand": BY_HAND,
+}
+RULES = {label: rule for rule, label in RULE_NAMES.items()} | {"Both hands": BOTH_HANDS}
+ORDERS = {"Own EER": "eer", "Lock-outs": "frr", "Break-ins": "far", "Name": "person"}
+EVERYONE = {"(everyone)": ""}
+#: How long the threshold must rest before slower plots follow it.
+SETTLE_SECONDS = 0.3
+
+
+class State(param.Parameterized):
+    view = param.Selector(objects=list(VIEWS))
+    source = param.Selector(label="Scores", check_on_set=True)
+    model = param.Selector(check_on_set=True)
+    flipped = param.Boolean(label="Lower scores are more alike")
+    rule = param.Selector(objects=RULES)
+    trials = param.Integer(1, bounds=(1, 30), label="Trials per decision")
+    person = param.Selector(objects=EVERYONE)
+    preset = param.Selector(objects=PRESETS)
+    threshold = param.Number(0.0)
+    target_far = param.Number(1.0, bounds=(0, 100), step=0.1, label="Target FAR (%)")
+    impostor_share = param.Number(10.0, bounds=(0.001, 99.999), step=1, label="Impostors (%)")
+    lockout_cost = param.Number(1.0, bounds=(0.001, 1e6), step=1, label="Lock-out cost")
+    breakin_cost = param.Number(10.0, bounds=(0.001, 1e6), step=1, label="Break-in cost")
+    magnified = param.Boolean(label="Magnify the tails")
+    order = param.Selector(objects=ORDERS, label="Sort by")
+    others = param.ListSelector([], objects=[], label="Also compare with")
+
+    # What follows from the above.
+    result = param.ClassSelector(class_=Result)
+    point = param.ClassSelector(class_=OperatingPoint)
+    settled = param.Event()
+    problem = param.String()
+    busy = param.Boolean()
+
+    def __init__(self, catalogue: Catalogue, source: str | None = None) -> None:
+        super().__init__()
+        self.catalogue, self._following, self._opened = catalogue, False, ""
+        self._uploads: list[str] = []
+        self._list_sources()
+        self.source = source if source in catalogue.names else catalogue.names[0]
+        self._select()
+        self.param.watch(self._select, ["source", "model", "flipped", "rule", "trials"])
+        self.param.watch(
+            self._place, ["preset", "target_far", "impostor_share", "lockout_cost", "breakin_cost"]
+        )
+        self.param.watch(self._move, "threshold")
+        self.param.watch(self._settle, "point")
+
+    @property
+    def picked(self) -> float | None:
+        """The threshold picked on the test scores, or None where the stored decisions count."""
+        return None if self.preset == FIXED else self.threshold
+
+    @property
+    def costs(self) -> evaluation.Costs:
+        return evaluation.Costs(self.impostor_share / 100, self.breakin_cost, self.lockout_cost)
+
+    def per_person(self) -> pd.DataFrame:
+        return evaluation.per_person(self.result.index, self.picked)
+
+    def open_upload(self, name: str, source: Source, keep: int = 3) -> None:
+        """Show scores that only this tab can see. The `keep` latest uploads stay open."""
+        self._uploads.append(self.catalogue.add(name, source))
+        self._list_sources()
+        self.source = self._uploads[-1]
+        if len(self._uploads) > keep:
+            self.catalogue.remove(self._uploads.pop(0))
+            self._list_sources()
+
+    def _list_sources(self) -> None:
+        names = self.catalogue.names
+        others = [name for name in names if name != self.source]
+        self.others = [name for name in self.others if name in others]
+        self.param.source.objects, self.param.others.objects = names, others
+
+    @contextmanager
+    def _together(self) -> Iterator[None]:
+        """Views see the changes as one, and the state does not react to its own changes."""
+        self._following = True
+        try:
+            with param.parameterized.batch_call_watchers(self):
+                yield
+        finally:
+            self._following = False
+
+    def _select(self, *_: Any) -> None:
+        if self._following:
+            return
+        with self.param.update(busy=True), self._together():
+            self.problem = ""
+            try:
+                self._show(self._choose(self.catalogue.open(self.source)))
+                self._opened = self.source
+            except InputError as error:
+                self.problem = str(error)
+                self.source = self._opened or self.source
+            self._list_sources()
+
+    def _choose(self, source: Source) -> Result:
+        before = self.result
+        if before is None or before.source is not source:
+            self.param.model.objects = source.models
+            self.model = self.model if self.model in source.models else source.models[0]
+            self.rule, self.trials = "mean", 1
+        if before is None or (before.source, before.choice.model) != (source, self.model):
+            self.flipped = looks_inverted(source, self.model)
+        try:
+            return result_of(source, Choice(self.model, self.flipped, self.rule, self.trials))
+        except InputError as error:
+            self.problem, self.rule, self.trials = str(error), "mean", 1
+            return result_of(source, Choice(self.model, self.flipped))
+
+    def _show(self, result: Result) -> None:
+        before, self.result = self.result, result
+        people = [str(person) for person in result.index.people]
+        self.param.person.objects = EVERYONE | dict(zip(people, people, strict=True))
+        self.person = self.person if self.person in people else ""
+        presets = {label: key for label, key in PRESETS.items() if result.fixed or key != FIXED}
+        self.param.preset.objects = presets
+        is_new = before is None or before.source is not result.source
+        # A threshold set by hand means nothing on another model's scale.
+        if is_new or (self.preset == BY_HAND and before.choice[:2] != result.choice[:2]):
+            self.preset = next(iter(presets.values()))
+        self._apply_preset()
+
+    def _place(self, *_: Any) -> None:
+        if not self._following and self.result:
+            with self._together():
+                self._apply_preset()
+
+    def _move(self, *_: Any) -> None:
+        if not self._following and self.result:
+            with self._together():
+                self.preset = BY_HAND
+                self._apply_preset()
+
+    def _apply_preset(self) -> None:
+        roc, fixed = self.result.roc, self.result.fixed
+        if self.preset == FIXED:
+            self.threshold, self.point = float(np.median(fixed.thresholds)), fixed
+            return
+        if self.preset == TARGET_FAR:
+            self.threshold = roc.threshold_at_far(self.target_far / 100)
+        elif self.preset == LEAST_COST:
+            self.threshold = self.costs.best_threshold(roc)
+        elif self.preset == EQUAL_ERROR or not math.isfinite(self.threshold):
+            self.threshold = roc.eer_threshold
+        else:  # even far to the left, an unusable attempt is never let in
+            self.threshold = max(self.threshold, math.nextafter(FLOOR_SCORE, 0))
+        self.point = OperatingPoint.at(roc, self.threshold)
+
+    async def _settle(self, event: Any) -> None:
+        await asyncio.sleep(SETTLE_SECONDS)
+        if self.point is event.new:
+            self.param.trigger("settled")
