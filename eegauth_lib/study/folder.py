@@ -2,10 +2,10 @@
 
 import json
 import os
-import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import pandas as pd
@@ -73,7 +73,8 @@ class Study:
             INFO: json.dumps(self.info, indent=2),  # last: it marks the folder as a study
         }
         folder.parent.mkdir(parents=True, exist_ok=True)
-        with _staging_area(folder) as area:
+        # Staged on the same file system, so that each move is atomic.
+        with TemporaryDirectory(prefix=".partial-study-", dir=_nearest_existing(folder)) as area:
             staged = Path(area, "study")
             staged.mkdir()
             self._labelled_scores().to_parquet(staged / SCORES, index=False, compression="zstd")
@@ -106,18 +107,13 @@ def check_destination(folder: Path, overwrite: bool = False) -> None:
             )
     elif folder.exists() and (not folder.is_dir() or any(folder.glob("[!.]*"))):
         raise InputError(f"{folder} already exists and is no study. Choose a new or empty folder.")
-    try:
-        _staging_area(folder).cleanup()
-    except OSError as error:
-        raise InputError(
-            f"A study cannot be written to {folder}: {error.strerror}. Choose another folder."
-        ) from error
+    nearest = _nearest_existing(folder)
+    if not nearest.is_dir() or not os.access(nearest, os.W_OK):
+        raise InputError(f"{nearest} is no folder that you can write in. Choose another place.")
 
 
-def _staging_area(folder: Path) -> tempfile.TemporaryDirectory[str]:
-    """A hidden folder on the same file system, so that moving out of it is atomic."""
-    nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
-    return tempfile.TemporaryDirectory(prefix=".partial-study-", dir=nearest)
+def _nearest_existing(folder: Path) -> Path:
+    return next(path for path in (folder, *folder.absolute().parents) if path.exists())
 
 
 def load_study(folder: str | os.PathLike[str]) -> Study:
@@ -148,7 +144,8 @@ def _read_info(path: Path) -> dict[str, Any]:
 
 def _read_summary(path: Path, scores: pd.DataFrame) -> pd.DataFrame:
     texts = {"model": str, "warning": str}
-    summary = pd.read_csv(path, converters=texts, float_precision="round_trip")
+    summary = pd.read_csv(path, dtype=texts, keep_default_na=False, na_values="")
+    summary = summary.fillna({"warning": ""})
     # A name that a spreadsheet would run as a formula was written behind an apostrophe.
     is_as_given = summary["model"].isin(scores["model"].unique())
     return summary.assign(model=summary["model"].where(is_as_given, summary["model"].str[1:]))

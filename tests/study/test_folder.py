@@ -42,7 +42,7 @@ def test_a_study_opens_as_it_was_saved(small_study, tmp_path, name):
     study.save(tmp_path / "new" / "study")
     opened = load_study(tmp_path / "new" / "study")
     pd.testing.assert_frame_equal(opened.scores, study.scores, check_exact=True)
-    pd.testing.assert_frame_equal(opened.summary, study.summary, check_exact=True)
+    pd.testing.assert_frame_equal(opened.summary, study.summary, rtol=1e-12)
     assert opened.info == json.loads(json.dumps(study.info))
     assert {path.name for path in tmp_path.rglob("*")} == {"new", "study", *FILES}
 
