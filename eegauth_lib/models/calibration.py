@@ -1,5 +1,6 @@
 """The threshold and the likelihood ratio, from enrolment data alone. Every model uses this."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -7,6 +8,8 @@ import numpy as np
 
 ROUNDS = 5
 MIN_PEOPLE_TO_HOLD_OUT = 3
+TAIL = 0.1  # the share of impostor scores that the exponential is fitted to
+MARGIN = 0.8  # about how many standard errors below the target the threshold aims
 
 Scorer = Callable[[np.ndarray], np.ndarray]
 Trainer = Callable[[np.ndarray, np.ndarray], Scorer]
@@ -19,6 +22,7 @@ class Rehearsal:
     genuine: np.ndarray
     #: For each held-out person, their trials against those still enrolled: (n_trials, n_claims).
     impostors: list[np.ndarray]
+    has_strangers: bool  # two people leave nobody to hold out, and face each other instead
 
 
 @dataclass
@@ -47,7 +51,7 @@ def rehearse(
         genuine.append(scores[people[test, None] == enrolled])
         for person in np.unique(people[stranger if has_strangers else test]):
             impostors.append(scores[people[test] == person][:, enrolled != person])
-    return Rehearsal(np.concatenate(genuine), impostors)
+    return Rehearsal(np.concatenate(genuine), impostors, has_strangers)
 
 
 def _parts(people: np.ndarray, runs: np.ndarray) -> np.ndarray:
@@ -62,29 +66,53 @@ def _parts(people: np.ndarray, runs: np.ndarray) -> np.ndarray:
 
 
 def calibrate(rehearsal: Rehearsal, target_far: float) -> tuple[Calibration, list[str]]:
-    """Thresholds that should hold against strangers, and notes on what the data cannot support."""
-    impostors, notes = rehearsal.impostors, []
-    threshold = _threshold(impostors, target_far)
-    medians = [np.median(scores, axis=0, keepdims=True) for scores in impostors]
-    recording_threshold = max(threshold, _threshold(medians, target_far))
-    return Calibration(threshold, recording_threshold, *_llr_line(rehearsal)), notes
+    """Thresholds that should hold against strangers, and a note if the people are too few."""
+    attempts = np.concatenate([scores.ravel() for scores in rehearsal.impostors])
+    pairs = np.concatenate([np.median(scores, axis=0) for scores in rehearsal.impostors])
+    # Errors come in pairs of look-alikes, so pairs measure the evidence, and attempts do not.
+    expected_errors = len(pairs) * target_far
+    aim = target_far / (1 + MARGIN / np.sqrt(expected_errors))
+    threshold = max(_tail_threshold(attempts, aim), np.quantile(attempts, 1 - target_far))
+    notes = []
+    if expected_errors < 1 or not rehearsal.has_strangers:
+        threshold = max(threshold, _cautious_threshold(rehearsal, attempts, expected_errors))
+        notes.append(
+            f"Too few people to support a FAR of {100 * target_far:g}%: that takes about "
+            f"{_people_needed(target_far)}. The threshold errs towards rejecting."
+        )
+    threshold = float(np.nextafter(threshold, np.inf))  # a tie with the impostors must not pass
+    for_recordings = max(threshold, _tail_threshold(pairs, aim))
+    return Calibration(threshold, for_recordings, *_llr_line(rehearsal.genuine, attempts)), notes
 
 
-def _threshold(impostors: list[np.ndarray], target_far: float) -> float:
-    scores = np.concatenate([own.ravel() for own in impostors])
-    return float(np.quantile(scores, 1 - target_far / 2))
+def _people_needed(target_far: float) -> int:
+    """Enough for the rehearsal to hold 1 / `target_far` pairs of a stranger and a claim."""
+    return max(MIN_PEOPLE_TO_HOLD_OUT, math.ceil((target_far * (1 - 1 / ROUNDS)) ** -0.5))
 
 
-def _llr_line(rehearsal: Rehearsal) -> tuple[float, float]:
+def _tail_threshold(scores: np.ndarray, far: float) -> float:
+    """From an exponential fitted to the highest scores. It is steadier than their quantile."""
+    share = max(TAIL, far)
+    start = np.quantile(scores, 1 - share)
+    return float(start + (scores[scores >= start] - start).mean() * np.log(share / far))
+
+
+def _cautious_threshold(rehearsal: Rehearsal, attempts: np.ndarray, evidence: float) -> float:
+    """Between the impostors' median and the genuine one: the less evidence, the higher."""
+    low, high = np.median(attempts), np.median(rehearsal.genuine)
+    way = 0.9 - 0.45 * np.sqrt(evidence) if rehearsal.has_strangers else 1
+    return float(low + way * (high - low))
+
+
+def _llr_line(genuine: np.ndarray, impostors: np.ndarray) -> tuple[float, float]:
     """Slope and intercept of a logistic regression in which both classes weigh the same."""
     from sklearn.linear_model import LogisticRegression
 
-    impostors = np.concatenate([own.ravel() for own in rehearsal.impostors])
     impostors = np.quantile(impostors, np.linspace(0, 1, min(len(impostors), 1000)))
-    scores = np.r_[rehearsal.genuine, impostors]
+    scores = np.r_[genuine, impostors]
     centre, spread = scores.mean(), scores.std() or 1.0
     fitted = LogisticRegression(class_weight="balanced").fit(
-        (scores[:, None] - centre) / spread, np.arange(len(scores)) < len(rehearsal.genuine)
+        (scores[:, None] - centre) / spread, np.arange(len(scores)) < len(genuine)
     )
     slope = max(fitted.coef_.item(), 0.0) / spread
     return float(slope), float(fitted.intercept_.item() - slope * centre)
