@@ -1,5 +1,6 @@
 """Whatever a user names as a source, to a list of recordings."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -50,6 +51,18 @@ def find_recordings(
         people = set(list(dict.fromkeys(recording.subject for recording in found))[:max_people])
         found = [recording for recording in found if recording.subject in people]
     return [replace(recording, position=at) for at, recording in enumerate(found)], notes
+
+
+def data_folders(source: object, recordings: Sequence[Recording]) -> set[Path]:
+    """The folders that hold recordings, and the one around them if the user named it."""
+    folders = {r.path.parent for r in recordings if isinstance(r, FileRecording)}
+    if folders and isinstance(source, str | Path) and source != "physionet":
+        named = Path(source).expanduser()
+        if named.is_dir():
+            folders.add(named)
+        elif all(folder.is_relative_to(named.parent) for folder in folders):
+            folders.add(Path(os.path.commonpath(folders)))
+    return folders
 
 
 def _simulation(

@@ -1,5 +1,6 @@
 from .authenticator import Authenticator as Authenticator
 from .authenticator import Decision as Decision
+from .authenticator import EnrolmentWarning as EnrolmentWarning
 from .catalogue import as_authenticator as as_authenticator
 from .catalogue import load_authenticator as load_authenticator
 from .catalogue import make_authenticator as make_authenticator

@@ -1,5 +1,6 @@
 """What every authenticator shares: checks, the gate, the threshold and the decisions."""
 
+import warnings
 from collections.abc import Callable, Mapping
 from typing import Any, ClassVar, NamedTuple, Self
 
@@ -19,6 +20,10 @@ Features = Mapping[str, np.ndarray]
 Extractor = Callable[[np.ndarray, float], np.ndarray]
 
 MIN_TRIALS = 2
+
+
+class EnrolmentWarning(UserWarning):
+    """The enrolment data fall short. The text is also kept in `notes_`."""
 
 
 class Decision(NamedTuple):
@@ -74,7 +79,7 @@ class Authenticator(BaseEstimator):
         self.sfreq_, self.trial_shape_ = sfreq, signal.shape[1:]
         self.preprocessing_ = trials.preprocessing if trials else None
         self.simulated_ = bool(trials and trials.simulated)
-        return self
+        return self._warn_of_notes()
 
     def decision_function(self, X: np.ndarray | Trials) -> np.ndarray:
         """``(n_trials, n_people)`` scores, in the order of `classes_`. Higher is more alike."""
@@ -166,6 +171,11 @@ class Authenticator(BaseEstimator):
             values = features[self.feature]
             scores[somebody] = self.scorer_(values if somebody.all() else values[somebody])
         return np.where(np.isfinite(scores), scores, FLOOR_SCORE)
+
+    def _warn_of_notes(self) -> Self:
+        for note in self.notes_:
+            warnings.warn(note, EnrolmentWarning, stacklevel=3)
+        return self
 
     def _extract(self, signal: np.ndarray, sfreq: float) -> Features:
         return {name: extract(signal, sfreq) for name, extract in self.extractors.items()}

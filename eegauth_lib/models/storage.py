@@ -33,8 +33,8 @@ def section(arrays: Arrays, name: str) -> Arrays:
 
 
 def write_authenticator(auth: "NeuralAuthenticator", path: Path) -> None:
-    if path.is_dir() or not path.parent.is_dir():
-        raise InputError(f"Cannot write {path}. Name a file in a folder that exists.")
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Name a file for the authenticator.")
     header = {
         "format": FORMAT,
         "model": auth.name,
@@ -53,7 +53,8 @@ def write_authenticator(auth: "NeuralAuthenticator", path: Path) -> None:
         enrolment=auth.enrolment_ if auth.can_enrol else {},
     )
     text = json.dumps(header, default=lambda number: number.item())
-    with atomic_file(path) as file:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with atomic_file(path.resolve()) as file:
         np.savez(file, allow_pickle=False, header=np.array(text.encode()), **arrays)
 
 

@@ -63,7 +63,7 @@ class BackgroundModel(NeuralAuthenticator):
         y, runs = inputs.checked_labels(X, y, groups, len(signal))
         self.enrol_features(self._extract(signal, self.sfreq_), y, runs)
         self.simulated_ |= isinstance(X, Trials) and X.simulated
-        return self
+        return self._warn_of_notes()
 
     def enrol_features(self, features: Features, y: Any, groups: Any = None) -> Self:
         y, runs = inputs.checked_labels(None, y, groups, len(features["vitals"]))
@@ -88,7 +88,8 @@ class BackgroundModel(NeuralAuthenticator):
         """Delete a person's features and refit without them, so that no weight recalls them."""
         kept = ~np.isin(self.enrolment_["people"], self._columns(person))
         rest = {name: values[kept] for name, values in self.enrolment_.items()}
-        return self.fit_features(rest, self.classes_[rest["people"]], rest["runs"])
+        self.fit_features(rest, self.classes_[rest["people"]], rest["runs"])
+        return self._warn_of_notes()
 
     def scorer_to_arrays(self) -> Arrays:
         scorer = cast(LatentScorer, self.scorer_)
