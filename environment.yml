@@ -11,9 +11,10 @@ dependencies:
   - holoviews>=1.21,<2
   - ipykernel>=6.29
   - jinja2>=3.1
-  - joblib>=1.4,<2
+  - joblib>=1.5,<2
   - jupyterlab>=4.4,<5
   - lazy-loader>=0.4
+  - markupsafe>=2.1
   - mne-base>=1.10,<2
   - mne-bids>=0.17,<1
   - nbconvert>=7.16,<8
@@ -22,6 +23,7 @@ dependencies:
   - pandas>=2.2,<4
   - panel>=1.8,<2
   - papermill>=2.6,<3
+  - param>=2.1,<3
   - platformdirs>=4
   - pooch>=1.8
   - pyarrow>=17

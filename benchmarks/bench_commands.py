@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
+from .extract import physionet_like
 from .process import eegauth
-from .stages import physionet_like
 from .table import Row, best_seconds
 
 
@@ -23,14 +23,6 @@ def measure() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         source, label = _eegmmidb(folder)
-        # Untimed, this also compiles the feature kernel if that has never been done.
-        model = folder / "model"
-        eegauth("enrol", source, "--out", model, cache=folder / "enrol")
-        recording = min(source.rglob("*.edf"))
-        claim = recording.stem.split("R")[0].split("_")[0]
-        verify = ["-m", "eegauth_lib", "verify", str(model), str(recording), "--claim", claim]
-        yield Row(f"`eegauth verify` on one run of {label}", f"{_start_up(verify):.1f} s", "4 s")
-
         for state, target in (("empty", "45 s"), ("full", "")):
             out = folder / state
             cost = eegauth("run", source, "--out", out, "--no-progress", cache=folder / "cache")

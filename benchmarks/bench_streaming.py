@@ -11,7 +11,7 @@ from .table import Row
 def measure(sizes: Sequence[int] = (100, 1000)) -> Iterator[Row]:
     for n_people in sizes:
         with tempfile.TemporaryDirectory() as cache:
-            cost = python("-m", "benchmarks.stages", "features", n_people, cache=Path(cache))
+            cost = python("-m", "benchmarks.extract", n_people, cache=Path(cache))
         yield Row(
             f"Simulating {n_people:,} people (3 runs, 64 channels) and their 40 features",
             f"{cost}; {cost.seconds / n_people:.2f} s a person",

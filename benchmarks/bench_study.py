@@ -4,8 +4,8 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
+from .extract import physionet_like
 from .process import eegauth, python
-from .stages import physionet_like
 from .table import Row
 
 
@@ -14,7 +14,7 @@ def measure(n_people: int = 109) -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         source = physionet_like(n_people).save(folder / "data")
-        features = ("-m", "benchmarks.stages", "features")
+        features = ("-m", "benchmarks.extract")
         python(*features, 1, cache=folder / "compiling")
 
         for state, target in (("empty cache", "90 s"), ("from the cache", "5 s")):

@@ -9,23 +9,22 @@ import sys
 import threading
 import warnings
 from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import BrokenExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from functools import partial
-from pathlib import Path
-from typing import Any, TypeVar
+from importlib.util import find_spec
+from typing import TypeVar
 from unittest import mock
 
 import joblib
+from joblib.externals.loky import process_executor
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
-from .cache import code_digest
 from .errors import InputError
 
 Result = TypeVar("Result")
 
-CONNECT_SECONDS = 10
 _ONE_TASK_PER_PROCESS = threading.RLock()
 
 
@@ -34,7 +33,7 @@ class Workers:
     """`jobs` local processes (None: every core, for work that repays their start) or a cluster."""
 
     jobs: int | None = None
-    client: Any = None  # a distributed.Client
+    cluster: joblib.ParallelBackendBase | None = None
 
     def run(
         self, tasks: Iterable[Callable[[], Result]], small: bool = False
@@ -43,23 +42,37 @@ class Workers:
 
         `small` says that the work takes less time than workers need to import their libraries.
         """
-        if self.client:
-            jobs = -1
-            config = {"backend": "dask", "client": self.client}
-        else:
-            jobs = self.jobs or (1 if small else joblib.cpu_count())
-            config = {"backend": "loky", "inner_max_num_threads": 1}
+        jobs = self.jobs or (1 if small else joblib.cpu_count())
+        config = (
+            {"backend": self.cluster}
+            if self.cluster
+            else {"backend": "loky", "inner_max_num_threads": 1}
+        )
         with joblib.parallel_config(**config):
-            pool = joblib.Parallel(jobs, return_as="generator", batch_size=1, max_nbytes=None)
-        # Data travels inside the call. As an argument, joblib would scatter it to Dask's workers,
-        # and the scheduler could not send it again when one of them is lost.
-        results = pool(joblib.delayed(partial(run_on_one_thread, task))() for task in tasks)
+            pool = joblib.Parallel(
+                jobs,
+                return_as="generator",
+                batch_size=1,
+                max_nbytes=None,
+                initializer=_allow_growth,
+            )
+        results = pool(joblib.delayed(run_on_one_thread)(task) for task in tasks)
         try:
             for result in results:  # noqa: UP028 (`yield from` would close `results` unfiltered)
                 yield result
+        except BrokenExecutor as error:
+            raise ChildProcessError(
+                "A worker process died, most likely for want of memory. Run again with fewer "
+                "jobs or larger workers: the features finished so far are cached."
+            ) from error
         finally:
             with warnings.catch_warnings(action="ignore"):  # that unfinished tasks were cancelled
                 results.close()
+
+
+def _allow_growth() -> None:
+    """loky takes 300 MB of growth for a leak, and would restart each worker once it loads torch."""
+    process_executor._MAX_MEMORY_LEAK_SIZE = 2e9
 
 
 def run_on_one_thread(task: Callable[[], Result]) -> Result:
@@ -89,33 +102,12 @@ def open_workers(jobs: int | None = None, scheduler: str | None = None) -> Itera
     if scheduler is None:
         yield Workers(jobs)
         return
-    with _connect(scheduler) as client:
-        unlike = [name for name, code in client.run(_own_code).items() if code != _own_code()]
-        if unlike:
-            raise InputError(
-                f"The Dask workers at {', '.join(unlike)} run another version of eegauth, and "
-                "could give other scores. Install this version there and restart them."
-            )
-        yield Workers(client=client)
-
-
-def _connect(scheduler: str) -> Any:
-    try:
-        from distributed import Client
-    except ImportError as error:
+    if not find_spec("distributed"):
         raise InputError(
             "A scheduler needs Dask, which is not installed. Install eegauth's `dask` extra, or "
             'run: pip install "dask[distributed]"'
-        ) from error
-    try:
-        client = Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise InputError(
-            f"No Dask scheduler answers at {scheduler} ({error}). Start one with `dask scheduler`, "
-            "and give the address that it prints."
-        ) from error
-    return client
+        )
+    from .cluster import open_cluster
 
-
-def _own_code() -> str:
-    return code_digest(Path(__file__).parent)
+    with open_cluster(scheduler) as cluster:
+        yield Workers(cluster=cluster)

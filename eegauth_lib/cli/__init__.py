@@ -2,7 +2,6 @@
 
 import argparse
 import importlib
-import importlib.util
 import sys
 from collections.abc import Sequence
 
@@ -32,8 +31,7 @@ def build_parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for module in COMMAND_MODULES:
-        if importlib.util.find_spec(f"{__name__}.{module}"):
-            importlib.import_module(f"{__name__}.{module}").register(subparsers)
+        importlib.import_module(f"{__name__}.{module}").register(subparsers)
     return parser
 
 

@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 
 from .. import cache
-from ..datasets import Recording
+from ..datasets import FileRecording, Recording
 from ..parallel import Workers, run_on_one_thread, with_progress
 from ..preprocessing import Cohort, Preprocessing, Trials, recording_trials
 from .spool import Spool
@@ -28,8 +28,8 @@ SIGNAL = "signal"
 #: A recording's trials, dropped trials and notes, cached as JSON beside its features.
 LISTING = "listing"
 MAX_BATCH_TRIALS = 64
-#: Fewer channels than this, over all the batches, are done before workers could start.
-SMALL_CHANNELS = 1500
+#: Workers would start too late to help with less work than this.
+SMALL_SECONDS = 6
 
 LIBRARY = Path(__file__).parents[1]
 STAGES = ("datasets", "preprocessing", "features", "text_tables.py", "study/extraction.py")
@@ -51,7 +51,12 @@ class Extracted:
 class _Batch(NamedTuple):
     key: str  # of the content and the settings
     compute: Callable[[Extractors], Arrays]
-    n_channels: int
+    size: int  # in bytes
+
+    @property
+    def seconds(self) -> float:
+        """Roughly what computing it takes, which only decides whether workers are started."""
+        return 0.04 + 1.2e-7 * self.size
 
 
 def extract(
@@ -91,19 +96,22 @@ def _cached_or_computed(
     batches: Sequence[_Batch], names: Sequence[str], extractors: Extractors, workers: Workers
 ) -> Iterator[Arrays]:
     """Only this process uses the cache, so workers need no shared disk and keep no features."""
-    codes = {name: _code(extractors.get(name)) for name in names if name != SIGNAL}
+    codes = {name: code for name in names if (code := _code(name, extractors.get(name)))}
 
     def key(batch: _Batch, name: str) -> str:
-        return cache.digest(batch.key, name, codes[name])
+        return cache.digest(batch.key, codes[name])
 
     def task(batch: _Batch, wanted: list[str]) -> Callable[[], Arrays]:
         return partial(batch.compute, {n: extractors[n] for n in wanted if n != LISTING})
 
     plan = [
-        (batch, [name for name in names if name == SIGNAL or not cache.contains(key(batch, name))])
+        (
+            batch,
+            [name for name in names if name not in codes or not cache.contains(key(batch, name))],
+        )
         for batch in batches
     ]
-    small = sum(batch.n_channels for batch, missing in plan if missing) < SMALL_CHANNELS
+    small = sum(batch.seconds for batch, missing in plan if missing) < SMALL_SECONDS
     computed = workers.run([task(batch, missing) for batch, missing in plan if missing], small)
     try:
         for batch, missing in plan:
@@ -111,17 +119,26 @@ def _cached_or_computed(
             found = {name: cache.load(key(batch, name)) for name in names if name not in fresh}
             if damaged := [name for name, array in found.items() if array is None]:
                 fresh |= run_on_one_thread(task(batch, damaged))
-            for name in fresh.keys() - {SIGNAL}:
+            for name in fresh.keys() & codes:
                 cache.store(key(batch, name), fresh[name])
             yield {name: array for name, array in found.items() if array is not None} | fresh
     finally:
         computed.close()
 
 
-def _code(extractor: Callable[..., Any] | None) -> str:
-    """A key for the code that turns a file into this extractor's features."""
-    own = [Path(inspect.getfile(extractor))] if extractor else []
-    return cache.digest(cache.code_digest(*(LIBRARY / name for name in STAGES), *own), _versions())
+def _code(name: str, extractor: Callable[..., Any] | None) -> str | None:
+    """A key for the code that turns a file into these features, or None if they are not to be kept.
+
+    A closure, or a function typed into a notebook, can change while every file stays the same.
+    """
+    function = extractor or _from_recording
+    if name == SIGNAL or not inspect.isfunction(function) or "<" in function.__qualname__:
+        return None
+    file = Path(inspect.getfile(function))
+    if function.__module__ == "__main__" or not file.is_file():
+        return None
+    sources = cache.code_digest(*(LIBRARY / stage for stage in STAGES), file)
+    return cache.digest(function.__qualname__, sources, _versions())
 
 
 @memoise
@@ -136,10 +153,16 @@ def _recording_batches(cohort: Cohort) -> list[_Batch]:
         _Batch(
             cache.digest(recording.checksum, recording.name, recording.task, settings),
             partial(_from_recording, recording, settings),
-            len(settings.ch_names),
+            _size(recording, settings),
         )
         for recording in cohort.recordings
     ]
+
+
+def _size(recording: Recording, settings: Preprocessing) -> int:
+    if isinstance(recording, FileRecording):
+        return sum(file.stat().st_size for file in recording.files())
+    return 40_000 * len(settings.ch_names)  # a simulated run, as EDF
 
 
 def _signal_batches(trials: Trials) -> list[_Batch]:
@@ -148,16 +171,16 @@ def _signal_batches(trials: Trials) -> list[_Batch]:
     batches = np.split(trials.X, np.flatnonzero(place % MAX_BATCH_TRIALS == 0)[1:])
     return [
         _Batch(
-            cache.digest(signal_checksum(X), X.shape, X.dtype, trials.sfreq),
+            cache.digest(_checksum(X), X.shape, X.dtype, trials.sfreq),
             partial(_from_signal, X, trials.sfreq),
-            X.shape[1],
+            X.nbytes // 2,
         )
         for X in batches
     ]
 
 
-def signal_checksum(X: np.ndarray) -> str:
-    return hashlib.sha256(np.ascontiguousarray(X)).hexdigest()
+def _checksum(X: np.ndarray) -> str:
+    return hashlib.sha256(np.ascontiguousarray(X).data).hexdigest()
 
 
 def _from_signal(X: np.ndarray, sfreq: float, extractors: Extractors) -> Arrays:

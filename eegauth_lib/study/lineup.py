@@ -25,7 +25,9 @@ BOTH_HANDS = "cnn-both"
 def name_models(models: Models) -> dict[str, Any]:
     """Each model under its name. What can be checked without the recordings is checked."""
     if not isinstance(models, Mapping):
-        listed = [models] if isinstance(models, str) or hasattr(models, "fit") else list(models)
+        listed: list[Any] = (
+            [models] if isinstance(models, str) or hasattr(models, "fit") else list(models)
+        )
         if not all(isinstance(name, str) for name in listed):
             raise InputError('Give each estimator a name, as in models={"mine": estimator}.')
         models = {name: name for name in listed}

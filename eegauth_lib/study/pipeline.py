@@ -11,8 +11,7 @@ from typing import Any
 import pandas as pd
 
 from ..cache import cache_folder
-from ..datasets.recording import FileRecording
-from ..datasets.sources import Source
+from ..datasets.sources import Source, data_folders
 from ..errors import InputError
 from ..evaluation import Costs, protocols, summarise
 from ..files import refuse_data_folder
@@ -150,28 +149,15 @@ def _open(
     if isinstance(source, Cohort):
         cohort = source
     else:
-        cohort = open_cohort(
-            source, **{"seed": seed, "remove_mains": protocol != "paper"} | options
-        )
-    folders = _data_folders(source, cohort)
+        defaults: dict[str, Any] = {"seed": seed, "remove_mains": protocol != "paper"}
+        cohort = open_cohort(source, **defaults | options)
+    folders = data_folders(source, cohort.recordings)
     refuse_data_folder(cache_folder(), folders, "Set EEGAUTH_CACHE to a folder outside it.")
     if out:
         refuse_data_folder(out, folders, "Choose a folder outside it for the study.")
     protocols.check_people(len({recording.subject for recording in cohort.recordings}), protocol)
     duplicates.refuse_identical_files(cohort.recordings)
     return cohort
-
-
-def _data_folders(source: Cohort | Source, cohort: Cohort) -> set[Path]:
-    """The folders that hold recordings, and the one around them if the user named it."""
-    folders = {r.path.parent for r in cohort.recordings if isinstance(r, FileRecording)}
-    if folders and isinstance(source, str | Path) and source != "physionet":
-        named = Path(source).expanduser()
-        if named.is_dir():
-            folders.add(named)
-        elif all(folder.is_relative_to(named.parent) for folder in folders):
-            folders.add(Path(os.path.commonpath(folders)))
-    return folders
 
 
 def _attempts(cohort: Extracted) -> pd.DataFrame:
@@ -191,7 +177,7 @@ def _score(
 ) -> list[FoldScores]:
     # A cluster's workers cannot read this machine's disk, so they are sent the features themselves.
     features = {
-        name: spool.read() if workers.client else spool for name, spool in cohort.features.items()
+        name: spool.read() if workers.cluster else spool for name, spool in cohort.features.items()
     }
     tasks = (
         partial(score_fold, fit, {name: features[name] for name in fit.model.extractors}, table)

@@ -85,7 +85,7 @@ def score_table(results: Sequence[FoldScores], attempts: pd.DataFrame) -> pd.Dat
 
     def kind(result: FoldScores) -> np.ndarray:
         is_stranger = of_probe(people.isin(result.fold.strangers))(result)
-        return np.select([is_genuine(result), is_stranger], np.int8([0, 1]), np.int8(2))
+        return np.select([is_genuine(result), is_stranger], [0, 1], 2).astype(np.int8)
 
     kept = [is_genuine(result) | of_probe(usable)(result) for result in results]
 

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from eegauth_lib import cache, load_trials
+from eegauth_lib.models import as_authenticator
 from eegauth_lib.parallel import Workers
 from eegauth_lib.preprocessing import open_cohort
 from eegauth_lib.study import extraction
@@ -112,6 +113,12 @@ def test_trials_in_memory_are_cached_by_their_samples(small_trials):
     np.testing.assert_array_equal(features, later.X.std(axis=-1))
 
 
+def test_a_function_that_no_file_fixes_is_never_served_from_the_cache(small_trials):
+    for gain in (1, 2):
+        features = extract(small_trials, spread=lambda X, sfreq, gain=gain: gain * X[:, 0, 0])[0]
+        np.testing.assert_array_equal(features, gain * small_trials.X[:, 0, 0])
+
+
 def test_the_signal_itself_is_never_cached(small_trials):
-    extract(small_trials, signal=lambda X, sfreq: X)
+    extract(small_trials, **as_authenticator(None).extractors)
     assert 0 < cache.size() < small_trials.X.nbytes / 100

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from threadpoolctl import threadpool_info
 
-from eegauth_lib import InputError, cache, make_authenticator, parallel, run_study
+from eegauth_lib import InputError, cache, make_authenticator, run_study
 from eegauth_lib.features.threads import thread_budget
 from eegauth_lib.parallel import Workers, open_workers
 
@@ -27,11 +27,15 @@ def local_scores(small_folder, tmp_path_factory):
         return scores(small_folder, jobs=1)
 
 
+def loopback_cluster(**options):
+    distributed = pytest.importorskip("distributed", reason="needs the dask extra")
+    return distributed.LocalCluster(host="127.0.0.1", dashboard_address="127.0.0.1:0", **options)
+
+
 @pytest.fixture(scope="module")
 def cluster():
-    distributed = pytest.importorskip("distributed", reason="needs the dask extra")
     options = {"n_workers": 2, "threads_per_worker": 2, "memory_limit": None}
-    with distributed.LocalCluster(host="127.0.0.1", dashboard_address=None, **options) as cluster:
+    with loopback_cluster(**options) as cluster:
         yield cluster
 
 
@@ -88,15 +92,35 @@ def test_an_error_on_a_worker_reaches_the_user(cluster):
         list(workers.run([partial(make_authenticator, "vbum")]))
 
 
+def test_a_task_that_kills_its_local_worker_ends_with_advice():
+    with pytest.raises(ChildProcessError, match="memory"):
+        list(Workers(2).run([partial(os._exit, 1)]))
+
+
+def test_a_single_worker_does_the_work_and_a_task_that_kills_it_ends_the_run():
+    options = {"n_workers": 1, "threads_per_worker": 1, "scheduler_kwargs": {"allowed_failures": 0}}
+    with loopback_cluster(**options) as alone, open_workers(1, alone.scheduler_address) as workers:
+        assert os.getpid() not in list(workers.run([os.getpid] * 3, small=True))
+        with pytest.raises(ChildProcessError, match="memory"):
+            list(workers.run([partial(os._exit, 1)]))
+
+
+def test_a_scheduler_without_workers_is_named(monkeypatch):
+    with loopback_cluster(n_workers=0) as empty:
+        monkeypatch.setattr("eegauth_lib.cluster.CONNECT_SECONDS", 2)
+        with pytest.raises(InputError, match="has no worker"):
+            run_study("simulated", scheduler=empty.scheduler_address)
+
+
 def test_workers_with_other_code_are_refused(cluster, monkeypatch):
-    monkeypatch.setattr(parallel, "code_digest", lambda path: "edited")
-    with pytest.raises(InputError, match="another version of eegauth"):
+    monkeypatch.setattr("eegauth_lib.cluster.code_digest", lambda path: "edited")
+    with pytest.raises(InputError, match="lack this version of eegauth"):
         run_study("simulated", scheduler=cluster.scheduler_address)
 
 
 def test_a_scheduler_that_does_not_answer_is_named(monkeypatch):
     pytest.importorskip("distributed", reason="needs the dask extra")
-    monkeypatch.setattr(parallel, "CONNECT_SECONDS", 0.5)
+    monkeypatch.setattr("eegauth_lib.cluster.CONNECT_SECONDS", 0.5)
     with socket.socket() as silent:
         silent.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{silent.getsockname()[1]}"
