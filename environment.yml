@@ -21,7 +21,7 @@ dependencies:
   - numba>=0.61,<1
   - numpy>=2.0,<3
   - pandas>=2.2,<4
-  - panel>=1.8,<2
+  - panel>=1.9,<2
   - papermill>=2.6,<3
   - param>=2.1,<3
   - platformdirs>=4
