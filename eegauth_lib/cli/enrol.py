@@ -136,7 +136,7 @@ def _enrolment_trials(args: argparse.Namespace, settings: Any, out: Path) -> Any
     from ..preprocessing import load_trials, open_cohort
     from ..study.duplicates import refuse_identical_files
 
-    options = source_options(args) | {"seed": args.seed or 0}
+    options: dict[str, Any] = source_options(args) | {"seed": args.seed or 0}
     if settings:
         options |= {"channels": settings.ch_names, "band": settings.band}
     cohort = open_cohort(args.source, **options)

@@ -61,8 +61,8 @@ class Authenticator(BaseEstimator):
     def _extractor(self) -> Extractor:
         raise NotImplementedError
 
-    def _train(self, features: np.ndarray, people: np.ndarray) -> Scorer:
-        """From features and their people's indices, a map from features to a score per person."""
+    def _train(self, features: np.ndarray, names: np.ndarray) -> Scorer:
+        """Learn a map from features to a score per person, in the order of their sorted names."""
         raise NotImplementedError
 
     def fit(self, X: np.ndarray | Trials, y: Any = None, groups: Any = None) -> Self:
@@ -148,10 +148,10 @@ class Authenticator(BaseEstimator):
 
         calibration = Calibration()
         if self.target_far is not None:
-            rehearsal = rehearse(self._train, values, people, runs)
+            rehearsal = rehearse(self._train, values, classes[people], runs)
             calibration, doubts = calibrate(rehearsal, self.target_far)
             notes += doubts
-        self.scorer_ = self._train(values, people)
+        self.scorer_ = self._train(values, classes[people])
         self.classes_, self.gate_, self.calibration_, self.notes_ = (
             classes,
             gate,

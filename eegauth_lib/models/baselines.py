@@ -23,10 +23,10 @@ class TangentLR(Authenticator):
     def _extractor(self) -> Extractor:
         return sample_covariances
 
-    def _train(self, features: np.ndarray, people: np.ndarray) -> Scorer:
+    def _train(self, features: np.ndarray, names: np.ndarray) -> Scorer:
         per_person = OneVsRestClassifier(LogisticRegression(class_weight="balanced", max_iter=1000))
         pipeline = make_pipeline(TangentSpace(), per_person)
-        return fit_estimator(pipeline, features, people, self.random_state)
+        return fit_estimator(pipeline, features, names, self.random_state)
 
 
 class PsdSVM(Authenticator):
@@ -38,7 +38,7 @@ class PsdSVM(Authenticator):
     def _extractor(self) -> Extractor:
         return power_and_autocorrelation
 
-    def _train(self, features: np.ndarray, people: np.ndarray) -> Scorer:
+    def _train(self, features: np.ndarray, names: np.ndarray) -> Scorer:
         per_person = OneVsRestClassifier(SVC(class_weight="balanced"))
         pipeline = make_pipeline(StandardScaler(), per_person)
-        return fit_estimator(pipeline, features, people, self.random_state)
+        return fit_estimator(pipeline, features, names, self.random_state)

@@ -34,10 +34,11 @@ class Calibration:
 
 
 def rehearse(
-    trainer: Trainer, features: np.ndarray, people: np.ndarray, runs: np.ndarray
+    trainer: Trainer, features: np.ndarray, names: np.ndarray, runs: np.ndarray
 ) -> Rehearsal:
     """Refit in rounds. Each round makes a fifth of the people strangers, and holds out a fifth
     of the others' trials as genuine probes."""
+    people = np.unique_inverse(names).inverse_indices
     n_people = people.max() + 1
     parts = _parts(people, runs)
     has_strangers = n_people >= MIN_PEOPLE_TO_HOLD_OUT
@@ -46,8 +47,8 @@ def rehearse(
         stranger = (people % ROUNDS == turn) & has_strangers
         held_out = stranger | (parts == turn)
         train, test = np.flatnonzero(~held_out), np.flatnonzero(held_out)
-        enrolled, indices = np.unique(people[train], return_inverse=True)
-        scores = trainer(features[train], indices)(features[test])
+        enrolled = np.unique(people[train])
+        scores = trainer(features[train], names[train])(features[test])
         genuine.append(scores[people[test, None] == enrolled])
         for person in np.unique(people[stranger if has_strangers else test]):
             impostors.append(scores[people[test] == person][:, enrolled != person])
@@ -99,9 +100,10 @@ def _tail_threshold(scores: np.ndarray, far: float) -> float:
 
 def _cautious_threshold(rehearsal: Rehearsal, attempts: np.ndarray, evidence: float) -> float:
     """Between the impostors' median and the genuine one: the less evidence, the higher."""
+    if not rehearsal.has_strangers:  # nothing is known of how high a stranger can score
+        return float(rehearsal.genuine.max())
     low, high = np.median(attempts), np.median(rehearsal.genuine)
-    way = 0.9 - 0.45 * np.sqrt(evidence) if rehearsal.has_strangers else 1
-    return float(low + way * (high - low))
+    return float(low + (0.9 - 0.45 * np.sqrt(evidence)) * (high - low))
 
 
 def _llr_line(genuine: np.ndarray, impostors: np.ndarray) -> tuple[float, float]:

@@ -29,7 +29,8 @@ class CNN(NeuralAuthenticator):
     def _extractor(self) -> Extractor:
         return feature_library.feature_matrix
 
-    def _train(self, features: np.ndarray, people: np.ndarray) -> NetworkScorer:
+    def _train(self, features: np.ndarray, names: np.ndarray) -> NetworkScorer:
+        people = np.unique_inverse(names).inverse_indices
         return NetworkScorer(fit_network(features, people, **self._training_options()))
 
     def scorer_to_arrays(self) -> Arrays:

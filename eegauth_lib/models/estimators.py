@@ -12,7 +12,7 @@ from .calibration import Scorer
 
 
 class EstimatorAuthenticator(Authenticator):
-    """`estimator` is fitted to trials and to people numbered from 0, afresh for every fit."""
+    """A fresh copy of `estimator` is fitted to the trials and their people's names, every time."""
 
     name = "estimator"
     feature = "signal"
@@ -30,15 +30,15 @@ class EstimatorAuthenticator(Authenticator):
     def _extractor(self) -> Extractor:
         return signal
 
-    def _train(self, features: np.ndarray, people: np.ndarray) -> Scorer:
-        return fit_estimator(self.estimator, features, people, self.random_state)
+    def _train(self, features: np.ndarray, names: np.ndarray) -> Scorer:
+        return fit_estimator(self.estimator, features, names, self.random_state)
 
 
 def signal(X: np.ndarray, sfreq: float) -> np.ndarray:
     return X
 
 
-def fit_estimator(template: Any, features: np.ndarray, people: np.ndarray, seed: int) -> Scorer:
+def fit_estimator(template: Any, features: np.ndarray, names: np.ndarray, seed: int) -> Scorer:
     """Fit a copy, in which every `random_state` that was left unset is `seed`."""
     if not (hasattr(template, "fit") and hasattr(template, "decision_function")):
         raise InputError(f"{type(template).__name__} needs both fit and decision_function.")
@@ -47,8 +47,8 @@ def fit_estimator(template: Any, features: np.ndarray, people: np.ndarray, seed:
     for name, value in parameters.items():
         if name.endswith("random_state") and value is None:
             estimator.set_params(**{name: seed})
-    estimator.fit(features, people)
-    return partial(_score, estimator, people.max() + 1)
+    estimator.fit(features, names)
+    return partial(_score, estimator, len(np.unique(names)))
 
 
 def _score(estimator: Any, n_people: int, features: np.ndarray) -> np.ndarray:

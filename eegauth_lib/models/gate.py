@@ -17,7 +17,7 @@ class Gate:
     highest: np.ndarray
 
     def __call__(self, vitals: np.ndarray) -> np.ndarray:
-        return ((vitals >= self.lowest) & (vitals <= self.highest)).all(axis=1)
+        return np.all((vitals >= self.lowest) & (vitals <= self.highest), axis=1)
 
 
 def fit_gate(vitals: np.ndarray) -> Gate:

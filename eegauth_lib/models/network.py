@@ -74,11 +74,11 @@ def fit_network(
     """
     x, n_people = torch.tensor(features, dtype=torch.float32), int(people.max()) + 1
     generator = torch.Generator().manual_seed(seed)
-    network = InceptionNetwork(*x.shape[1:], n_people)
+    network = InceptionNetwork(x.shape[1], x.shape[2], n_people)
     for layer in network.modules():
         if isinstance(layer, nn.Conv1d | nn.Linear):
             nn.init.kaiming_uniform_(layer.weight, math.sqrt(5), generator=generator)
-            nn.init.zeros_(layer.bias)
+            nn.init.zeros_(layer.get_parameter("bias"))
     low, high = x.asinh().aminmax(dim=0)
     network.low, network.span = low, (high - low).clamp(min=1e-6)
     scaled = network.scale(x).to(device)

@@ -94,6 +94,6 @@ def _kernel_ridge(
     root = np.linalg.cholesky(design.T @ design + RIDGE * penalty)
     basis = scipy.linalg.solve_triangular(root, design.T, lower=True, overwrite_b=True)
     coefficients = basis @ targets
-    leverage = np.vecdot(basis, basis, axis=0)[:, None]
+    leverage = np.vecdot(basis.T, basis.T)[:, None]
     left_out = (basis.T @ coefficients - leverage * targets) / (1 - leverage)
     return scipy.linalg.solve_triangular(root.T, coefficients), left_out

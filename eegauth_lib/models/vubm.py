@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, ClassVar, Self, cast
+from typing import Any, Self, cast
 
 import numpy as np
 
@@ -45,17 +45,18 @@ class BackgroundModel(NeuralAuthenticator):
     """
 
     can_enrol = True
-    fit_reference: ClassVar[Callable[[np.ndarray], np.ndarray]]
-    vectorise: ClassVar[Callable[[np.ndarray, np.ndarray], np.ndarray]]
+    fit_reference: Callable[[np.ndarray], np.ndarray]
+    vectorise: Callable[[np.ndarray, np.ndarray], np.ndarray]
 
-    def _train(self, features: np.ndarray, people: np.ndarray) -> LatentScorer:
-        reference, vectorise = type(self).fit_reference(features), type(self).vectorise
-        projection, left_out = fit_projection(vectorise(features, reference), people)
+    def _train(self, features: np.ndarray, names: np.ndarray) -> LatentScorer:
+        people = np.unique_inverse(names).inverse_indices
+        reference = self.fit_reference(features)
+        projection, left_out = fit_projection(self.vectorise(features, reference), people)
         own = np.arange(len(people)), people
         level = np.bincount(people, left_out[own]) / np.bincount(people)
         left_out[own] += LEVELLING * (level.mean() - level)[people]
         mixtures, _ = fit_mixtures(left_out, people, **self._training_options())
-        return LatentScorer(vectorise, reference, projection, mixtures)
+        return LatentScorer(self.vectorise, reference, projection, mixtures)
 
     def enrol(self, X: np.ndarray | Trials, y: Any = None, groups: Any = None) -> Self:
         """Add new people and set the threshold anew. Nobody else's recordings are needed."""
@@ -101,7 +102,7 @@ class BackgroundModel(NeuralAuthenticator):
         mixtures = VariationalMixtures(n_latent, n_people, n_components)
         load_module(mixtures, section(arrays, "mixtures"))
         projection = Projection(**section(arrays, "projection"))
-        return LatentScorer(type(self).vectorise, arrays["reference"], projection, mixtures)
+        return LatentScorer(self.vectorise, arrays["reference"], projection, mixtures)
 
 
 class CovarianceVUBM(BackgroundModel):

@@ -1,0 +1,146 @@
+"""`python -m benchmarks.accuracy FOLDER [TABLE...]` measures the tables of docs/results.md.
+
+FOLDER holds the four real cohorts. The `conditions` table also rewrites data/measured.csv.
+"""
+
+import argparse
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from scipy.fft import irfft, rfft, rfftfreq
+from scipy.signal.windows import tukey
+
+from eegauth_lib import Study, load_trials, run_study
+from eegauth_lib.constants import MODEL_NAMES
+
+from .ablations import ABLATIONS
+
+EIGHT_CHANNELS = "Fz,C3,Cz,C4,T7,T8,Pz,Oz"
+SETTINGS = {
+    "eegmmidb, 64 channels": ("eegmmidb", None),
+    "eegmmidb, 8 channels": ("eegmmidb", EIGHT_CHANNELS),
+    "imagined-words": ("imagined-words", None),
+    "muse": ("muse", None),
+    "multi-day": ("multi-day", None),
+}
+PUBLISHED = {
+    "eegmmidb": "Schalk et al., EEG Motor Movement/Imagery Dataset, PhysioNet",
+    "imagined-words": "ArEEG_Words, arXiv:2411.18888",
+    "muse": "NeuroTechX, github.com/NeuroTechX/eeg-notebooks_v0.1",
+    "multi-day": "Innopolis University, github.com/Luab/EEGDataset",
+}
+BASELINES = ["tangent-lr", "psd-svm"]
+BANDS = ((1, 8), (8, 13), (13, 30), (30, 50))
+MEASURED = Path(__file__).parents[1] / "data" / "measured.csv"
+
+Line = dict[str, str]
+
+
+def models(folder: Path) -> Iterator[Line]:
+    for label, study in _studies(folder, MODEL_NAMES):
+        best = study.summary.set_index("model")["eer"][BASELINES].min()
+        for row in study.summary.to_dict("records"):
+            yield {
+                "Cohort": label,
+                **_rates(row),
+                "EER / best baseline": f"{row['eer'] / best:.2f}",
+            }
+
+
+def seeds(folder: Path) -> Iterator[Line]:
+    for label, (cohort, channels) in SETTINGS.items():
+        studies = (run_study(folder / cohort, channels=channels, seed=seed) for seed in range(3))
+        summaries = pd.concat(study.summary for study in studies)
+        rates = {r.upper(): ", ".join(map(_percent, summaries[r])) for r in ("eer", "far", "frr")}
+        yield {"Cohort": label, **rates}
+
+
+def ablation(folder: Path) -> Iterator[Line]:
+    for label, study in _studies(folder, ABLATIONS):
+        eers = study.summary.set_index("model")["eer"].map(_percent)
+        yield {"Cohort": label, **eers.to_dict()}
+
+
+def protocols(folder: Path) -> Iterator[Line]:
+    for row in run_study(folder / "eegmmidb", ["cnn"], protocol="paper").summary.to_dict("records"):
+        accuracy = _percent(row["balanced_accuracy"])
+        yield {"Study": "paper: eegmmidb", **_rates(row), "Balanced accuracy": accuracy}
+    for label, study in _studies(folder, ["vubm"], protocol="newcomers"):
+        row = study.summary.to_dict("records")[0]
+        accuracy = _percent(row["balanced_accuracy"])
+        yield {"Study": f"newcomers: {label}", **_rates(row), "Balanced accuracy": accuracy}
+
+
+def conditions(folder: Path) -> Iterator[Line]:
+    rows = []
+    for cohort, published in PUBLISHED.items():
+        for condition, study in _studies_by_condition(folder / cohort):
+            facts = {
+                "cohort": cohort,
+                "condition": condition,
+                "people": study.info["n_people"],
+                "channels": study.info["n_channels"],
+                "gap": study.info["gap"],
+            }
+            figures = study.summary[["model", "eer", "eer_low", "eer_high", "far", "frr"]]
+            for row in figures.to_dict("records"):
+                rows.append(facts | row | {"published": published})
+                yield {"Cohort": cohort, "Condition": condition, **_rates(row)}
+    pd.DataFrame(rows).round(4).to_csv(MEASURED, index=False)
+
+
+def _studies_by_condition(source: Path) -> Iterator[tuple[str, Study]]:
+    fewer = {"8 channels": EIGHT_CHANNELS, "3 channels": "C3,Cz,C4"}
+    montages = {"all channels": None, **(fewer if source.name == "eegmmidb" else {})}
+    for condition, channels in montages.items():
+        yield condition, run_study(source, ["vubm", *BASELINES], channels=channels)
+    # A filter only attenuates, and vubm can still read what is left. So other bands are zeroed.
+    trials = load_trials(source)
+    n_times = trials.X.shape[-1]
+    hertz, spectra = rfftfreq(n_times, 1 / trials.sfreq), rfft(trials.X * tukey(n_times, 0.25))
+    for low, high in BANDS:
+        X = irfft(spectra * ((hertz >= low) & (hertz < high)), n_times)
+        yield f"{low}-{high} Hz", run_study(replace(trials, X=X))
+
+
+def _studies(folder: Path, names: Any, **options: Any) -> Iterator[tuple[str, Study]]:
+    for label, (cohort, channels) in SETTINGS.items():
+        yield label, run_study(folder / cohort, names, channels=channels, **options)
+
+
+def _rates(row: dict[Any, Any]) -> Line:
+    interval = f"{_percent(row['eer_low'])} to {_percent(row['eer_high'])}"
+    return {
+        "Model": f"`{row['model']}`",
+        "EER (95% interval)": f"{_percent(row['eer'])} ({interval})",
+        "FAR": _percent(row["far"]),
+        "FRR": _percent(row["frr"]),
+    }
+
+
+def _percent(rate: float) -> str:
+    return f"{100 * rate:.2f}"
+
+
+def _print_markdown(lines: Iterable[Line]) -> None:
+    for at, line in enumerate(lines):
+        if not at:
+            print(f"\n| {' | '.join(line)} |\n{'|---' * len(line)}|")
+        print(f"| {' | '.join(line.values())} |", flush=True)
+
+
+def main() -> None:
+    tables = {table.__name__: table for table in (models, seeds, ablation, protocols, conditions)}
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.accuracy", description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("tables", nargs="*", help=f"any of {', '.join(tables)} (default: all)")
+    args = parser.parse_args()
+    for name in args.tables or tables:
+        _print_markdown(tables[name](args.folder))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,140 @@
+"""What holds for every authenticator."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from sklearn.base import clone
+from sklearn.exceptions import NotFittedError
+
+from eegauth_lib import InputError, make_authenticator
+from eegauth_lib.constants import FLOOR_SCORE, MODEL_NAMES
+from eegauth_lib.evaluation import eer
+from eegauth_lib.models import EnrolmentWarning
+
+every_model = pytest.mark.parametrize("name", MODEL_NAMES)
+
+
+@every_model
+def test_people_outscore_others_and_verify_follows_the_threshold(name, fitted, probes):
+    auth, people = fitted(name), probes.table["subject"].to_numpy(str)
+    scores = auth.decision_function(probes.X)
+    own = people[:, None] == auth.classes_
+    assert list(auth.classes_) == sorted(set(people))
+    assert np.isfinite(scores).all()
+    assert eer(scores[own], scores[~own]) < 0.3
+    assert np.array_equal(auth.verify(probes.X, people), scores[own] >= auth.threshold_)
+    assert auth.log_likelihood_ratio(scores[own]).mean() > 0
+    assert auth.log_likelihood_ratio(scores[~own]).mean() < 0
+
+
+@every_model
+def test_a_score_does_not_depend_on_the_other_probes(name, fitted, probes):
+    auth = fitted(name)
+    alone = np.vstack([auth.decision_function(trial[None]) for trial in probes.X[:3]])
+    np.testing.assert_allclose(alone, auth.decision_function(probes.X)[:3], atol=1e-4)
+
+
+@every_model
+def test_a_clone_with_the_same_seed_gives_the_same_scores(name, fitted, enrolment, probes):
+    auth = fitted(name)
+    twin = clone(auth).set_params(target_far=None)
+    with pytest.raises(NotFittedError):
+        twin.decision_function(probes.X)
+    twin.fit(enrolment.X, enrolment.table["subject"])
+    assert np.array_equal(twin.decision_function(probes.X[:9]), auth.decision_function(probes[:9]))
+
+
+@every_model
+def test_input_that_is_nobody_gets_the_floor(name, fitted, probes):
+    real = probes.X[:5]
+    noise = np.random.default_rng(0).normal(size=real.shape) * real.std()
+    seconds = np.arange(real.shape[-1]) / probes.sfreq
+    hertz = np.array([1.5, 10, 10.37, 50, 71.2])[:, None, None]
+    tones = np.sin(2 * np.pi * hertz * seconds) * np.ones_like(real) * real.std()
+    nobody = [0 * real, 0 * real + 1e-4, noise, tones, real * 1000, real / 1000, real * 1e30]
+    auth = fitted(name)
+    assert (auth.decision_function(np.concatenate(nobody)) == FLOOR_SCORE).all()
+    assert auth.threshold_ > FLOOR_SCORE
+    assert (auth.decision_function(real) > FLOOR_SCORE).all()
+
+
+@every_model
+def test_bad_probes_and_claims_are_errors(name, fitted, probes):
+    auth, X = fitted(name), probes.X[:2]
+    person, broken = auth.classes_[0], X.copy()
+    broken[1, 0, 5] = np.nan
+    for trials, claims, message in [
+        (broken, person, "Trial 1 holds non-finite"),
+        (X[:, :4], person, "4 channels"),
+        (X[..., ::2], person, "320 samples"),
+        (X[0], person, "shaped"),
+        (X, "nobody", "'nobody' is not enrolled"),
+        (X, [person] * 3, "one for each of the 2 trials"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            auth.verify(trials, claims)
+
+
+@every_model
+def test_two_people_fit_with_a_warning_and_a_strict_threshold(name, enrolment, probes):
+    pair = enrolment.table["subject"].unique()[:2]
+    with pytest.warns(EnrolmentWarning, match="Too few people"):
+        auth = make_authenticator(name).fit(enrolment[enrolment.table["subject"].isin(pair)])
+    scores = auth.decision_function(probes[~probes.table["subject"].isin(pair)])
+    assert scores.shape[1] == 2
+    assert (scores >= auth.threshold_).mean() < 0.15
+
+
+def test_trials_are_matched_by_channel_name(fitted, probes):
+    auth, some = fitted("vubm"), probes[:4]
+
+    def described(**settings):
+        return replace(some, preprocessing=replace(some.preprocessing, **settings))
+
+    backwards = described(ch_names=[name.upper() for name in reversed(some.ch_names)])
+    scores = auth.decision_function(replace(backwards, X=some.X[:, ::-1]))
+    np.testing.assert_allclose(scores, auth.decision_function(some), atol=1e-6)
+    for trials, message in [
+        (described(ch_names=["X1", *some.ch_names[1:]]), some.ch_names[0]),
+        (described(sfreq=128), "128 Hz"),
+        (described(remove_mains=False), "remove_mains=True"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            auth.decision_function(trials)
+
+
+def test_one_decision_needs_most_trials_to_pass(fitted, enrolment):
+    auth = fitted("vubm")
+    person, own, other = auth.classes_[0], enrolment.X[:3], enrolment.X[-3:]
+    assert auth.decide(np.r_[own, 0 * own[:2]], person).accepted
+    assert not auth.decide(np.r_[own, other], person).accepted
+    assert auth.decide(own, person).threshold >= auth.decide(own[:1], person).threshold
+    with_dropped = replace(enrolment[:3], dropped=enrolment.table[:3].assign(reason="flat"))
+    assert auth.decide(with_dropped, person)[:2] == (False, FLOOR_SCORE)
+
+
+def test_bad_enrolments_are_refused(enrolment):
+    X, y = enrolment.X, enrolment.table["subject"].to_numpy(str)
+    for parameters, arguments, message in [
+        ({}, (X[:10], y[:10]), "at least 2 people"),
+        ({}, (X[:11], y[:11]), f"Record more of {y[10]}"),
+        ({}, (0 * X, y), "look like EEG"),
+        ({}, (X, y[1:]), "one label for each"),
+        ({}, (X, [None, *y[1:]]), "name for each"),
+        ({"sfreq": None}, (X, y), "sampling rate"),
+        ({"sfreq": 128}, (enrolment,), "160 Hz"),
+        ({"target_far": 5}, (X, y), "fraction"),
+        ({"device": "abacus"}, (X, y), "abacus"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            make_authenticator("vubm", **{"sfreq": 160} | parameters).fit(*arguments)
+    with pytest.raises(InputError, match="Choose from vubm"):
+        make_authenticator("svm")
+
+
+def test_enrolment_trials_that_are_nobody_are_left_out(fitted, enrolment, probes):
+    auth, y = fitted("vubm"), enrolment.table["subject"].tolist()
+    with pytest.warns(EnrolmentWarning, match="1 enrolment trials were left out"):
+        padded = clone(auth).fit(np.r_[enrolment.X, 0 * enrolment.X[:1]], [*y, y[0]])
+    assert np.array_equal(padded.decision_function(probes), auth.decision_function(probes))
