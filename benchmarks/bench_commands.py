@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
+from eegauth_lib import load_authenticator
+
 from .extract import physionet_like
 from .process import eegauth
 from .table import Row, best_seconds
@@ -27,6 +29,13 @@ def measure() -> Iterator[Row]:
             out = folder / state
             cost = eegauth("run", source, "--out", out, "--no-progress", cache=folder / "cache")
             yield Row(f"`eegauth run` with `vubm` on {label}, {state} cache", str(cost), target)
+
+        lock, recording = folder / "lock", min(source.rglob("*.edf"))
+        cost = eegauth("enrol", source, "--out", lock, cache=folder / "cache")
+        yield Row(f"`eegauth enrol` on all of {label}", str(cost))
+        claim = load_authenticator(lock).classes_[0]
+        cost = eegauth("verify", lock, recording, "--claim", claim, cache=folder / "cache")
+        yield Row("`eegauth verify` on a recording of 2 minutes", str(cost), "4 s")
 
 
 def _start_up(arguments: list[str]) -> float:
