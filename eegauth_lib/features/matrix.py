@@ -10,7 +10,8 @@ from .layout import FEATURE_NAMES, MICROVOLTS_PER_VOLT
 from .spectra import multitaper_band_power
 from .threads import run_in_threads
 
-BATCH_SAMPLES = 10_240  # a batch's IMFs and spectra stay in the processor's cache
+# Enough that little time is spent holding the GIL, and few enough to stay in the processor's cache.
+BATCH_SAMPLES = 20_480
 
 # Once it has freed a large block, glibc's allocator keeps small ones for the next batch. Until then
 # it returns them to the system, and the page faults cost as much as the sifting.

@@ -38,13 +38,11 @@ def multitaper_psd(signals: ArrayLike, sfreq: float) -> tuple[np.ndarray, np.nda
         )
     n_times = signals.shape[-1]
     n_fft = 2 ** int(np.ceil(np.log2(max(n_times, sfreq / GRID_HZ))))
-    power = np.zeros((*signals.shape[:-1], n_fft // 2 + 1))
-    padded = np.zeros((*signals.shape[:-1], n_fft))
-    for taper in tapers(n_times):
-        np.multiply(signals, taper, out=padded[..., :n_times])
-        spectrum = rfft(padded)
-        power += spectrum.real**2 + spectrum.imag**2
-    power /= N_TAPERS * sfreq
+    tapered = np.zeros((*signals.shape[:-1], N_TAPERS, n_fft))
+    np.multiply(signals[..., np.newaxis, :], tapers(n_times), out=tapered[..., :n_times])
+    parts = rfft(tapered).view(np.float64)  # real and imaginary in turn
+    squares = np.einsum("...kf,...kf->...f", parts, parts)
+    power = (squares[..., ::2] + squares[..., 1::2]) / (N_TAPERS * sfreq)
     power[..., 1:-1] *= 2  # 0 Hz and the Nyquist frequency have no negative twin
     return rfftfreq(n_fft, 1 / sfreq), power
 
