@@ -1,5 +1,6 @@
 """The state as the query of a URL. Panel's own link would turn the person `007` into 7."""
 
+import math
 from contextlib import suppress
 from urllib.parse import parse_qs, urlencode
 
@@ -55,6 +56,8 @@ def _parse(parameter: param.Parameter, texts: list[str]) -> object:
     if isinstance(parameter, param.Boolean):
         return texts[0] == "True"
     if isinstance(parameter, param.Number):
+        if not math.isfinite(float(texts[0])):
+            raise ValueError(f"{texts[0]} is not finite")
         return (int if isinstance(parameter, param.Integer) else float)(texts[0])
     if not set(texts) <= set(parameter.objects):
         raise ValueError(f"{texts} is not on offer")

@@ -40,7 +40,7 @@ class Compare(View):
                 column(
                     card(
                         "Each model",
-                        "EER with its 95% interval; FRR and FAR at thresholds fixed before testing.",
+                        "EER with its 95% interval; FRR and FAR as fixed before testing.",
                         self.models,
                         tools=(download("models", self.table),),
                     ),

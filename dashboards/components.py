@@ -106,10 +106,14 @@ class LivePlot(pn.viewable.Viewer):
         moved = {(type(mark), mark.label): mark for mark in marks}
         if self._drawn is None:
             return
-        for layer in self._drawn.subplots.values():
-            old = layer.hmap.last
-            if old.group == style.MARK and (new := moved.get((type(old), old.label))) is not None:
-                layer.handles["source"].data = dict(layer.get_data(new, {}, {})[0])
+        with pn.io.unlocked():  # clicks and timers run without the document's lock
+            for layer in self._drawn.subplots.values():
+                old = layer.hmap.last
+                if (
+                    old.group == style.MARK
+                    and (new := moved.get((type(old), old.label))) is not None
+                ):
+                    layer.handles["source"].data = dict(layer.get_data(new, {}, {})[0])
         if self._drawn.comm:  # in a notebook
             self._drawn.push()
 

@@ -1,5 +1,6 @@
 """Who is locked out and who gets in, at a glance."""
 
+import numpy as np
 import pandas as pd
 import panel as pn
 from markupsafe import Markup
@@ -15,7 +16,8 @@ TERMS = {"FRR": "false reject rate", "FAR": "false accept rate", "EER": "equal e
 FIGURE = """
 <section class="figure {key}">
   <h2>{title} <small>{name}, {term}</small></h2>
-  <p class="value"><strong>{value}</strong> <span class="interval">95% interval<br>{interval}</span></p>
+  <p class="value"><strong>{value}</strong>
+    <span class="interval">95% interval<br>{interval}</span></p>
   <p class="count">{count}</p>
   <p class="hint">{help}</p>
   <p class="who">{who}</p>
@@ -124,9 +126,10 @@ class Overview(View):
             if rate == "frr":
                 return f"{person}: {percent(own['frr'])}"
             return f"As {person}: {percent(own['far'])}"
-        worst = people[people[rate] > 0].nlargest(2, rate)
-        listed = (f"{row['person']} ({percent(row[rate])})" for _, row in worst.iterrows())
-        return f"Most often: {', '.join(listed)}" if len(worst) else nobody
+        names, rates = people["person"].to_numpy(), people[rate].to_numpy()
+        worst = [i for i in np.argsort(-rates, kind="stable")[:2] if rates[i] > 0]
+        listed = ", ".join(f"{names[i]} ({percent(rates[i])})" for i in worst)
+        return f"Most often: {listed}" if worst else nobody
 
     def _own_eer(self) -> str:
         if not self.state.person:

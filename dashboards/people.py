@@ -9,7 +9,7 @@ import panel as pn
 
 from eegauth_lib import evaluation
 from eegauth_lib.plots import matrix_plot, menagerie_plot, people_plot, person_errors_plot
-from eegauth_lib.plots.people import menagerie_marks
+from eegauth_lib.plots.people import matrix_marks, menagerie_marks, person_errors_marks
 from eegauth_lib.plots.scores import threshold_lines
 from eegauth_lib.plots.style import highlight
 
@@ -31,9 +31,9 @@ class People(View):
         self.zoo = LivePlot("menagerie", 340, self._tap_animal)
         self.matrix = LivePlot("matrix", 340, self._tap_row)
         self.person = Person(state)
-        self.page = pn.widgets.Select(name="Show", **styled("page", width=110))
+        self.page = pn.widgets.Select(label="Show", **styled("page", width=110))
         self.page.param.watch(self._turn_page, "value")
-        self._shown: list[str] = []
+        self.shown: list[str] = []
         self.layout = column(
             card(
                 "Everyone's scores",
@@ -57,7 +57,8 @@ class People(View):
                 card(
                     "Who passes as whom",
                     "How often each impostor is let in as each person. Grey is never; white was "
-                    f"not tried. Of many people, the {MATRIX_SIDE} most involved are shown.",
+                    f"not tried. Of many people, the {MATRIX_SIDE} most involved at equal error "
+                    "are shown.",
                     self.matrix,
                     tools=(download("impostors", self.pairs),),
                 ),
@@ -71,35 +72,41 @@ class People(View):
         )
 
     def draw(self) -> None:
-        n_people = len(self.state.result.index.people)
+        state = self.state
+        n_people = len(state.result.index.people)
         pages = {
             f"{start + 1} to {min(start + PAGE, n_people)}": (start, start + PAGE)
             for start in range(0, n_people, PAGE)
         } | {f"All {n_people}": (0, n_people)}
+        self.shown = []
         if pages != self.page.options:
-            self._shown = []  # nothing to turn yet
             self.page.param.update(options=pages, value=(0, PAGE), visible=n_people > PAGE)
-        self._shown = []
-        zoo = self.state.result.menagerie
-        self.zoo.show(menagerie_plot(zoo, selected=self.state.person, **self.zoo.options))
-        self.settle()
-
-    def move(self) -> None:
-        self.spread.move(
-            threshold_lines(self.state.result.roc, self.state.point, element=hv.HLines)
-        )
-
-    def settle(self) -> None:
-        self._draw_page()
+        self._follow_page()
+        zoo = state.result.menagerie
+        self.zoo.show(menagerie_plot(zoo, selected=state.person, **self.zoo.options))
         self._draw_matrix()
         self.person.draw()
+
+    def move(self) -> None:
+        state = self.state
+        self.spread.move(threshold_lines(state.result.roc, state.point, element=hv.HLines))
+
+    def settle(self) -> None:
+        self._follow_page()
+        self.matrix.move(*matrix_marks(self._matrix()))
+        self.person.settle()
 
     def select(self) -> None:
         person = self.state.person
         for plot in (self.spread, self.errors):
-            plot.move(highlight(self._shown, person))
+            plot.move(highlight(self.shown, person))
         self.zoo.move(*menagerie_marks(self.state.result.menagerie, person))
-        self._draw_matrix()
+        if self._involved() == (self._claimed, self._actual):
+            self.matrix.move(
+                highlight(self._actual, person), highlight(self._claimed, person, hv.HSpans)
+            )
+        else:
+            self._draw_matrix()
         self.person.draw()
 
     def table(self) -> pd.DataFrame:
@@ -116,39 +123,46 @@ class People(View):
         return matrix.stack().dropna().rename("accepted_share").reset_index()
 
     def _turn_page(self, _event: Any) -> None:
-        if self._shown:
-            self._draw_page()
+        if self.shown:  # or else `draw` is only listing the pages
+            self._follow_page()
 
-    def _draw_page(self) -> None:
-        state = self.state
-        table = self.table().iloc[slice(*self.page.value)]
-        if (people := list(table["person"])) != self._shown:
-            self._shown = people
-            options = {"people": people, "selected": state.person, **self.spread.options}
-            self.spread.show(people_plot(state.result.index, state.point, **options))
+    def _follow_page(self) -> None:
+        """Draw anew only if the page now holds other people, or holds them in another order."""
+        state, table = self.state, self.table().iloc[slice(*self.page.value)]
+        people = list(table["person"])
+        if people == self.shown:
+            self.errors.move(*person_errors_marks(table))
+            return
+        self.shown, options = people, {"people": people, **self.spread.options}
+        self.spread.show(
+            people_plot(state.result.index, state.point, selected=state.person, **options)
+        )
         self.errors.show(person_errors_plot(table, selected=state.person, **self.errors.options))
 
+    def _involved(self) -> tuple[list[str], ...]:
+        """The matrix's rows and columns. They stay put as the threshold moves."""
+        result, person = self.state.result, self.state.person
+        table = evaluation.per_person(result.index, result.roc.eer_threshold).set_index("person")
+        rates = table[["far", "attack_rate"]].fillna(-1)
+        rates.loc[rates.index == person] = np.inf
+        return tuple(sorted(rates[role].nlargest(MATRIX_SIDE).index) for role in rates)
+
     def _draw_matrix(self) -> None:
-        state, table = self.state, self.state.per_person().set_index("person")
-        claimed, actual = (
-            table[rate]
-            .mask(table.index == state.person, np.inf)
-            .fillna(-1)
-            .nlargest(MATRIX_SIDE)
-            .index
-            for rate in ("far", "attack_rate")
+        self._claimed, self._actual = self._involved()
+        self.matrix.show(
+            matrix_plot(self._matrix(), selected=self.state.person, **self.matrix.options)
         )
-        matrix = evaluation.impostor_matrix(state.result.index, state.picked)
-        matrix = matrix.loc[matrix.index.isin(claimed), matrix.columns.isin(actual)]
-        self._claimed = list(matrix.index)
-        self.matrix.show(matrix_plot(matrix, selected=state.person, **self.matrix.options))
+
+    def _matrix(self) -> pd.DataFrame:
+        matrix = evaluation.impostor_matrix(self.state.result.index, self.state.picked)
+        return matrix.loc[self._claimed, self._actual]
 
     def _open(self, people: list[str], position: float) -> None:
         if 0 <= round(position) < len(people):
             self.state.person = people[round(position)]
 
     def _tap_column(self, x: float, _y: float) -> None:
-        self._open(self._shown, x)
+        self._open(self.shown, x)
 
     def _tap_row(self, _x: float, y: float) -> None:
         self._open(self._claimed, y)

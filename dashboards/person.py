@@ -1,11 +1,13 @@
 """One person: their scores by run, day and task, and their closest impostors."""
 
+import holoviews as hv
 import pandas as pd
 import panel as pn
 
 from eegauth_lib import evaluation
 from eegauth_lib.evaluation import percent
 from eegauth_lib.plots import spread_plot
+from eegauth_lib.plots.scores import threshold_lines
 
 from . import markup
 from .components import LivePlot, View, download, row, styled, text
@@ -24,7 +26,7 @@ class Person(View):
             options=GROUPINGS, **styled("quiet", "grouping", width=210, height=28)
         )
         self.grouping.param.watch(lambda _: self._draw_plot(), "value")
-        close = pn.widgets.Button(name="Close", **styled("quiet", width=60, height=28))
+        close = pn.widgets.Button(label="Close", **styled("quiet", width=60, height=28))
         close.on_click(lambda _: state.param.update(person=""))
         impostors = pn.Column(
             self.closest, download("closest", self.table), **styled("spaced", width=330)
@@ -36,10 +38,19 @@ class Person(View):
         )
 
     def draw(self) -> None:
+        self.layout.visible = bool(self.state.person)
+        if self.state.person:
+            self._write()
+            self._draw_plot()
+
+    def settle(self) -> None:
+        state = self.state
+        if state.person:
+            self._write()
+            self.plot.move(threshold_lines(state.result.roc, state.point, element=hv.HLines))
+
+    def _write(self) -> None:
         person = self.state.person
-        self.layout.visible = bool(person)
-        if not person:
-            return
         own = self.state.per_person().set_index("person").loc[person]
         animal = self.state.result.menagerie.set_index("person").loc[person]
         self.heading.object = markup.heading(
@@ -55,7 +66,6 @@ class Person(View):
                 for name, mean, accepted, attempts in self.table().head(CLOSEST).to_numpy()
             ],
         )
-        self._draw_plot()
 
     def table(self) -> pd.DataFrame:
         return evaluation.closest_impostors(

@@ -62,7 +62,7 @@ class Result:
         return self.single_trials() if self._fused is None else self._fused
 
     def scores_by(self, person: str, column: str) -> dict[str, tuple[np.ndarray, np.ndarray]]:
-        """The ascending genuine and impostor scores that claim a person, by run, session or task."""
+        """The ascending genuine and impostor scores claiming a person, by run, session or task."""
         rows = self.decisions()
         genuine, impostor = evaluation.select_attempts(rows)
         own = (rows["claimed"] == person).to_numpy() & (genuine | impostor)

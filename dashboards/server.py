@@ -33,7 +33,7 @@ def browser_tab(catalogue: Catalogue) -> pn.Template:
 
     # Browsers limit how often the address may change, so a moving threshold waits until it rests.
     state.param.watch(write_address, ["settled", *set(address.SETTINGS) - {"threshold"}])
-    return pn.Template(PAGE, items={"dashboard": Dashboard(state)})
+    return pn.Template(PAGE, items={"dashboard": Dashboard(state)}, location=True)
 
 
 def allow_both_loopback_names() -> None:
@@ -80,7 +80,7 @@ def serve(
 
 
 def _warm_up(catalogue: Catalogue) -> None:
-    """Index the first scores before any visitor waits for them. With nothing else, they must open."""
+    """Index the first scores before a visitor waits for them. If alone, they must open."""
     state = State(catalogue)
     if state.result is None and len(catalogue.names) == 1:
         raise InputError(state.problem)

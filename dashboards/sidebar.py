@@ -28,11 +28,12 @@ class Sidebar(pn.viewable.Viewer):
         super().__init__()
         self.state, settings, widgets = state, state.param, pn.widgets
         self._flip = control(widgets.Checkbox, settings.flipped, "flip", visible=False)
+        self._presets = control(widgets.RadioBoxGroup, settings.preset, "preset")
         self._target = control(widgets.FloatInput, settings.target_far, "target-far", width=104)
         self._slider = Slider(
-            name="Threshold", show_value=False, tooltips=False, **styled("threshold-slider")
+            label="Threshold", show_value=False, tooltips=False, **styled("threshold-slider")
         )
-        self._exact = widgets.FloatInput(name="Value", **styled("threshold-value", width=104))
+        self._exact = widgets.FloatInput(label="Value", **styled("threshold-value", width=104))
         self._readout = text("", "readout")
         self._layout = pn.Column(
             control(widgets.Select, settings.source, "source"),
@@ -43,7 +44,7 @@ class Sidebar(pn.viewable.Viewer):
             self._flip,
             text(markup.heading("Threshold", "Scores at or above it are let in."), "section"),
             row(
-                control(widgets.RadioBoxGroup, settings.preset, "preset"),
+                self._presets,
                 pn.Column(self._exact, self._target, **styled(width=104)),
             ),
             self._slider,
@@ -72,11 +73,15 @@ class Sidebar(pn.viewable.Viewer):
         if state.result is None:
             return
         self._flip.visible = state.result.source.summary is None
+        self._presets.css_classes = ["preset", *([] if state.result.fixed else ["none-fixed"])]
         low, high = score_range(state.result.roc)
         digits = -math.floor(math.log10((high - low) / SLIDER_STEPS))
         step = round((high - low) / SLIDER_STEPS, digits)
         self._shown = round(state.threshold, digits + 2)
-        self._slider.param.update(start=low, end=high, step=step, value=self._shown)
+        start, end = math.floor(low / step) * step, math.ceil(high / step) * step
+        self._slider.param.update(start=start, end=end, step=step)
+        if abs(self._slider.value - self._shown) > step / 100:  # an echo would fight a drag
+            self._slider.value = self._shown
         self._exact.param.update(step=step, value=self._shown)
         self._readout.object = self._figures()
 

@@ -142,12 +142,10 @@ class State(param.Parameterized):
         people = [str(person) for person in result.index.people]
         self.param.person.objects = EVERYONE | dict(zip(people, people, strict=True))
         self.person = self.person if self.person in people else ""
-        presets = {label: key for label, key in PRESETS.items() if result.fixed or key != FIXED}
-        self.param.preset.objects = presets
         is_new = before is None or before.source is not result.source
         # A threshold set by hand means nothing on another model's scale.
         if is_new or (self.preset == BY_HAND and before.choice[:2] != result.choice[:2]):
-            self.preset = next(iter(presets.values()))
+            self.preset = FIXED
         self._apply_preset()
 
     def _place(self, *_: Any) -> None:
@@ -163,6 +161,8 @@ class State(param.Parameterized):
 
     def _apply_preset(self) -> None:
         roc, fixed = self.result.roc, self.result.fixed
+        if self.preset == FIXED and fixed is None:
+            self.preset = EQUAL_ERROR
         if self.preset == FIXED:
             self.threshold, self.point = float(np.median(fixed.thresholds)), fixed
             return
@@ -170,7 +170,7 @@ class State(param.Parameterized):
             self.threshold = roc.threshold_at_far(self.target_far / 100)
         elif self.preset == LEAST_COST:
             self.threshold = self.costs.best_threshold(roc)
-        elif self.preset == EQUAL_ERROR or not math.isfinite(self.threshold):
+        elif self.preset == EQUAL_ERROR:
             self.threshold = roc.eer_threshold
         else:  # even far to the left, an unusable attempt is never let in
             self.threshold = max(self.threshold, math.nextafter(FLOOR_SCORE, 0))

@@ -28,7 +28,7 @@ class Threshold(View):
         self.costs, self.personal, self.fusion = (
             text("", name) for name in ("costs", "personal", "fusion")
         )
-        self._trials = control(widgets.IntInput, settings.trials, "trials", name="Trials")
+        self._trials = control(widgets.IntInput, settings.trials, "trials", label="Trials")
         self.duration = LivePlot("duration", 240)
         self._duration_card = card(
             "Error against length of decision",
@@ -36,7 +36,7 @@ class Threshold(View):
             self.duration,
             visible=False,
         )
-        plot_all = widgets.Button(name="Plot all rules and lengths", **styled("quiet", height=28))
+        plot_all = widgets.Button(label="Plot all rules and lengths", **styled("quiet", height=28))
         plot_all.on_click(self._draw_duration)
         prices = (settings.impostor_share, settings.lockout_cost, settings.breakin_cost)
         self.layout = column(

@@ -1,4 +1,4 @@
-"""Any system's scores as a score table: delimited text, bob's formats, or a study's Parquet file."""
+"""Any system's scores as a score table: delimited text, bob's formats, or Parquet."""
 
 import io
 from collections.abc import Hashable
@@ -16,7 +16,7 @@ from .text_tables import TextTable, column_key, read_text_table
 
 MAX_ROWS, MAX_PEOPLE, MAX_MODELS = 30_000_000, 5_000, 24
 
-#: The headers that each column is known by, as `column_key` spells them. The first three are needed.
+#: The headers that each column is known by, as `column_key` spells them.
 HEADERS = {
     "claimed": ("claimed", "claimedperson", "claimedid", "claim", "reference", "biorefsubjectid"),
     "actual": ("actual", "actualperson", "actualid", "realid", "trueid", "probesubjectid"),
@@ -186,13 +186,16 @@ def _with_shared_names(table: pd.DataFrame, name: str) -> pd.DataFrame:
         )
     # One person under two spellings would count as their own impostor.
     spelling = people.str.casefold().str.replace(r"^0*(\d+)(\.0+)?$", r"\1", regex=True)
-    for _, twins in people.to_series().groupby(spelling.to_numpy()):
-        if not all(twins.isin(table[role].cat.categories).all() for role in ("claimed", "actual")):
-            if len(twins) > 1:
-                raise InputError(
-                    f"{name}: {twins.iloc[0]!r} and {twins.iloc[1]!r} may be one person. "
-                    "Spell each person one way, in both columns."
-                )
+    in_both = people.isin(
+        table["claimed"].cat.categories.intersection(table["actual"].cat.categories)
+    )
+    suspect = spelling[spelling.duplicated(keep=False) & ~in_both]
+    if len(suspect):
+        first, second = people[spelling == suspect[0]][:2]
+        raise InputError(
+            f"{name}: {first!r} and {second!r} may be one person. "
+            "Spell each person one way, in both columns."
+        )
     return table.astype(dict.fromkeys(("claimed", "actual"), pd.CategoricalDtype(people)))
 
 

@@ -3,6 +3,8 @@ from .comparison import difference_plot as difference_plot
 from .comparison import duration_plot as duration_plot
 from .curves import det_plot as det_plot
 from .curves import roc_plot as roc_plot
+from .estimates import estimates_plot as estimates_plot
+from .mixtures import ellipses as ellipses
 from .operating_point import OperatingPoint as OperatingPoint
 from .people import matrix_plot as matrix_plot
 from .people import menagerie_plot as menagerie_plot

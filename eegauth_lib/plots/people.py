@@ -5,7 +5,7 @@ from typing import Any
 import holoviews as hv
 import numpy as np
 import pandas as pd
-from bokeh.models import CustomJSHover, CustomJSTickFormatter, HoverTool
+from bokeh.models import CustomJSHover, CustomJSTickFormatter, DataRange1d, HoverTool
 from bokeh.palettes import interp_palette
 
 from ..evaluation import percent
@@ -43,19 +43,25 @@ def person_errors_plot(
     defaults = {
         "xlabel": "Claimed person",
         "ylabel": "Error rate (%)",
-        "ylim": (0, max(105 * table[["far", "frr"]].fillna(0).max(axis=None), 1)),
         "legend_position": "top",
     }
-    layers, x = [highlight(names, selected)], np.arange(len(table))
+    axis = named_axis("x", names)
+    axis["hooks"].append(_fit_bars)
+    layers = [highlight(names, selected), *person_errors_marks(table)]
+    return hv.Overlay(layers).opts(**frame(**axis | defaults | options))
+
+
+def person_errors_marks(table: pd.DataFrame) -> list[hv.Element]:
+    names, x, marks = table["person"].to_numpy(str), np.arange(len(table)), []
     for left, rate, label, colour in (
-        (x - 0.36, table["frr"], "Locked out (FRR)", GENUINE),
-        (x, table["far"], "Others let in (FAR)", IMPOSTOR),
+        (x - 0.36, table["frr"].to_numpy(), "Locked out (FRR)", GENUINE),
+        (x, table["far"].to_numpy(), "Others let in (FAR)", IMPOSTOR),
     ):
-        columns = left, 0 * x, left + 0.36, 100 * rate.to_numpy(), names, [*map(percent, rate)]
-        bars = hv.Rectangles(columns, vdims=["person", "rate"], label=label)
+        columns = left, 0 * x, left + 0.36, 100 * rate, names, [*map(percent, rate)]
+        bars = hv.Rectangles(columns, vdims=["person", "rate"], group=MARK, label=label)
         hover = HoverTool(tooltips=[("Person", "@person"), (label, "@rate")])
-        layers.append(bars.opts(color=colour, line_alpha=0, show_legend=True, tools=[hover]))
-    return hv.Overlay(layers).opts(**frame(**named_axis("x", names) | defaults | options))
+        marks.append(bars.opts(color=colour, line_alpha=0, show_legend=True, tools=[hover]))
+    return marks
 
 
 def menagerie_plot(
@@ -119,8 +125,7 @@ def matrix_plot(matrix: pd.DataFrame, *, selected: str | None = None, **options:
         ],
         formatters={"$x": actual_at, "$y": claimed_at, "@image": share},
     )
-    bounds = -0.5, -0.5, len(actual) - 0.5, len(claimed) - 0.5
-    image = hv.Image(100 * matrix.to_numpy(np.float32)[::-1], bounds=bounds).opts(
+    image = matrix_marks(matrix)[0].opts(
         cmap=list(interp_palette(IMPOSTOR_RAMP, 64)),
         clim=(1e-9, 100),  # so that the rarest break-in is not drawn in the colour of none
         clipping_colors={"NaN": "white", "min": GRID},
@@ -143,6 +148,16 @@ def matrix_plot(matrix: pd.DataFrame, *, selected: str | None = None, **options:
         "show_grid": False,
     }
     return hv.Overlay(layers).opts(**frame(**across | down | defaults | options))
+
+
+def matrix_marks(matrix: pd.DataFrame) -> list[hv.Element]:
+    bounds = -0.5, -0.5, matrix.shape[1] - 0.5, matrix.shape[0] - 0.5
+    return [hv.Image(100 * matrix.to_numpy(np.float32)[::-1], bounds=bounds, group=MARK)]
+
+
+def _fit_bars(plot: Any, _element: Any) -> None:
+    """The axis starts at 0, and follows the bars when they change."""
+    plot.state.y_range = DataRange1d(start=0, min_interval=1, default_span=1)
 
 
 def _raise_text(plot: Any, _element: Any) -> None:

@@ -1,0 +1,91 @@
+"""Runs the dashboard as its user would, for the benchmark and the browser tests."""
+
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from eegauth_lib import Study
+from eegauth_lib.evaluation import summarise
+from eegauth_lib.study.folder import FORMAT
+
+from .simulated_scores import Population
+
+COMMAND = ("eegauth_lib", "dashboard", "--no-browser")
+#: JavaScript that is true once every plot on the page has been painted.
+DRAWN = """() => window.Bokeh?.documents[0]?.is_idle
+    && [...Bokeh.index].every(view => view.has_finished())"""
+
+
+class Server(NamedTuple):
+    port: int
+    pid: int
+
+    @property
+    def url(self) -> str:
+        return f"http://127.0.0.1:{self.port}/"
+
+
+@contextmanager
+def serving(*arguments: object, command: tuple[str, ...] = COMMAND) -> Iterator[Server]:
+    """Run `python -m COMMAND --port FREE ARGUMENTS` until the block ends."""
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    process = subprocess.Popen(
+        [sys.executable, "-m", *command, "--port", str(port), *map(str, arguments)],
+        stdout=subprocess.DEVNULL,
+    )
+    try:
+        while not _listens(port):
+            if process.poll() is not None:
+                raise subprocess.CalledProcessError(process.returncode, process.args)
+            time.sleep(0.1)
+        yield Server(port, process.pid)
+    finally:
+        process.kill()
+        process.wait()
+
+
+def _listens(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+def simulated_scores(n_people: int, n_probes: int, eer: float = 0.05) -> pd.DataFrame:
+    """One model's scores with all of a study's columns: two runs, two hands, two thresholds."""
+    scores = Population(eer).sample(n_people, n_probes)
+    probe, fold = scores["trial"] % n_probes, scores["actual"].cat.codes % 2
+    threshold = scores["threshold"] - 0.2 * fold
+    return scores.assign(
+        fold=fold,
+        session=pd.Categorical.from_codes(np.zeros_like(probe), ["1"]),
+        run=pd.Categorical.from_codes(2 * probe // n_probes, ["7", "11"]),
+        task=pd.Categorical.from_codes(probe % 2, ["left fist", "right fist"]),
+        threshold=threshold,
+        accepted=scores["score"] >= threshold,
+    )
+
+
+def as_study(scores: pd.DataFrame) -> Study:
+    info = {
+        "format": FORMAT,
+        "source": "simulated",
+        "simulated": True,
+        "protocol": "strangers",
+        "gap": "minutes",
+        "seed": 0,
+        "n_people": scores["actual"].nunique(),
+        "n_channels": 64,
+        "trial_seconds": 4.0,
+        "notes": [],
+        "dropped": {},
+        "versions": {},
+        "settings": {"target_far": 0.01},
+    }
+    return Study(scores, summarise(scores, simulated=True), info)

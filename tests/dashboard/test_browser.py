@@ -1,0 +1,237 @@
+"""Chromium drives each view, and the numbers on the page must be the library's."""
+
+import re
+from contextlib import closing, contextmanager
+from http.client import HTTPConnection
+from pathlib import Path
+from statistics import NormalDist
+from urllib.parse import urlparse
+
+import eegauth_dashboard
+import pandas as pd
+import psutil
+import pytest
+from playwright.sync_api import expect
+
+from benchmarks.dashboard_driver import DRAWN, serving
+from eegauth_lib import evaluation
+from eegauth_lib.evaluation import percent
+
+expect.set_options(timeout=20_000)
+
+#: The page position of a point, given in data units, of the plot with a CSS class.
+POSITION = """([name, x, y]) => {
+    const pane = [...Bokeh.documents[0].all_models].find(m => m.css_classes?.includes(name))
+    const {frame, el} = Bokeh.index.find_one(pane), box = el.getBoundingClientRect()
+    return [box.x + frame.x_scale.compute(x), box.y + frame.y_scale.compute(y)]
+}"""
+#: Whether the plot with a CSS class has a layer of a single point, at x.
+MARKED = """([name, x]) => [...Bokeh.documents[0].all_models]
+    .find(m => m.css_classes?.includes(name)).renderers
+    .some(r => r.data_source.data.x?.length == 1 && Math.abs(r.data_source.data.x[0] - x) < 1e-6)"""
+
+
+@pytest.fixture(scope="module")
+def server(folder):
+    with serving(folder) as server:
+        yield server
+
+
+@contextmanager
+def tab(browser, url):
+    """A page that must end without a console error or an outside request."""
+    faults = []
+    with browser.new_page(viewport={"width": 1280, "height": 720}) as page:
+        page.on("console", lambda line: line.type == "error" and faults.append(line.text))
+        page.on("pageerror", lambda error: faults.append(error))
+        local = (urlparse(url).hostname, None)
+        page.on("request", lambda r: urlparse(r.url).hostname in local or faults.append(r.url))
+        page.goto(url)
+        page.locator("canvas").first.wait_for(timeout=60_000)
+        page.wait_for_function(DRAWN)
+        yield page
+    assert not faults
+
+
+def set_number(page, name, value):
+    page.locator(f".{name} input").fill(str(value))
+    page.locator(f".{name} input").press("Enter")
+
+
+def cells(page, table, row):
+    return page.locator(f".{table} tr", has_text=row).locator("td")
+
+
+def saved(page, name):
+    with page.expect_download() as download:
+        page.locator(f".save-{name} button").click()
+    return pd.read_csv(download.value.path())
+
+
+def point_at(page, plot, x, y):
+    page.locator(f".plot-{plot}").scroll_into_view_if_needed()
+    position = page.evaluate(POSITION, [f"plot-{plot}", x, y])
+    page.mouse.move(*position, steps=3)
+    return position
+
+
+def assert_tidy(page):
+    assert page.evaluate("document.documentElement.scrollWidth") <= 1280
+    boxes = [box.bounding_box() for box in page.locator(".card:visible, .figure, .sidebar").all()]
+    for number, a in enumerate(boxes):
+        for b in boxes[:number]:
+            assert any(
+                a[start] + a[size] <= b[start] + 1 or b[start] + b[size] <= a[start] + 1
+                for start, size in (("x", "width"), ("y", "height"))
+            )
+
+
+def test_overview(browser, server, study, good):
+    summary, index = study.summary.iloc[0], evaluation.ScoreIndex(good)
+    with tab(browser, server.url) as page:
+        expect(page.locator(".lead .origin")).to_have_text(study.describe())
+        expect(page.locator(".tag.simulated")).to_be_visible()
+        for name in ("far", "frr", "eer"):
+            expect(page.locator(f".figure.{name} strong")).to_have_text(percent(summary[name]))
+            interval = f"{percent(summary[f'{name}_low'])} to {percent(summary[f'{name}_high'])}"
+            expect(page.locator(f".figure.{name} .interval")).to_contain_text(interval)
+        count = f"{summary['false_accepts']:.0f} of {summary['n_impostor']:,}"
+        expect(page.locator(".figure.far .count")).to_contain_text(count)
+        assert_tidy(page)
+
+        page.locator(".threshold-slider .noUi-handle").press("PageDown")
+        expect(page.locator(".tag.picked")).to_be_visible()
+        expect(page).to_have_url(re.compile("threshold="))
+        threshold = float(page.url.split("threshold=")[1].split("&")[0])
+        far = percent(index.roc.far(threshold))
+        assert far != percent(summary["far"])
+        expect(page.locator(".figure.far strong")).to_have_text(far)
+        expect(cells(page, "readout", "FAR")).to_have_text([percent(summary["far"]), far])
+        page.wait_for_function(MARKED, arg=["plot-distributions", threshold])
+        assert saved(page, "figures")["value"].iloc[-1] == pytest.approx(index.roc.far(threshold))
+
+        with page.expect_download() as image:
+            page.locator(".plot-distributions [title=Save]").click()
+        assert Path(image.value.path()).read_bytes().startswith(b"\x89PNG")
+
+        page.reload()
+        expect(page.locator(".figure.far strong")).to_have_text(far)
+
+
+def test_threshold(browser, server, good):
+    index = evaluation.ScoreIndex(good)
+    with tab(browser, server.url + "?view=Threshold") as page:
+        page.get_by_label("Target FAR", exact=True).check()
+        set_number(page, "target-far", 5)
+        threshold = index.roc.threshold_at_far(0.05)
+        far, frr = index.roc.far(threshold), index.roc.frr(threshold)
+        page.wait_for_function(MARKED, arg=["plot-rates", threshold])
+        page.wait_for_function(MARKED, arg=["plot-det", NormalDist().inv_cdf(far)])
+
+        set_number(page, "impostor_share", 20)
+        per_thousand = 800 * frr, 200 * far, 800 * frr + 2000 * far
+        expect(cells(page, "costs", "Now")).to_have_text([f"{n:.1f}" for n in per_thousand])
+        personal = evaluation.personal_rates(index, far)[::-1]
+        expect(cells(page, "personal", "per person")).to_have_text([*map(percent, personal)])
+
+        page.locator(".rule select").select_option(label="Both hands")
+        eer = evaluation.ScoreIndex(evaluation.both_hands(good)).roc.eer
+        expect(cells(page, "fusion", "This rule").last).to_have_text(percent(eer))
+        page.get_by_role("button", name="Plot all rules").click()
+        expect(page.locator(".plot-duration canvas").first).to_be_visible()
+        assert_tidy(page)
+
+
+def test_people(browser, server, good):
+    people = evaluation.per_person(good).set_index("person")
+    marked_up = people.index.get_loc("<b>x</b>")
+    with tab(browser, server.url + "?view=People&order=person") as page:
+        position = point_at(page, "people", marked_up, 1)
+        expect(page.locator(".bk-tooltip-content")).to_contain_text("<b>x</b>")
+        page.mouse.click(*position)
+        heading, own = page.locator(".person-heading"), people.loc["<b>x</b>"]
+        expect(heading.locator("h2")).to_contain_text("<b>x</b>")
+        expect(heading.locator("p")).to_contain_text(f"in {own['false_rejects']:.0f} of 12 ")
+        closest = good.query("claimed == '<b>x</b>' != actual").groupby("actual")["score"].mean()
+        expect(page.locator(".closest tbody th").first).to_have_text(closest.idxmax())
+        expect(page.locator(".plot-person canvas").first).to_be_visible()
+        assert_tidy(page)
+
+        point_at(page, "matrix", marked_up, 0)
+        share = evaluation.impostor_matrix(good).loc["007", "<b>x</b>"]
+        tooltip = page.locator(".bk-tooltip-content", has_text="Claims to be")
+        expect(tooltip).to_contain_text(re.compile(f"<b>x</b>.*007.*{round(100 * share, 1):g}%"))
+
+        zoo = evaluation.menagerie(good).set_index("person").loc["=1+1"]
+        page.mouse.click(*point_at(page, "menagerie", zoo["genuine_mean"], zoo["impostor_mean"]))
+        expect(heading.locator("h2")).to_contain_text("=1+1")
+        assert not page.locator("b").count()
+
+        table = saved(page, "people")
+        assert {"'=1+1", "<b>x</b>", "007"} < set(table["person"])
+        assert list(table["frr"]) == pytest.approx(list(people["frr"]))
+
+
+def test_compare(browser, server, study, scores):
+    difference = evaluation.compare(scores).query("measure == 'eer'").iloc[0]
+    with tab(browser, server.url + "?view=Compare&model=poor") as page:
+        for row in study.summary.itertuples():
+            expected = [percent(rate) for rate in (row.eer, row.frr, row.far)]
+            expect(cells(page, "models", row.model)).to_contain_text(expected)
+        points, low, high = (
+            f"{100 * difference[end]:+.2f}" for end in ("difference", "low", "high")
+        )
+        expect(cells(page, "differences", "good")).to_have_text(
+            [points, f"{low} to {high}", "better"]
+        )
+        page.get_by_label("distances.csv").check()
+        expect(page.locator(".models tbody th")).to_have_text(
+            ["study (simulated): good", "study (simulated): poor", "distances.csv: distances"]
+        )
+        assert_tidy(page)
+
+
+def test_uploads_stay_in_their_tab_and_a_bad_one_harms_nothing(browser, server, folder, study):
+    other_name = server.url.replace("127.0.0.1", "localhost")
+    with tab(browser, server.url) as page, tab(browser, other_name) as other:
+        page.locator("input[type=file]").set_input_files(folder / "bad.csv")
+        expect(page.locator(".notice.error")).to_contain_text("bad.csv, line 3: 'high'")
+        bob = {"name": "scores-dev", "mimeType": "", "buffer": b"a a 1 0\na b 2 5\nb b 3 1\n"}
+        page.locator("input[type=file]").set_input_files(bob)
+        expect(page.locator(".lead .notice")).to_contain_text("shown negated")
+        expect(page.locator(".figure.eer strong")).to_have_text("0%")
+        page.locator(".flip input").uncheck()
+        expect(page.locator(".figure.eer strong")).to_have_text("100%")
+
+        other.locator(".model select").select_option("poor")
+        expect(other.locator(".figure.eer strong")).to_have_text(percent(study.summary["eer"][1]))
+        expect(other.locator(".source option")).to_have_text(["study", "bad.csv", "distances.csv"])
+        expect(page.locator(".figure.eer strong")).to_have_text("100%")
+
+
+def accepts(server, origin, path="/ws"):
+    """Whether the server would open a socket for a page from `origin`."""
+    headers = {"Origin": origin, "Upgrade": "websocket", "Connection": "Upgrade"}
+    headers |= {"Sec-WebSocket-Key": "AAAAAAAAAAAAAAAAAAAAAA==", "Sec-WebSocket-Version": "13"}
+    with closing(HTTPConnection("127.0.0.1", server.port)) as connection:
+        connection.request("GET", path, headers=headers)
+        return connection.getresponse().status == 101
+
+
+def test_only_loopback_is_served(server):
+    sockets = psutil.Process(server.pid).net_connections()
+    assert {socket.laddr.ip for socket in sockets if socket.status == "LISTEN"} == {"127.0.0.1"}
+    assert accepts(server, f"http://localhost:{server.port}")
+    assert not accepts(server, f"http://elsewhere.invalid:{server.port}")
+
+
+def test_panel_serve_works_under_both_loopback_names(browser, folder, study):
+    app = Path(eegauth_dashboard.__file__).with_name("app.py")
+    command = ("panel", "serve", str(app), "--address", "127.0.0.1")
+    with serving("--args", folder / "study", command=command) as server:
+        with tab(browser, server.url + "app") as page:
+            expect(page.locator(".figure.eer strong")).to_have_text(
+                percent(study.summary["eer"][0])
+            )
+        assert accepts(server, f"http://localhost:{server.port}", "/app/ws")
+        assert not accepts(server, f"http://elsewhere.invalid:{server.port}", "/app/ws")

@@ -1,0 +1,77 @@
+import json
+
+import holoviews as hv
+import numpy as np
+import pytest
+from bokeh.embed import json_item
+from scipy.stats import norm
+
+from benchmarks.dashboard_driver import simulated_scores
+from eegauth_lib import evaluation, plots
+from eegauth_lib.constants import FLOOR_SCORE
+from eegauth_lib.evaluation import Roc
+
+RNG = np.random.default_rng(0)
+NORMAL = Roc(RNG.normal(2, 1, 20_000), RNG.normal(0, 1, 200_000))
+
+
+def layer(plot, kind, label):
+    return next(part for part in plot if isinstance(part, kind) and part.label == label)
+
+
+def area(bars):
+    return np.sum((bars["x1"] - bars["x0"]) * (bars["y1"] - bars["y0"]))
+
+
+@pytest.mark.parametrize("threshold", [-0.5, 1.0, 2.2])
+def test_the_shaded_share_of_each_histogram_is_its_error_rate(threshold):
+    plot = plots.distribution_plot(NORMAL, threshold)
+    for errors, whole, rate in (
+        ("Let in", "Impostors", norm.sf(threshold)),
+        ("Locked out", "Genuine", norm.cdf(threshold - 2)),
+    ):
+        shaded, total = (area(layer(plot, hv.Rectangles, label)) for label in (errors, whole))
+        assert shaded / total == pytest.approx(rate, abs=0.008)
+
+
+def test_the_det_curve_of_two_normal_distributions_is_a_straight_line():
+    plot = plots.det_plot({"normal": NORMAL}, 0.5)
+    curve = layer(plot, hv.Curve, "normal")
+    middle = (np.abs(curve["x"]) < 2) & (np.abs(curve["y"]) < 2)
+    assert middle.sum() > 20
+    assert curve["x"][middle] + curve["y"][middle] == pytest.approx(-2, abs=0.06)
+    assert layer(plot, hv.Scatter, "").array()[0] == pytest.approx([-0.5, -1.5], abs=0.03)
+
+
+def test_unusable_attempts_get_their_own_bar_and_do_not_stretch_the_axis():
+    plot = plots.distribution_plot(Roc([FLOOR_SCORE, 1, 2, 3], [-1, 0]), 0.5)
+    assert layer(plot, hv.Rectangles, "Unusable")["y1"] == [25]
+    assert hv.render(plot).x_range.start > -3
+
+
+def test_stored_decisions_follow_each_folds_threshold():
+    scores = simulated_scores(10, 20, eer=0.2)
+    point, summary = plots.OperatingPoint.stored(scores), evaluation.summarise(scores).iloc[0]
+    assert len(point.thresholds) == 2
+    assert (point.far, point.frr) == pytest.approx((summary["far"], summary["frr"]))
+
+
+def test_the_matrix_has_the_claimed_person_on_its_vertical_axis():
+    matrix = evaluation.impostor_matrix(simulated_scores(4, 10), 0.0).iloc[:3]
+    image = layer(plots.matrix_plot(matrix), hv.Image, "")
+    assert image[3, 0] == pytest.approx(100 * matrix.iloc[0, 3])
+
+
+def test_a_page_gets_summaries_and_not_scores():
+    for draw in (plots.distribution_plot, plots.rates_plot, plots.det_plot, plots.roc_plot):
+        assert len(json.dumps(json_item(hv.render(draw(NORMAL, 1.0))))) < 80_000
+
+
+@pytest.mark.parametrize(
+    ("genuine", "impostor"), [([1], [0]), ([1, 1], [1, 1]), ([FLOOR_SCORE], [0, 1e30])]
+)
+def test_degenerate_scores_get_finite_axes(genuine, impostor):
+    for draw in (plots.distribution_plot, plots.rates_plot, plots.det_plot, plots.roc_plot):
+        figure = hv.render(draw(Roc(genuine, impostor), 0.5))
+        for axis in (figure.x_range, figure.y_range):
+            assert -np.inf < axis.start < axis.end < np.inf
