@@ -10,21 +10,19 @@ from eegauth_lib.evaluation.intervals import interval
 from .simulated_scores import Population
 from .table import Row
 
-#: The number of people, and the population that they are drawn from.
+#: The number of people, the probes of each, and the population that they are drawn from.
 SCENARIOS = [
-    (18, Population(eer=0.05, far=0.01, dependence=0.0)),
-    (8, Population(eer=0.05, far=0.01, dependence=0.3)),
-    (18, Population(eer=0.05, far=0.01, dependence=0.3)),
-    (18, Population(eer=0.05, far=0.01, dependence=0.7)),
-    (18, Population(eer=0.005, far=0.001, dependence=0.7)),
-    (18, Population(eer=0.005, far=0.01, dependence=0.7)),
-    (60, Population(eer=0.05, far=0.01, dependence=0.7)),
+    (18, 30, Population(eer=0.05, far=0.01, dependence=0.0)),
+    (8, 30, Population(eer=0.05, far=0.01, dependence=0.3)),
+    (18, 30, Population(eer=0.05, far=0.01, dependence=0.3)),
+    (18, 30, Population(eer=0.05, far=0.01, dependence=0.7)),
+    (18, 30, Population(eer=0.005, far=0.001, dependence=0.7)),
+    (60, 30, Population(eer=0.05, far=0.01, dependence=0.7)),
+    (109, 10, Population(eer=0.005, far=0.001, dependence=0.7)),
 ]
 
 
-def coverage(
-    population: Population, n_people: int, n_studies: int, n_probes: int = 30
-) -> pd.Series:
+def coverage(population: Population, n_people: int, n_probes: int, n_studies: int) -> pd.Series:
     """The share of simulated studies in which each interval or bound holds the true value."""
     studies = []
     for seed in range(n_studies):
@@ -50,8 +48,8 @@ def coverage(
 
 
 def measure() -> Iterator[Row]:
-    for n_people, population in SCENARIOS:
-        covered = coverage(population, n_people, n_studies=400)
+    for n_people, n_probes, population in SCENARIOS:
+        covered = coverage(population, n_people, n_probes, n_studies=400)
         naive = covered.pop("naive FAR")
         yield Row(
             f"Coverage, simulated: {n_people} people, EER {population.eer:.1%}, "

@@ -78,10 +78,14 @@ class Bootstrap:
         fars, frrs = self._resample(accepts, rejects)
         far_variance = _variance(far, fars, self.impostor_people, len(impostor))
         frr_variance = _variance(frr, frrs, self.genuine_people, genuine.n_probes)
+        # Allow for an unseen pair that always passes or, if that is more, a second worst person.
+        roles = impostor.claimed, impostor.actual
+        worst = max(1, *(impostor.sum_by(role, accepts).max() for role in roles))
+        far_units = min(self.independent_impostors, len(impostor) / worst)
         return ErrorRates(
-            far=interval(far, self.independent_impostors, far_variance),
+            far=interval(far, far_units, far_variance),
             frr=interval(frr, self._genuine_units, frr_variance),
-            far_upper=upper_bound(far, self.independent_impostors, far_variance),
+            far_upper=upper_bound(far, far_units, far_variance),
             frr_upper=upper_bound(frr, self.genuine_people, frr_variance),
             false_accepts=accepts.sum().item(),
             false_rejects=rejects.sum().item(),

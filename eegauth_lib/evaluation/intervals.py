@@ -36,7 +36,9 @@ def upper_bound(
     mean = (1 - rate) * units / (units + 1)
     spread = (variance + (1 - rate) ** 2 / (units + 1) ** 2) * units / (units + 2)
     effective_attempts = mean * (1 - mean) / spread - 1
-    return float(betaincinv((1 - mean) * effective_attempts, mean * effective_attempts, confidence))
+    bound = betaincinv((1 - mean) * effective_attempts, mean * effective_attempts, confidence)
+    # Markov's inequality holds under any dependence, so no bound need be looser than it.
+    return float(min(bound, 1 - (1 - rate) * (1 - confidence)))
 
 
 def interval(rate: float, units: float, variance: float | None = None) -> Estimate:

@@ -37,7 +37,7 @@ def verdict(rates: ErrorRates, *, gap: str = "minutes", simulated: bool = False)
             ("real recordings", simulated),
             ("probes from a later day", gap != "days"),
             (
-                f"more impostors ({attempts_needed(MAX_FMR):,} independent attempts, if none passes)",
+                f"more impostors ({attempts_needed(MAX_FMR):,} independent attempts, all refused)",
                 not rates.far_upper <= MAX_FMR,
             ),
             (

@@ -13,6 +13,8 @@ from .report_tables import summary_text
 __all__ = ["render_report", "summary_text"]
 
 WIDTH, HEIGHT = 520, 320
+#: With more people than this, the matrix would outweigh the rest of the page.
+MOST_IN_MATRIX = 1000
 
 
 def render_report(study: Study) -> str:
@@ -48,7 +50,6 @@ def render_report(study: Study) -> str:
             info=study.info,
             summary=summary,
             tables=tables,
-            percent=evaluation.percent,
             models=models,
             comparison=evaluation.compare(indexes, seed=study.info["seed"]),
             bokeh=Resources("inline", components=["bokeh"]).js_raw,  # without Panel's linked files
@@ -64,16 +65,18 @@ def _model_section(
     rates, animals = evaluation.per_person(index), evaluation.menagerie(index)
     point = plots.OperatingPoint.stored(scores)
     size: dict[str, Any] = {"width": WIDTH, "height": HEIGHT}
-    return {
+    section: dict[str, Any] = {
         "people": tables.people(rates, animals),
         "durations": _durations(study, scores),
         "plots": {
             "distributions": plots.distribution_plot(index.roc, point, **size),
             "errors": plots.person_errors_plot(rates, **size),
             "menagerie": plots.menagerie_plot(animals, **size),
-            "matrix": plots.matrix_plot(evaluation.impostor_matrix(index), **size),
         },
     }
+    if len(index.people) <= MOST_IN_MATRIX:
+        section["plots"]["matrix"] = plots.matrix_plot(evaluation.impostor_matrix(index), **size)
+    return section
 
 
 def _durations(study: Study, scores: pd.DataFrame) -> pd.DataFrame | None:

@@ -13,18 +13,27 @@ from .folder import Study
 
 SIMULATED = "Simulated data: these figures are no evidence of accuracy on real EEG."
 TERMINAL_WIDTH = 100
+TERMINAL_TABLES = (
+    ("EER", "FAR", "FRR"),
+    (
+        "FAR at most",
+        "Balanced accuracy",
+        "Genuine locked out",
+        "Impostors let in",
+        "Unusable probes",
+    ),
+)
 
 
 def summary_text(study: Study) -> str:
     """What `eegauth run` prints: the protocol, the headline figures, warnings and verdicts."""
     summary = study.summary
     before = [study.describe(), *([SIMULATED] if study.info["simulated"] else [])]
-    tables = [
-        _aligned(headline(summary).iloc[:, :4]),
-        _aligned(headline(summary).iloc[:, [0, 4, 5]].join(counts(summary).iloc[:, [1, 4]])),
-    ]
+    figures = headline(summary).merge(counts(summary), on="Model")
+    tables = [_aligned(figures[["Model", *columns]]) for columns in TERMINAL_TABLES]
     after = [
-        "FAR and FRR are at the threshold fixed before testing. Brackets hold 95% intervals.",
+        "FAR (impostors let in) and FRR (genuine attempts locked out) are at the threshold fixed "
+        "before testing. EER is where the two would be equal. Intervals and bounds are at 95%.",
         *(f"Warning: {warning}" for warning in warnings(summary)),
         *(
             f"NIST SP 800-63B-4, {models}: {verdict}. {reason}"
@@ -118,7 +127,8 @@ def differences(comparison: pd.DataFrame) -> pd.DataFrame:
 
 
 def durations(table: pd.DataFrame) -> pd.DataFrame:
-    """`evaluation.error_by_duration` of one model. On one trial all rules are the same."""
+    """`evaluation.error_by_duration` of one model, without the rules that say the same."""
+    table = table[(table["rule"] != "k-of-n") | (table["trials"] > 2)]  # most of two is all
     rules = table["rule"].replace(RULE_NAMES).mask(table["trials"] == 1, "One trial")
     return pd.DataFrame(
         {

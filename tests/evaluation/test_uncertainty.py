@@ -25,6 +25,10 @@ def test_independent_attempts_give_clopper_pearson(errors, n):
     assert upper_bound(errors / n, n) == pytest.approx(one_sided.high, rel=1e-4)
 
 
+def test_errors_that_were_seen_bound_the_rate_from_below_however_they_cluster():
+    assert interval(0.01, units=100, variance=np.inf).low == pytest.approx(0.01 * 0.025)
+
+
 def test_attempts_needed_is_the_least_that_suffices():
     needed = attempts_needed(1e-4)
     assert upper_bound(0, needed) <= 1e-4 < upper_bound(0, needed - 1)
