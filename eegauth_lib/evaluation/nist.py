@@ -20,7 +20,7 @@ def verdict(rates: ErrorRates, *, gap: str = "minutes", simulated: bool = False)
     "met" needs both 95% upper bounds within the limits, on real probes from a later day
     (`gap="days"`). "not met" needs an interval that lies wholly beyond a limit.
     """
-    label = "Simulated data: " if simulated else ""
+    label = "Simulated data. " if simulated else ""
     beyond = [
         f"{name} is above {limit}"
         for name, limit, exceeded in (

@@ -52,11 +52,9 @@ def evidence(summary: pd.DataFrame) -> str:
 
 
 def warnings(summary: pd.DataFrame) -> list[str]:
-    return [
-        f"{model}: {warning}"
-        for model, warning in zip(summary["model"], summary["warning"].fillna(""), strict=True)
-        if warning
-    ]
+    """Each warning once, with the models that it concerns."""
+    models = summary.groupby("warning", sort=False)["model"].agg(", ".join)
+    return [f"{names}: {warning}" for warning, names in models.items() if warning]
 
 
 def headline(summary: pd.DataFrame) -> pd.DataFrame:

@@ -21,7 +21,6 @@ def make_study(scores, **changes):
         "trial_seconds": 4.0,
         "seed": 0,
         "notes": [],
-        "dropped": {"flat": 2},
         "settings": {"target_far": 0.01},
         "versions": {},
     } | changes
