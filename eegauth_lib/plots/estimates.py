@@ -1,0 +1,38 @@
+"""Equal error rates with their intervals, a row for each condition."""
+
+from collections.abc import Mapping, Sequence
+from itertools import cycle
+from typing import Any
+
+import holoviews as hv
+import numpy as np
+
+from . import charts, style
+
+LABEL = "EER (%), with its 95% interval"
+
+#: A rate, and the two ends of its interval.
+Estimates = Mapping[str, Sequence[float]]
+
+
+def estimates_plot(
+    series: Mapping[str, Estimates], extras: Sequence[hv.Element] = (), **options: Any
+) -> hv.Overlay:
+    """For each legend label, a dot and a bar in each row that it names. The first row is on top."""
+    rows = list(dict.fromkeys(name for estimates in series.values() for name in estimates))[::-1]
+    offsets = np.linspace(0.5, -0.5, len(series) + 2)[1:-1]
+    colours = cycle((style.INK, *style.PALETTE[:4]))
+    layers = []
+    for (name, estimates), offset, colour in zip(series.items(), offsets, colours, strict=False):
+        value, low, high = 100 * np.reshape(list(estimates.values()), (-1, 3)).T
+        y = offset + np.array([rows.index(row) for row in estimates])
+        layers += [
+            hv.Segments((low, y, high, y)).opts(color=colour, line_width=2, alpha=0.55),
+            hv.Points((value, y), ["x0", "y0"], label=name).opts(color=colour, size=8),
+        ]
+    defaults = {
+        "height": 120 + (16 + 14 * len(series)) * len(rows),
+        "xlim": (0, None),
+        **style.named_axis("y", rows, 56),
+    }
+    return charts.finish([*layers, *extras], LABEL, "", **defaults | options)
