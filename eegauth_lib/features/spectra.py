@@ -3,9 +3,8 @@
 from functools import lru_cache
 
 import numpy as np
+from numpy.fft import rfft, rfftfreq
 from numpy.typing import ArrayLike
-from scipy.fft import rfft, rfftfreq
-from scipy.signal.windows import dpss
 
 from ..errors import InputError
 from .checks import as_signals
@@ -19,6 +18,8 @@ MAX_SFREQ = 100_000
 @lru_cache(maxsize=4)
 def tapers(n_times: int) -> np.ndarray:
     """The Slepian tapers, each of unit energy, as read-only ``(5, n_times)``."""
+    from scipy.signal.windows import dpss  # slow to import, and cached features never need it
+
     windows = np.ascontiguousarray(dpss(n_times, TIME_BANDWIDTH, N_TAPERS))
     windows.flags.writeable = False
     return windows
