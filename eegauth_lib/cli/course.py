@@ -37,9 +37,11 @@ def register(subparsers: argparse._SubParsersAction) -> None:
         metavar="SOURCE",
         help="'simulated' (default), 'physionet', a folder of recordings or a recordings.csv",
     )
-    parser.add_argument("--people", type=_count, metavar="N", help="the first N (default: 12)")
-    parser.add_argument("--seed", type=_count, metavar="N", help="default: 0")
-    parser.add_argument("--effort", choices=EFFORTS, help="default: normal")
+    parser.add_argument(
+        "--people", type=_count, default=12, metavar="N", help="the first N (default: 12)"
+    )
+    parser.add_argument("--seed", type=_count, default=0, metavar="N", help="default: 0")
+    parser.add_argument("--effort", choices=EFFORTS, default="normal", help="default: normal")
     parser.add_argument("--only", type=_numbers, metavar="LIST", help="these notebooks, as in 0,3")
     parser.add_argument("--overwrite", action="store_true", help="replace those already in FOLDER")
     parser.set_defaults(handler=notebooks)
@@ -72,10 +74,8 @@ def lab(args: argparse.Namespace) -> int:
 def notebooks(args: argparse.Namespace) -> int:
     chosen = course_notebooks(args.only)
     _check_out(args.out, chosen, args.overwrite)
-    parameters = {"data": _checked_source(args.data, args.people, args.out)}
-    for name in ("people", "seed", "effort"):
-        if (value := getattr(args, name)) is not None:
-            parameters[name] = value
+    data = _checked_source(args.data, args.people, args.out)
+    parameters = {"data": data, "people": args.people, "seed": args.seed, "effort": args.effort}
 
     from ..course.execute import execute_notebook
     from ..course.handout import write_handout
@@ -105,17 +105,18 @@ def _check_out(out: Path, chosen: list[Path], overwrite: bool) -> None:
         )
 
 
-def _checked_source(data: str, people: int | None, out: Path) -> str:
+def _checked_source(data: str, people: int, out: Path) -> str:
     """Find the faults of the recordings once, and name them so that any folder will do."""
-    from ..datasets import FileRecording
+    from ..datasets import FileRecording, find_recordings
     from ..preprocessing import open_cohort
 
     if people == 0:
         raise InputError("--people is 0. Give at least 1.")
+    open_cohort(data, max_people=people)
     if data in ("simulated", "physionet"):
         return data
     source = Path(data).expanduser().resolve()
-    recordings = open_cohort(source, max_people=people).recordings
+    recordings, _notes = find_recordings(source)
     folders = {r.path.parent for r in recordings if isinstance(r, FileRecording)}
     refuse_data_folder(out, {source, *folders}, "Choose another --out.")
     return str(source)

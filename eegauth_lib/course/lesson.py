@@ -16,7 +16,7 @@ from ..preprocessing.pipeline import channel_indices
 from ..study.extraction import Extractors, extract
 from .catalogue import EFFORTS
 from .offline import load_plotting
-from .page import say
+from .page import say, say_our_warnings
 
 T = TypeVar("T")
 MOST_NOTES = 3
@@ -35,6 +35,7 @@ class Lesson:
         self.data, self.people, self.seed, self.effort = str(data), people, seed, effort
         self.rng = np.random.default_rng(seed)
         load_plotting()
+        say_our_warnings()
 
     def by_effort(self, low: T, normal: T, high: T) -> T:
         """The value for this run's effort: a number of samples or epochs, say."""
@@ -49,7 +50,8 @@ class Lesson:
         if source == "simulated":
             fields = {"n_trials": self.by_effort(8, 15, 15)} | (simulation or {})
             source = SimulatedCohort(n_people=self.people, seed=self.seed, **fields)
-        return open_cohort(source, **{"max_people": self.people} | settings)
+        settings.setdefault("max_people", self.people)
+        return open_cohort(source, **settings)
 
     def trials(self, cohort: Cohort | None = None) -> Trials:
         """Load a cohort, by default `self.cohort()`, and tell the reader what it holds."""

@@ -1,17 +1,19 @@
 """Make a notebook's plots need no network, and its controls no running Python."""
 
+from typing import Any
 from urllib.parse import urlsplit
 
 import holoviews as hv
 import panel as pn
 from bokeh.model import Model
-from bokeh.models import ImportedStyleSheet, InlineStyleSheet, UIElement
+from bokeh.models import ImportedStyleSheet, InlineStyleSheet
+from bokeh.models.ui.ui_element import UIElement
 from panel.io.resources import CDN_DIST, DIST_DIR
 
 
 def load_plotting() -> None:
     """Put BokehJS itself into the notebook, and set how plots and controls are shown."""
-    pn.config.inline = True
+    pn.config.inline = True  # type: ignore[misc]
     # Otherwise each position of a control stores only what differs from its neighbour, and a
     # jump between two distant ones leaves stale parts in the plot.
     pn.config.safe_embed = True
@@ -24,11 +26,12 @@ def load_plotting() -> None:
 
 def _inline_stylesheets(_viewable: object, root: Model) -> None:
     """Even in inline mode, Panel leaves the stylesheets of HoloViews' plots on its CDN."""
-    for element in root.select({"type": UIElement}):
-        element.stylesheets = [_inlined(sheet) for sheet in element.stylesheets]
+    for element in root.references():
+        if isinstance(element, UIElement):
+            element.stylesheets = [_inlined(sheet) for sheet in element.stylesheets]
 
 
-def _inlined(sheet: object) -> object:
+def _inlined(sheet: Any) -> Any:
     if not (isinstance(sheet, ImportedStyleSheet) and sheet.url.startswith(CDN_DIST)):
         return sheet
     path = DIST_DIR / urlsplit(sheet.url.removeprefix(CDN_DIST)).path

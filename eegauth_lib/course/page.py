@@ -1,15 +1,20 @@
 """What a notebook puts on its page besides plots: computed prose, answers and tables."""
 
 import re
+import warnings
+from functools import cache
 from html import escape
+from typing import Any
 
 import pandas as pd
 from IPython.display import HTML, display
 
+_COMPUTED = "margin: 0.5em 0; padding-left: 0.8em; border-left: 4px solid #E69F00"
+
 
 def say(text: str) -> None:
     """Show a sentence that holds computed figures. `**bold**` is the only markup."""
-    display(HTML(f"<p class='computed'>{_html(text)}</p>"))
+    display(HTML(f"<p style='{_COMPUTED}'>{_html(text)}</p>"))
 
 
 def answer(text: str) -> None:
@@ -28,6 +33,20 @@ def table(frame: pd.DataFrame, percent: bool | list[str] = False, digits: int = 
         border=0,
     )
     display(HTML(html))
+
+
+@cache
+def say_our_warnings() -> None:
+    """From now on, eegauth's warnings are sentences on the page, each shown once."""
+    show_others, say_once = warnings.showwarning, cache(say)
+
+    def show(message: Warning | str, category: type[Warning], *where: Any, **more: Any) -> None:
+        if category.__module__.startswith("eegauth_lib."):
+            say_once(f"**Note.** {message}")
+        else:
+            show_others(message, category, *where, **more)
+
+    warnings.showwarning = show
 
 
 def _html(text: str) -> str:

@@ -88,7 +88,7 @@ def diagonal() -> hv.Slope:
 def finish(layers: Sequence[hv.Element], xlabel: str, ylabel: str, **options: Any) -> hv.Overlay:
     """Overlay elements in the common style, with the legend above, where it hides nothing."""
     labels = {layer.label for layer in layers} - {""}
-    defaults = {
+    defaults: dict[str, Any] = {
         "xlabel": xlabel,
         "ylabel": ylabel,
         "show_legend": len(labels) > 1,

@@ -5,6 +5,7 @@ from typing import Any
 
 import holoviews as hv
 import numpy as np
+from bokeh.palettes import interp_palette
 from numpy.typing import ArrayLike
 
 from ..datasets import electrode_positions
@@ -12,7 +13,8 @@ from . import charts, style
 
 #: From the origin of MNE's standard positions to the middle of the head, in metres.
 HEAD_CENTRE = np.array([0.0, -0.017, 0.0])
-PALE_TO_BLUE = ("#F7FBFF", "#DEEBF7", "#C6DBEF", "#9ECAE1", "#6BAED6", "#4292C6", style.GENUINE)
+COLOUR_BAR = {"width": 12, "title_standoff": 8, "title_text_font_style": "normal"}
+PALE_TO_BLUE = interp_palette(("#F7FBFF", "#3D9AD1"), 256)  # light enough to write on
 
 
 def traces(
@@ -36,11 +38,13 @@ def traces(
     spacing = spacing or float(f"{2.5 * np.percentile(np.abs(signals), 99):.1g}") or 1.0
     times = start + np.arange(signals.shape[1]) / sfreq
     spans = [hv.VSpan(*span).opts(color=style.ACCENT, alpha=0.13, line_alpha=0) for span in shaded]
-    lines = hv.Path([(times, row + signal / spacing) for row, signal in enumerate(signals)])
+    heights = np.arange(len(rows))[:, np.newaxis] + signals / spacing
+    lines = hv.Path([(times, height) for height in heights])
     defaults = {
         "height": 130 + 40 * len(rows),
         "xlim": (times[0], times[-1]),
         **style.named_axis("y", [names[row] for row in rows]),
+        "ylim": (min(heights.min(), -0.5), max(heights.max(), len(rows) - 0.5)),
     }
     layers = [lines.opts(color=style.GENUINE, line_width=0.9), *spans]
     return charts.finish(layers, "Time (s)", f"Rows {spacing:,g} µV apart", **defaults | options)
@@ -78,7 +82,7 @@ def scalp_map(
         cmap=list(PALE_TO_BLUE),
         clim=clim or (shades.min(), shades.max() + 1e-12),
         colorbar=values is not None,
-        colorbar_opts={"width": 12},
+        colorbar_opts=COLOUR_BAR,
         clabel=label,
         size=25,
         line_color=style.MUTED,
@@ -118,7 +122,7 @@ def heatmap(
         cmap="RdBu_r" if diverging else "Blues",
         clim=clim,
         colorbar=True,
-        colorbar_opts={"width": 12},
+        colorbar_opts=COLOUR_BAR,
         clabel=label,
     )
     defaults = {

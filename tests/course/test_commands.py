@@ -1,6 +1,7 @@
 """The guards around running and copying the course, and papermill's traps."""
 
 import json
+import warnings
 
 import nbformat
 import pandas as pd
@@ -13,12 +14,15 @@ from eegauth_lib.course import Lesson, answer, page, say, table
 from eegauth_lib.course.catalogue import copy_course, course_notebooks
 from eegauth_lib.course.execute import execute_notebook, read_notebook
 from eegauth_lib.datasets import SimulatedCohort
+from eegauth_lib.models import EnrolmentWarning
 
 
 def small_notebook(path, code, tags=("parameters",)):
     cells = [
         new_markdown_cell("# 0 · Small\n\nA lead."),
-        new_code_cell("data = 'simulated'\nseed = 0", metadata={"tags": list(tags)}),
+        new_code_cell(
+            "data = ''\npeople = 1\nseed = 0\neffort = ''", metadata={"tags": list(tags)}
+        ),
         new_code_cell(code),
     ]
     kernel = {"name": "python3", "language": "python", "display_name": "Python 3"}
@@ -132,3 +136,15 @@ def test_names_from_files_stay_text(monkeypatch):
     answer("<b>x</b>")
     table(pd.DataFrame({"<b>x</b>": ["<b>x</b>"]}, index=["<b>x</b>"]))
     assert [html.count("&lt;b&gt;x&lt;/b&gt;") for html in shown] == [1, 1, 3]
+
+
+def test_our_warnings_become_one_sentence_and_others_stay_warnings(monkeypatch):
+    shown, others = [], []
+    monkeypatch.setattr(page, "display", lambda html: shown.append(html.data))
+    with warnings.catch_warnings(action="always"):
+        warnings.showwarning = lambda message, *_: others.append(str(message))
+        page.say_our_warnings.__wrapped__()
+        for category in (EnrolmentWarning, EnrolmentWarning, RuntimeWarning):
+            warnings.warn("Too few", category, stacklevel=1)
+    assert len(shown) == 1 and "Too few" in shown[0]
+    assert others == ["Too few"]

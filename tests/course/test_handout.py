@@ -13,12 +13,10 @@ def open_page(page, handout, name):
     """Returns once every plot of the executed notebook has been drawn."""
     cells = read_notebook(handout / f"{name}.ipynb").cells
     outputs = [output.get("data", {}) for cell in cells for output in cell.get("outputs", [])]
-    n_plots = sum("data-root-id" in output.get("text/html", "") for output in outputs)
+    n_plots = sum('"name":"Figure"' in output.get("text/html", "") for output in outputs)
     page.goto((handout / f"{name}.html").as_uri())
-    plots = page.locator(".output:has([data-root-id])").all()
-    assert len(plots) == n_plots > 0
-    for plot in plots:
-        plot.locator("canvas").first.wait_for(state="attached")
+    assert n_plots > 0
+    page.locator(".output:has(canvas)").nth(n_plots - 1).wait_for()
 
 
 @pytest.mark.parametrize("name", [path.stem for path in NOTEBOOKS])

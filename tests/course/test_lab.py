@@ -31,7 +31,7 @@ def test_a_plot_and_its_control_work_in_jupyterlab(offline_page, lab_address, pr
     page.get_by_text(re.compile(r"Python 3.*\| Idle")).wait_for()
 
     page.get_by_role("menuitem", name="Run", exact=True).click()
-    page.get_by_role("menuitem", name="Run All Cells", exact=True).click()
+    page.get_by_text("Run All Cells", exact=True).click()
     page.locator(".jp-OutputArea-output summary").nth(2).wait_for(state="attached")  # the last cell
 
     output = page.locator(".jp-OutputArea-output", has_text="High-pass edge")
