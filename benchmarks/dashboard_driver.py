@@ -48,7 +48,7 @@ def serving(*arguments: object, command: tuple[str, ...] = COMMAND) -> Iterator[
             time.sleep(0.1)
         yield Server(port, process.pid)
     finally:
-        process.kill()
+        process.terminate()
         process.wait()
 
 

@@ -32,7 +32,7 @@ class Compare(View):
                 column(
                     card(
                         "DET curves",
-                        "Lower left is better. The dot is your threshold on the selected model.",
+                        "Lower left is better. The dot is the selected model's threshold.",
                         self.det,
                     ),
                     self._others,
@@ -40,7 +40,7 @@ class Compare(View):
                 column(
                     card(
                         "Each model",
-                        "EER with its 95% interval; FRR and FAR as fixed before testing.",
+                        "FRR and FAR are as fixed before testing.",
                         self.models,
                         tools=(download("models", self.table),),
                     ),
@@ -81,12 +81,19 @@ class Compare(View):
         for label, result in self._results.items():
             eer, fixed = result.bootstrap.eer, result.fixed
             rates = (percent(fixed.frr), percent(fixed.far)) if fixed else ("n/a", "n/a")
-            shown = markup.fill("{} <small>{}</small>", percent(eer.value), markup.interval(eer))
-            rows.append([label, shown, *rates])
+            interval = markup.fill("<small>{}</small>", markup.interval(eer))
+            rows.append([label, percent(eer.value), interval, *rates])
             if person:
                 own = result.index.person_roc(person) if person in result.index.people else None
                 rows[-1].append(percent(own.eer) if own else "n/a")
-        header = ["Model", "EER", "FRR", "FAR", *([f"EER of {person}"] if person else [])]
+        header = [
+            "Model",
+            "EER",
+            "95% interval",
+            "FRR",
+            "FAR",
+            *([f"EER of {person}"] if person else []),
+        ]
         self.models.object = markup.table(header, rows)
 
     def table(self) -> pd.DataFrame:

@@ -40,6 +40,10 @@ class Text(pn.pane.HTML):
     def _transform_object(self, obj: Any) -> dict[str, Any]:
         return super()._transform_object(str(escape(obj)))
 
+    def _update(self, ref: str, model: Any) -> None:
+        """Panel would also set the stylesheets again, which in a notebook points them at a CDN."""
+        model.text = self._transform_object(self.object)["object"]
+
 
 def text(content: str = "", *classes: str, **options: Any) -> Text:
     return Text(content, disable_math=True, **styled(*classes, **options))

@@ -139,10 +139,9 @@ class Overview(View):
 
     def _notes(self) -> Markup:
         result = self.state.result
-        notes = [
-            "Intervals come from resampling people, since one person's attempts are alike. "
-            "Few people give wide intervals."
-        ]
+        notes = ["Intervals come from resampling people, as one person's attempts are alike."]
+        if (probes := result.index.genuine.n_probes) < len(result.index.genuine):
+            notes[0] += f" The genuine attempts rest on {probes:,} distinct trials."
         if result.source.summary is not None and not result.choice.is_fused:
             row = result.source.summary.set_index("model").loc[result.choice.model]
             notes.append(

@@ -4,6 +4,8 @@ from typing import Any
 
 import panel as pn
 
+from eegauth_lib.course.offline import load_plotting
+
 from . import markup
 from .compare import Compare
 from .components import View, control, styled, text
@@ -38,7 +40,7 @@ class Dashboard(pn.viewable.Viewer):
         )
         watched = ["view", "result", "point", "person", "settled", "problem", *OWN_SETTINGS]
         state.param.watch(self._follow, watched)
-        state.param.watch(lambda event: self._main.param.update(loading=event.new), "busy")
+        state.param.watch(self._show_busy, "busy")
         self._draw()
         self._lead.object = self._describe()
 
@@ -66,13 +68,17 @@ class Dashboard(pn.viewable.Viewer):
         elif "settled" in changed:
             self.view.settle()
 
+    def _show_busy(self, event: Any) -> None:
+        self._main.css_classes = ["main", "busy"] if event.new else ["main"]
+
     def _draw(self) -> None:
         if self.state.result is None:
             self._stage.objects = [text(markup.notice(NOTHING_OPEN))]
             return
-        self.view.draw()
-        if self._stage.objects != [self.view.layout]:
-            self._stage.objects = [self.view.layout]
+        with self.state.param.update(busy=True):
+            self.view.draw()
+            if self._stage.objects != [self.view.layout]:
+                self._stage.objects = [self.view.layout]
 
     def _describe(self) -> str:
         """What is on show, and whatever the reader must know before trusting it."""
@@ -114,6 +120,7 @@ def show(*sources: Openable, **settings: Any) -> Dashboard:
     `settings` are those of `State`, such as `view="People"`. Its `state` can be changed later.
     """
     pn.extension("filedropper", inline=True)
+    load_plotting()
     state = State(Catalogue(sources))
     for name, value in settings.items():
         state.param.update({name: value})

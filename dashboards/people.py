@@ -113,9 +113,9 @@ class People(View):
         """A row per person, worst first unless sorted by name."""
         zoo = self.state.result.menagerie.select_dtypes(exclude=bool)
         table, order = self.state.per_person().merge(zoo, on="person"), self.state.order
-        return (
-            table if order == "person" else table.sort_values(order, ascending=False, kind="stable")
-        )
+        if order == "person":
+            return table
+        return table.sort_values([order, "genuine_mean"], ascending=[False, True])
 
     def pairs(self) -> pd.DataFrame:
         """The matrix as a row for each pair that was compared."""

@@ -66,11 +66,11 @@ class Result:
         rows = self.decisions()
         genuine, impostor = evaluation.select_attempts(rows)
         own = (rows["claimed"] == person).to_numpy() & (genuine | impostor)
-        groups = rows.loc[own, [column, "score"]].assign(genuine=genuine[own]).sort_values("score")
+        claims = rows.loc[own, [column, "score"]].assign(genuine=genuine[own])
         return {
-            str(name): (part["score"].to_numpy()[mine], part["score"].to_numpy()[~mine])
-            for name, part in groups.groupby(column, observed=True)
-            for mine in [part["genuine"].to_numpy()]
+            str(name): (np.sort(part["score"][mine]), np.sort(part["score"][~mine]))
+            for name, part in claims.groupby(column, observed=True, sort=False)  # in time order
+            for mine in [part["genuine"]]
         }
 
     @cached_property

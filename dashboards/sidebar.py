@@ -14,6 +14,7 @@ from .state import TARGET_FAR, State
 from .upload import Upload
 
 SLIDER_STEPS = 200
+BY_FOLD = " People were tested in groups (folds), each with its own threshold and line."
 ENDS = markup.fill(
     '<p class="hint ends"><span>← more let in</span><span>more locked out →</span></p>'
 )
@@ -99,7 +100,7 @@ class Sidebar(pn.viewable.Viewer):
             ],
         )
         if state.picked is None:
-            by_fold = " Each fold has its own." if len(fixed.thresholds) > 1 else ""
+            by_fold = BY_FOLD if len(fixed.thresholds) > 1 else ""
             return figures + markup.hint(f"Set before these attempts were seen.{by_fold}")
         caution = "Picked on test scores, so it flatters: new attempts may do worse."
         probes, target = state.result.index.impostor.n_probes, state.target_far / 100

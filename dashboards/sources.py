@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from importlib.resources import files
 from pathlib import Path
@@ -14,6 +14,10 @@ from eegauth_lib.score_files import MAX_ROWS, read_scores
 from eegauth_lib.study.folder import INFO, SCORES
 
 EXAMPLE = Path(str(files("eegauth_data") / "example"))
+EXAMPLE_NOTE = (
+    "The defaults were developed on these people. Data: EEG Motor Movement/Imagery Dataset "
+    "(Schalk et al., PhysioNet; ODC-By 1.0)."
+)
 #: In a folder, these are offered as score files. bob names its files like `scores-dev`.
 SCORE_PATTERNS = ("*.csv", "*.tsv", "*.txt", "*.parquet", "scores-*")
 #: Loaded sources are shared by all browser tabs, and this many stay in memory.
@@ -121,5 +125,6 @@ def _contents(path: Path) -> list[Path]:
 @lru_cache(SOURCES_KEPT)
 def _load(path: Path, _modified: int) -> Source:
     if path.is_dir():
-        return Source.from_study(load_study(path))
+        source = Source.from_study(load_study(path))
+        return replace(source, notes=[*source.notes, EXAMPLE_NOTE]) if path == EXAMPLE else source
     return Source.from_file(path, path.name)

@@ -28,13 +28,13 @@ def distribution_plot(
     """
     edges, base = _edges(roc), _baseline(roc, log)
     width = edges[1] - edges[0]
-    layers, tallest, left = [], 0.0, edges[0]
+    layers, outlines, tallest, left = [], [], 0.0, edges[0]
     for scores, label, colour in _classes(roc):
         shares = _shares(scores, edges, len(scores))
         tallest = max(tallest, shares.max())
         bars = _bars(edges[:-1], edges[1:], base, shares, label=label)
         layers.append(bars.opts(color=colour, alpha=0.28, line_alpha=0))
-        layers.append(_outline(edges, shares, base, label).opts(color=colour, line_width=1.2))
+        outlines.append(_outline(edges, shares, base, label).opts(color=colour, line_width=1.2))
     if unusable := 100 * (1 - len(above_floor(roc.genuine)) / len(roc.genuine)):
         tallest, left = max(tallest, unusable), left - FLOOR_BINS * width
         bar = _bars([left], [left + width], base, [unusable], label="Unusable")
@@ -56,7 +56,7 @@ def distribution_plot(
     }
     if log:
         defaults["yformatter"] = _plain_numbers()
-    return hv.Overlay(layers).opts(**frame(**defaults | options))
+    return hv.Overlay(layers + outlines).opts(**frame(**defaults | options))
 
 
 def distribution_marks(roc: Roc, point: OperatingPoint, log: bool = False) -> list[hv.Element]:
@@ -73,7 +73,7 @@ def distribution_marks(roc: Roc, point: OperatingPoint, log: bool = False) -> li
         shares = _shares(errors, edges, len(scores)) / kept
         shares = np.minimum(shares, _shares(scores, edges, len(scores)))
         bars = _bars(cut[:-1], cut[1:], base, shares, group=MARK, label=label)
-        marks.append(bars.opts(color=colour, line_alpha=0))
+        marks.append(bars.opts(color=colour, alpha=0.9, line_alpha=0))
     return [*marks, threshold_lines(roc, point)]
 
 

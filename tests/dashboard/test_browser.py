@@ -8,9 +8,11 @@ from statistics import NormalDist
 from urllib.parse import urlparse
 
 import eegauth_dashboard
+import nbformat
 import pandas as pd
 import psutil
 import pytest
+from nbformat.v4 import new_code_cell, new_notebook
 from playwright.sync_api import expect
 
 from benchmarks.dashboard_driver import DRAWN, serving
@@ -21,12 +23,13 @@ expect.set_options(timeout=20_000)
 
 #: The page position of a point, given in data units, of the plot with a CSS class.
 POSITION = """([name, x, y]) => {
-    const pane = [...Bokeh.documents[0].all_models].find(m => m.css_classes?.includes(name))
+    const pane = Bokeh.documents.flatMap(d => [...d.all_models])
+        .find(m => m.css_classes?.includes(name))
     const {frame, el} = Bokeh.index.find_one(pane), box = el.getBoundingClientRect()
     return [box.x + frame.x_scale.compute(x), box.y + frame.y_scale.compute(y)]
 }"""
 #: Whether the plot with a CSS class has a layer of a single point, at x.
-MARKED = """([name, x]) => [...Bokeh.documents[0].all_models]
+MARKED = """([name, x]) => Bokeh.documents.flatMap(d => [...d.all_models])
     .find(m => m.css_classes?.includes(name)).renderers
     .some(r => r.data_source.data.x?.length == 1 && Math.abs(r.data_source.data.x[0] - x) < 1e-6)"""
 
@@ -38,7 +41,7 @@ def server(folder):
 
 
 @contextmanager
-def tab(browser, url):
+def tab(browser, url, drawn=True):
     """A page that must end without a console error or an outside request."""
     faults = []
     with browser.new_page(viewport={"width": 1280, "height": 720}) as page:
@@ -47,15 +50,16 @@ def tab(browser, url):
         local = (urlparse(url).hostname, None)
         page.on("request", lambda r: urlparse(r.url).hostname in local or faults.append(r.url))
         page.goto(url)
-        page.locator("canvas").first.wait_for(timeout=60_000)
-        page.wait_for_function(DRAWN)
+        if drawn:
+            page.locator("canvas").first.wait_for(timeout=60_000)
+            page.wait_for_function(DRAWN)
         yield page
     assert not faults
 
 
 def set_number(page, name, value):
     page.locator(f".{name} input").fill(str(value))
-    page.locator(f".{name} input").press("Enter")
+    page.locator(f".{name} input").press("Tab")
 
 
 def cells(page, table, row):
@@ -235,3 +239,29 @@ def test_panel_serve_works_under_both_loopback_names(browser, folder, study):
             )
         assert accepts(server, f"http://localhost:{server.port}", "/app/ws")
         assert not accepts(server, f"http://elsewhere.invalid:{server.port}", "/app/ws")
+
+
+def test_the_views_work_inside_jupyterlab(browser, folder, good, tmp_path, monkeypatch):
+    for name in ("JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR", "IPYTHONDIR"):
+        monkeypatch.setenv(name, str(tmp_path / name))
+    cell = new_code_cell(f"from eegauth_dashboard import show\nshow({str(folder / 'study')!r})")
+    kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
+    nbformat.write(new_notebook(cells=[cell], metadata=kernel), tmp_path / "views.ipynb")
+    command = ("jupyterlab", "--no-browser", "--allow-root", "--ip=127.0.0.1", str(tmp_path))
+    options = ("--IdentityProvider.token=test", "--LabApp.news_url=")
+    with (
+        serving(*options, command=command) as server,
+        tab(browser, f"{server.url}doc/tree/views.ipynb?token=test", drawn=False) as page,
+    ):
+        page.set_viewport_size({"width": 1600, "height": 1200})
+        page.get_by_text(re.compile(r"Python 3.*\| Idle")).wait_for(timeout=60_000)
+        page.locator(".jp-Cell .cm-content").press("Control+Enter")
+        page.locator(".plot-distributions canvas").first.wait_for(timeout=60_000)
+        set_number(page, "threshold-value", 1.25)
+        far = evaluation.ScoreIndex(good).roc.far(1.25)
+        expect(page.locator(".figure.far strong")).to_have_text(percent(far))
+        page.wait_for_function(MARKED, arg=["plot-distributions", 1.25])
+        page.get_by_role("button", name="People", exact=True).click()
+        page.locator(".plot-errors canvas").first.wait_for()
+        page.mouse.click(*point_at(page, "people", 0, 1))
+        expect(page.locator(".plot-person canvas").first).to_be_visible()
