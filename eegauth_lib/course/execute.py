@@ -7,6 +7,7 @@ import nbformat
 import papermill
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
+from nbclient.exceptions import DeadKernelError
 
 from ..errors import InputError
 
@@ -40,6 +41,8 @@ def execute_notebook(notebook: Path, copy: Path, **parameters: object) -> str | 
         )
     except papermill.PapermillExecutionError as error:
         return f"cell {error.exec_count} raised {error.ename}: {error.evalue}"
+    except DeadKernelError:
+        return "Python was killed while running it. If memory ran out, choose fewer people."
     return None
 
 

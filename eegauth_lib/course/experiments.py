@@ -37,9 +37,15 @@ def score_vubm(
     folds: Sequence[Fold] | None = None,
     seed: int = 0,
 ) -> pd.DataFrame:
-    """The default authenticator on trials `X`, which have a row of `table` each."""
+    """The default authenticator on trials `X`, which have a row of `table` each.
+
+    Its gate is held open, since an experiment's signal, one band say, may be unlike EEG on purpose.
+    """
     model = make_authenticator("vubm", sfreq=sfreq, target_far=None, random_state=seed)
-    features = {name: extract(X, sfreq) for name, extract in model.extractors.items()}
+    features = {
+        "vitals": model.extractors["vitals"](X[:1], sfreq).repeat(len(X), axis=0),
+        model.feature: model.extractors[model.feature](X, sfreq),
+    }
 
     def select(rows: np.ndarray) -> dict[str, np.ndarray]:
         return {name: values[rows] for name, values in features.items()}

@@ -4,7 +4,6 @@ nbconvert's own templates fetch MathJax and require.js from a CDN. Ours holds Bo
 the MathJax that Bokeh ships, so a page needs neither a network nor a running Python.
 """
 
-import copy
 import re
 from pathlib import Path
 from typing import NamedTuple
@@ -32,9 +31,7 @@ class Page(NamedTuple):
 
 def write_handout(folder: Path) -> Path:
     """Write a page for each of the course's notebooks in `folder`. Returns the contents page."""
-    copies = (folder / notebook.name for notebook in course_notebooks())
-    notebooks = {path.stem: read_notebook(path) for path in copies if path.exists()}
-    pages = [_page(name, notebook) for name, notebook in notebooks.items()]
+    pages = [_page(path) for path in course_notebooks() if (folder / path.name).exists()]
     exporter = HTMLExporter(
         template_file="handout.html.j2",
         extra_template_paths=[str(TEMPLATES)],
@@ -43,31 +40,30 @@ def write_handout(folder: Path) -> Path:
     shared = {"pages": pages, "code_css": HtmlFormatter().get_style_defs(".highlight")}
     scripts = _scripts()
     for page in pages:
-        linked = _link_pages(notebooks[page.name], set(notebooks))
-        html, _ = exporter.from_notebook_node(linked, {**shared, "page": page, "scripts": scripts})
+        notebook = read_notebook(folder / f"{page.name}.ipynb")
+        _link_pages(notebook, {page.name for page in pages})
+        html, _ = exporter.from_notebook_node(
+            notebook, {**shared, "page": page, "scripts": scripts}
+        )
         (folder / f"{page.name}.html").write_text(html, encoding="utf-8")
     html, _ = exporter.from_notebook_node(_contents(pages), shared)
     (folder / CONTENTS).write_text(html, encoding="utf-8")
     return folder / CONTENTS
 
 
-def _page(name: str, notebook: NotebookNode) -> Page:
-    # papermill puts its own cells above the title of a notebook that failed.
-    opening = next(cell.source for cell in notebook.cells if cell.source.startswith("# "))
-    title, lead, *_ = opening.split("\n\n")
-    return Page(name, title.removeprefix("# "), lead)
+def _page(original: Path) -> Page:
+    title, lead, *_ = read_notebook(original).cells[0].source.split("\n\n")
+    return Page(original.stem, title.removeprefix("# "), lead)
 
 
-def _link_pages(notebook: NotebookNode, names: set[str]) -> NotebookNode:
+def _link_pages(notebook: NotebookNode, names: set[str]) -> None:
     """Point links between notebooks at their pages, or unlink them where there is no page."""
-    linked = copy.deepcopy(notebook)
-    for cell in linked.cells:
+    for cell in notebook.cells:
         if cell.cell_type == "markdown":
             cell.source = _LINK_TO_NOTEBOOK.sub(
                 lambda link: f"[{link[1]}]({link[2]}.html)" if link[2] in names else link[1],
                 cell.source,
             )
-    return linked
 
 
 def _contents(pages: list[Page]) -> NotebookNode:

@@ -86,6 +86,11 @@ def test_the_users_own_python3_kernel_is_not_used(tmp_path, monkeypatch):
     assert execute_notebook(notebook, tmp_path / "copy.ipynb") is None
 
 
+def test_a_kernel_that_dies_is_a_failure_and_no_crash(tmp_path):
+    notebook = small_notebook(tmp_path / "small.ipynb", "import os\nos._exit(1)")
+    assert "fewer people" in execute_notebook(notebook, tmp_path / "copy.ipynb")
+
+
 def test_copies_find_their_data_from_any_folder(small_course, recordings, tmp_path):
     out = tmp_path / "week {1}"
     assert main(["notebooks", "--data", "recordings", "--out", out.name]) == 0

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from eegauth_lib import load_trials, make_authenticator, plots
+from eegauth_lib.constants import FLOOR_SCORE
 from eegauth_lib.course import score_folds, score_vubm
 from eegauth_lib.datasets import SimulatedCohort
 from eegauth_lib.evaluation import index_models, protocols
@@ -37,6 +38,11 @@ def test_vubm_scores_are_the_authenticators_own(trials):
     auth = make_authenticator("vubm", target_far=None, random_state=3).fit(trials[fold.train])
     expected = auth.claim_scores(trials.X[scores["trial"]], scores["claimed"].to_numpy(str))
     np.testing.assert_allclose(scores["score"], expected, atol=1e-4)
+
+
+def test_vubm_scores_what_its_gate_would_refuse(trials):
+    X = trials.X * np.where(trials.table["subject"] == "sim02", 1e3, 1)[:, None, None]
+    assert (score_vubm(trials.table, X, trials.sfreq)["score"] > FLOOR_SCORE).all()
 
 
 def test_estimates_of_one_name_share_a_row():
