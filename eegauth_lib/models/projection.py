@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import scipy.linalg
 
+SQUASH_SCALE = 1.4  # in units of the features' RMS deviation
 WHITENING_SHRINKAGE = 2.0  # in units of the mean within-person variance
 RIDGE = 0.1
 #: Larger enrolments are summarised by this many vectors, so that fitting grows linearly.
@@ -35,7 +36,7 @@ def fit_projection(vectors: np.ndarray, people: np.ndarray) -> tuple[Projection,
     """
     members = [np.flatnonzero(people == person) for person in range(people.max() + 1)]
     centre = vectors.mean(axis=0)
-    spread = np.sqrt(np.asarray(vectors.var(axis=0).mean()) + np.float32(1e-12))
+    spread = np.asarray(SQUASH_SCALE * np.sqrt(vectors.var(axis=0).mean() + 1e-12))
     squashed = _squash(vectors, centre, spread)
     axes, damping = _nuisance(squashed, people, members)
     whitened = _whiten(squashed, axes, damping)
