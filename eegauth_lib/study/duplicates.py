@@ -17,6 +17,9 @@ FINGERPRINT_BAND = (2.0, 30.0)
 SAME_WITHIN = 0.1
 #: Fewer phases than this could agree by chance, so they must agree a hundred times more closely.
 ENOUGH_PHASES = 50
+FEWEST_PHASES = 6  # a trial with fewer gets no fingerprint
+#: Below this share of a channel's peak lies leakage from other bands, whose phases trials share.
+LEAKAGE = 1e-5
 ADVICE = "Keep one copy of each, or correct the table of recordings."
 
 
@@ -36,13 +39,15 @@ def fingerprint(X: np.ndarray, sfreq: float) -> np.ndarray:
     strong rhythm, which different trials share, cannot make them look the same.
     """
     low, high = np.searchsorted(fft.rfftfreq(X.shape[-1], 1 / sfreq), FINGERPRINT_BAND)
-    spectra = fft.rfft(X * np.hanning(X.shape[-1]))[..., low:high]
-    phases = np.sign(spectra).reshape(len(X), -1)  # unit complex numbers
-    n_phases = phases.shape[1]
-    directions = np.random.default_rng(0).standard_normal((2, n_phases, FINGERPRINT_SIZE))
+    spectra = fft.rfft(X * np.hanning(X.shape[-1] + 1)[:-1])
+    sizes = np.abs(spectra)
+    audible = sizes[..., low:high] > LEAKAGE * sizes.max(axis=-1, keepdims=True)
+    phases = (np.sign(spectra[..., low:high]) * audible).reshape(len(X), -1)  # of length 1 or 0
+    directions = np.random.default_rng(0).standard_normal((2, phases.shape[1], FINGERPRINT_SIZE))
     projections = phases.real @ directions[0] + phases.imag @ directions[1]
-    magnification = 1 if n_phases >= ENOUGH_PHASES else 100
-    return magnification * projections / np.sqrt(n_phases * FINGERPRINT_SIZE)
+    n_phases = np.count_nonzero(phases, axis=1, keepdims=True)
+    magnification = np.select([n_phases >= ENOUGH_PHASES, n_phases >= FEWEST_PHASES], [1, 100])
+    return magnification * projections / np.sqrt(n_phases.clip(1) * FINGERPRINT_SIZE)
 
 
 def refuse_identical_trials(fingerprints: np.ndarray, table: pd.DataFrame) -> None:

@@ -46,6 +46,13 @@ def test_shared_hum_and_rhythm_do_not_make_trials_the_same(shape):
     assert pdist(fingerprint(X, 160)).min() > 2 * SAME_WITHIN
 
 
+def test_trials_with_nothing_in_the_band_are_no_duplicates(small_trials):
+    spectra = np.fft.rfft(small_trials.X[:, :1])
+    spectra[..., : 30 * 4] = 0
+    prints = fingerprint(np.fft.irfft(spectra), small_trials.sfreq)
+    assert not prints.any()
+
+
 def test_flat_trials_are_no_duplicates(small_trials):
     flat = replace(
         small_trials, X=small_trials.X * (np.arange(len(small_trials)) > 5)[:, None, None]
