@@ -77,7 +77,10 @@ class Study:
         with TemporaryDirectory(prefix=".partial-study-", dir=_nearest_existing(folder)) as area:
             staged = Path(area, "study")
             staged.mkdir()
-            self._labelled_scores().to_parquet(staged / SCORES, index=False, compression="zstd")
+            labels = [column for column in self.scores if column not in ("score", "llr")]
+            self._labelled_scores().to_parquet(
+                staged / SCORES, index=False, compression="zstd", use_dictionary=labels
+            )
             for name, text in texts.items():
                 (staged / name).write_text(text, encoding="utf-8", newline="")
             check_destination(folder, overwrite)  # another run may have finished meanwhile
