@@ -17,7 +17,7 @@ from .state import State
 class Compare(View):
     def __init__(self, state: State) -> None:
         super().__init__(state)
-        self.det, self.forest = LivePlot("compare", 400), LivePlot("differences", 170)
+        self.det, self.forest = LivePlot(state, "compare", 400), LivePlot(state, "differences", 170)
         self.models, self.differences = text("", "models"), text("", "differences")
         self.origins = text("", "origins")
         self._others = card(
@@ -42,7 +42,7 @@ class Compare(View):
                         "Each model",
                         "FRR and FAR are as fixed before testing.",
                         self.models,
-                        tools=(download("models", self.table),),
+                        tools=(download(state, "models", self.table),),
                     ),
                     card(
                         "Is the difference real?",
@@ -50,7 +50,7 @@ class Compare(View):
                         "could be the luck of who took part.",
                         self._forest,
                         self.differences,
-                        tools=(download("differences", lambda: self._compared),),
+                        tools=(download(state, "differences", lambda: self._compared),),
                     ),
                 ),
             )
@@ -60,7 +60,7 @@ class Compare(View):
         state = self.state
         self._results, origins = self._gather()
         self._curves = {label: result.roc for label, result in self._results.items()}
-        self.det.show(det_plot(self._curves, state.point, **self.det.options))
+        self.det.draw(det_plot(self._curves, state.point, **self.det.options))
         self._others.visible = len(state.catalogue.names) > 1
         self.origins.object = markup.join(map(markup.hint, origins))
         # With the selected model last, it is the one that is subtracted.
@@ -141,7 +141,7 @@ class Compare(View):
                 "on several studies."
             )
             return
-        self.forest.show(
+        self.forest.draw(
             difference_plot(rows, xlabel="EER difference (points)", **self.forest.options)
         )
         self.differences.object = markup.table(

@@ -9,13 +9,14 @@ import holoviews as hv
 import pandas as pd
 import panel as pn
 from bokeh.models import BoxZoomTool, ResetTool, SaveTool
+from bokeh.models.annotations.labels import Label
 from markupsafe import escape
 
 from eegauth_lib.plots import style
 from eegauth_lib.spreadsheet import to_csv
 
 from . import markup
-from .state import State
+from .state import State, with_document
 
 _COLOURS = {name: getattr(style, name) for name in ("GENUINE", "IMPOSTOR", "INK", "MUTED", "GRID")}
 CSS = (
@@ -69,11 +70,17 @@ def control(kind: Any, parameter: Any, *classes: str, **options: Any) -> pn.widg
     return kind.from_param(parameter, **styled(*classes, **options))
 
 
-def download(name: str, table: Callable[[], pd.DataFrame]) -> pn.widgets.FileDownload:
+def download(state: State, name: str, table: Callable[[], pd.DataFrame]) -> pn.widgets.Widget:
     """A button that saves the table as it is at the time of the click."""
+
+    def content() -> io.BytesIO:
+        rows = table()
+        if state.result.source.simulated and "simulated" not in rows:
+            rows = rows.assign(simulated=True)
+        return io.BytesIO(to_csv(rows).encode("utf-8-sig"))  # Excel needs the byte order mark
+
     return pn.widgets.FileDownload(
-        # The byte order mark makes Excel read names as UTF-8.
-        callback=lambda: io.BytesIO(to_csv(table()).encode("utf-8-sig")),
+        callback=content,
         filename=f"{name}.csv",
         label="Save CSV",
         **styled("quiet", f"save-{name}", width=84, height=28),
@@ -86,23 +93,25 @@ class LivePlot(pn.viewable.Viewer):
     A `DynamicMap` would revisit every layer, and take most of the time allowed for a move.
     """
 
-    def __init__(self, name: str, height: int, on_tap: Callable[..., None] | None = None) -> None:
+    def __init__(
+        self, state: State, name: str, height: int, on_tap: Callable[..., None] | None = None
+    ) -> None:
         super().__init__()
         self._pane = pn.pane.HoloViews(linked_axes=False, **styled(f"plot-{name}", height=height))
-        self._name, self._on_tap = name, on_tap
+        self._state, self._name, self._on_tap = state, name, on_tap
         self._drawn: Any = None
         #: To pass to the function that makes the plot.
-        self.options = {"height": height}
+        self.options: dict[str, Any] = {"height": height}
 
     def __panel__(self) -> pn.pane.HoloViews:
         return self._pane
 
-    def show(self, plot: hv.Overlay) -> None:
+    def draw(self, plot: hv.Overlay) -> None:
         self._drawn = None
         plot.opts(hooks=[*plot.opts.get().kwargs["hooks"], self._adopt])
         if on_tap := self._on_tap:
             self._taps = hv.streams.Tap(source=plot)
-            self._taps.add_subscriber(lambda x, y: on_tap(x, y))
+            self._taps.add_subscriber(lambda x, y: with_document(lambda: on_tap(x, y)))
         self._pane.object = plot
 
     def move(self, *marks: hv.Element) -> None:
@@ -110,14 +119,10 @@ class LivePlot(pn.viewable.Viewer):
         moved = {(type(mark), mark.label): mark for mark in marks}
         if self._drawn is None:
             return
-        with pn.io.unlocked():  # clicks and timers run without the document's lock
-            for layer in self._drawn.subplots.values():
-                old = layer.hmap.last
-                if (
-                    old.group == style.MARK
-                    and (new := moved.get((type(old), old.label))) is not None
-                ):
-                    layer.handles["source"].data = dict(layer.get_data(new, {}, {})[0])
+        for layer in self._drawn.subplots.values():
+            old = layer.hmap.last
+            if old.group == style.MARK and (new := moved.get((type(old), old.label))) is not None:
+                layer.handles["source"].data = dict(layer.get_data(new, {}, {})[0])
         if self._drawn.comm:  # in a notebook
             self._drawn.push()
 
@@ -127,6 +132,10 @@ class LivePlot(pn.viewable.Viewer):
         zoom = BoxZoomTool()
         toolbar.tools = [SaveTool(filename=self._name), zoom, ResetTool(), *hidden]
         toolbar.active_drag = zoom
+        if self._state.result.source.simulated:  # so that a saved image says so too
+            corner: dict[str, Any] = {"x": 4, "y": 2, "x_units": "canvas", "y_units": "canvas"}
+            look: dict[str, Any] = {"text_font_size": "10px", "text_color": style.MUTED}
+            drawn.state.add_layout(Label(text="simulated", level="overlay", **corner, **look))
 
 
 class View(pn.viewable.Viewer):

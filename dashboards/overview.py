@@ -28,7 +28,7 @@ class Overview(View):
     def __init__(self, state: State) -> None:
         super().__init__(state)
         self.figures, self.notes = text("", "figures"), text("", "notes")
-        self.plot = LivePlot("distributions", 300, self.tap_threshold)
+        self.plot = LivePlot(state, "distributions", 300, self.tap_threshold)
         self.layout = column(
             self.figures,
             card(
@@ -38,7 +38,7 @@ class Overview(View):
                 self.plot,
                 tools=(
                     control(pn.widgets.Checkbox, state.param.magnified, "log", width=130),
-                    download("figures", self.table),
+                    download(state, "figures", self.table),
                 ),
             ),
             self.notes,
@@ -47,7 +47,7 @@ class Overview(View):
     def draw(self) -> None:
         state, result = self.state, self.state.result
         own = result.index.person_roc(state.person) if state.person else None
-        self.plot.show(
+        self.plot.draw(
             distribution_plot(
                 result.roc, state.point, log=state.magnified, person=own, **self.plot.options
             )
@@ -64,10 +64,10 @@ class Overview(View):
         """The figures on show, beside those at the threshold fixed beforehand."""
         state, result = self.state, self.state.result
         index, bootstrap = result.index, result.bootstrap
-        thresholds = {"fixed before testing": None} if result.fixed else {}
+        thresholds: dict[str, float | None] = {"fixed before testing": None} if result.fixed else {}
         if state.picked is not None:
             thresholds["picked on test scores"] = state.picked
-        rows = [("eer", "", None, *bootstrap.eer, None, None)]
+        rows: list[tuple] = [("eer", "", None, *bootstrap.eer, None, None)]
         for origin, threshold in thresholds.items():
             rates = bootstrap.rates(threshold)
             rows.append(
@@ -78,7 +78,7 @@ class Overview(View):
             )
         columns = ["measure", "origin", "threshold", "value", "low", "high", "errors", "attempts"]
         table = pd.DataFrame(rows, columns=columns).astype({"errors": "Int64", "attempts": "Int64"})
-        return table.assign(model=state.model, simulated=result.source.simulated)
+        return table.assign(model=state.model)
 
     def _figures(self) -> Markup:
         state, index = self.state, self.state.result.index

@@ -26,10 +26,10 @@ REACH = 0.06
 class People(View):
     def __init__(self, state: State) -> None:
         super().__init__(state)
-        self.spread = LivePlot("people", 240, self._tap_column)
-        self.errors = LivePlot("errors", 220, self._tap_column)
-        self.zoo = LivePlot("menagerie", 340, self._tap_animal)
-        self.matrix = LivePlot("matrix", 340, self._tap_row)
+        self.spread = LivePlot(state, "people", 240, self._tap_column)
+        self.errors = LivePlot(state, "errors", 220, self._tap_column)
+        self.zoo = LivePlot(state, "menagerie", 340, self._tap_animal)
+        self.matrix = LivePlot(state, "matrix", 340, self._tap_row)
         self.person = Person(state)
         self.page = pn.widgets.Select(label="Show", **styled("page", width=110))
         self.page.param.watch(self._turn_page, "value")
@@ -60,14 +60,14 @@ class People(View):
                     f"not tried. Of many people, the {MATRIX_SIDE} most involved at equal error "
                     "are shown.",
                     self.matrix,
-                    tools=(download("impostors", self.pairs),),
+                    tools=(download(state, "impostors", self.pairs),),
                 ),
             ),
             card(
                 "Everyone's errors",
                 "How often each person is locked out, and how often others get in as them.",
                 self.errors,
-                tools=(download("people", self.table),),
+                tools=(download(state, "people", self.table),),
             ),
         )
 
@@ -83,7 +83,7 @@ class People(View):
             self.page.param.update(options=pages, value=(0, PAGE), visible=n_people > PAGE)
         self._follow_page()
         zoo = state.result.menagerie
-        self.zoo.show(menagerie_plot(zoo, selected=state.person, **self.zoo.options))
+        self.zoo.draw(menagerie_plot(zoo, selected=state.person, **self.zoo.options))
         self._draw_matrix()
         self.person.draw()
 
@@ -118,9 +118,7 @@ class People(View):
         return table.sort_values([order, "genuine_mean"], ascending=[False, True])
 
     def pairs(self) -> pd.DataFrame:
-        """The matrix as a row for each pair that was compared."""
-        matrix = evaluation.impostor_matrix(self.state.result.index, self.state.picked)
-        return matrix.stack().dropna().rename("accepted_share").reset_index()
+        return evaluation.impostor_pairs(self.state.result.index, self.state.picked)
 
     def _turn_page(self, _event: Any) -> None:
         if self.shown:  # or else `draw` is only listing the pages
@@ -133,11 +131,12 @@ class People(View):
         if people == self.shown:
             self.errors.move(*person_errors_marks(table))
             return
-        self.shown, options = people, {"people": people, **self.spread.options}
-        self.spread.show(
+        self.shown = people
+        options = {"people": people} | self.spread.options
+        self.spread.draw(
             people_plot(state.result.index, state.point, selected=state.person, **options)
         )
-        self.errors.show(person_errors_plot(table, selected=state.person, **self.errors.options))
+        self.errors.draw(person_errors_plot(table, selected=state.person, **self.errors.options))
 
     def _involved(self) -> tuple[list[str], ...]:
         """The matrix's rows and columns. They stay put as the threshold moves."""
@@ -149,13 +148,15 @@ class People(View):
 
     def _draw_matrix(self) -> None:
         self._claimed, self._actual = self._involved()
-        self.matrix.show(
+        self.matrix.draw(
             matrix_plot(self._matrix(), selected=self.state.person, **self.matrix.options)
         )
 
     def _matrix(self) -> pd.DataFrame:
-        matrix = evaluation.impostor_matrix(self.state.result.index, self.state.picked)
-        return matrix.loc[self._claimed, self._actual]
+        pairs = self.pairs()
+        pairs = pairs[pairs["claimed"].isin(self._claimed) & pairs["actual"].isin(self._actual)]
+        matrix = pairs.pivot(index="claimed", columns="actual", values="far")
+        return matrix.reindex(index=self._claimed, columns=self._actual)
 
     def _open(self, people: list[str], position: float) -> None:
         if 0 <= round(position) < len(people):

@@ -21,15 +21,15 @@ class Person(View):
     def __init__(self, state: State) -> None:
         super().__init__(state)
         self.heading, self.closest = text("", "person-heading"), text("", "closest")
-        self.plot = LivePlot("person", 230)
+        self.plot = LivePlot(state, "person", 230)
         self.grouping = pn.widgets.RadioButtonGroup(
             options=GROUPINGS, **styled("quiet", "grouping", width=210, height=28)
         )
         self.grouping.param.watch(lambda _: self._draw_plot(), "value")
         close = pn.widgets.Button(label="Close", **styled("quiet", width=60, height=28))
-        close.on_click(lambda _: state.param.update(person=""))
+        close.on_click(lambda _: setattr(state, "person", ""))
         impostors = pn.Column(
-            self.closest, download("closest", self.table), **styled("spaced", width=330)
+            self.closest, download(state, "closest", self.table), **styled("spaced", width=330)
         )
         self.layout = pn.Column(
             row(self.heading, self.grouping, close),
@@ -82,6 +82,6 @@ class Person(View):
             kinds = result.index.genuine, result.index.impostor
             groups = {"all": tuple(kind.by_claimed[position] for kind in kinds)}
             label = f"These scores have no {column} column"
-        self.plot.show(
+        self.plot.draw(
             spread_plot(groups, result.roc, state.point, xlabel=label, **self.plot.options)
         )

@@ -13,8 +13,6 @@ from eegauth_lib.score_files import flip
 from .sources import Source
 
 BOTH_HANDS = "both-hands"
-#: Results kept for each source, beyond one for each of its models.
-SPARE_RESULTS = 3
 
 
 class Choice(NamedTuple):
@@ -81,21 +79,17 @@ class Result:
     def inverted(self) -> bool:
         return self.roc.looks_inverted
 
-    def point(self, threshold: float | None) -> OperatingPoint:
-        """The errors at a threshold, or with None those of the stored decisions."""
-        if threshold is None and self.fixed:
-            return self.fixed
-        return OperatingPoint.at(self.roc, threshold)
-
 
 def result_of(source: Source, choice: Choice) -> Result:
-    """The result for a choice, from the few that the source keeps if it is among them."""
+    """The source keeps its results on single trials, and those under the latest other rule."""
+    kept = source.results
     if not choice.is_fused:
         choice = Choice(choice.model, choice.flipped)
-    kept = source.results
-    kept[choice] = kept.pop(choice, None) or Result(source, choice)
-    if len(kept) > len(source.models) + SPARE_RESULTS:
-        del kept[next(iter(kept))]
+    if choice not in kept:
+        for earlier in list(kept) if choice.is_fused else ():
+            if earlier.is_fused and (earlier.rule, earlier.trials) != (choice.rule, choice.trials):
+                del kept[earlier]
+        kept[choice] = Result(source, choice)
     return kept[choice]
 
 

@@ -26,6 +26,7 @@ def browser_tab(catalogue: Catalogue) -> pn.Template:
     """A dashboard that starts as the URL says, and keeps the URL up to date."""
     pn.extension("filedropper")
     location = pn.state.location
+    assert location is not None  # there is one in every server session
     state = address.from_query(catalogue, location.search)
 
     def write_address(*_: Any) -> None:
@@ -39,11 +40,9 @@ def browser_tab(catalogue: Catalogue) -> pn.Template:
 def allow_both_loopback_names() -> None:
     """Left alone, `panel serve` refuses a page opened as 127.0.0.1. Chosen origins are kept."""
     chosen = settings.allowed_ws_origin() or any("--allow-websocket" in a for a in sys.orig_argv)
-    context = pn.state.curdoc.session_context
-    if context and not chosen:
-        name, _, port = context.request.host.partition(":")
-        if name in LOOPBACK_NAMES:
-            settings.allowed_ws_origin = [f"{name}:{port or 80}" for name in LOOPBACK_NAMES]
+    name, _, port = str(pn.state.headers.get("Host")).partition(":")
+    if name in LOOPBACK_NAMES and not chosen:
+        settings.allowed_ws_origin = [f"{name}:{port or 80}" for name in LOOPBACK_NAMES]
 
 
 def serve(

@@ -54,7 +54,7 @@ class Sidebar(pn.viewable.Viewer):
             Upload(state),
             **styled("sidebar", width=290),
         )
-        self._shown = math.nan
+        self._shown = self._dragged = math.nan
         for widget in (self._slider, self._exact):
             widget.param.watch(self._set_threshold, "value")
         state.param.watch(self._follow, ["result", "point", "preset"])
@@ -65,7 +65,9 @@ class Sidebar(pn.viewable.Viewer):
 
     def _set_threshold(self, event: Any) -> None:
         if event.new is not None and event.new != self._shown:
+            self._dragged = event.new if event.obj is self._slider else math.nan
             self.state.threshold = event.new
+            self._dragged = math.nan
 
     def _follow(self, *_: Any) -> None:
         state = self.state
@@ -81,7 +83,7 @@ class Sidebar(pn.viewable.Viewer):
         self._shown = round(state.threshold, digits + 2)
         start, end = math.floor(low / step) * step, math.ceil(high / step) * step
         self._slider.param.update(start=start, end=end, step=step)
-        if abs(self._slider.value - self._shown) > step / 100:  # an echo would fight a drag
+        if self._dragged != state.threshold:  # an echo would fight the drag
             self._slider.value = self._shown
         self._exact.param.update(step=step, value=self._shown)
         self._readout.object = self._figures()
@@ -100,7 +102,7 @@ class Sidebar(pn.viewable.Viewer):
             ],
         )
         if state.picked is None:
-            by_fold = BY_FOLD if len(fixed.thresholds) > 1 else ""
+            by_fold = BY_FOLD if len(state.point.thresholds) > 1 else ""
             return figures + markup.hint(f"Set before these attempts were seen.{by_fold}")
         caution = "Picked on test scores, so it flatters: new attempts may do worse."
         probes, target = state.result.index.impostor.n_probes, state.target_far / 100

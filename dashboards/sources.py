@@ -8,6 +8,7 @@ from importlib.resources import files
 from pathlib import Path
 
 import pandas as pd
+import pyarrow as pa
 
 from eegauth_lib import InputError, Study, load_study
 from eegauth_lib.score_files import MAX_ROWS, read_scores
@@ -15,11 +16,12 @@ from eegauth_lib.study.folder import INFO, SCORES
 
 EXAMPLE = Path(str(files("eegauth_data") / "example"))
 EXAMPLE_NOTE = (
-    "The defaults were developed on these people. Data: EEG Motor Movement/Imagery Dataset "
-    "(Schalk et al., PhysioNet; ODC-By 1.0)."
+    "The defaults were developed on these people. Data: Schalk et al., PhysioNet, ODC-By 1.0."
 )
 #: In a folder, these are offered as score files. bob names its files like `scores-dev`.
 SCORE_PATTERNS = ("*.csv", "*.tsv", "*.txt", "*.parquet", "scores-*")
+#: What a study's scores.parquet says of itself.
+FACTS = {"description": str, "simulated": bool, "seed": int, "trial_seconds": float}
 #: Loaded sources are shared by all browser tabs, and this many stay in memory.
 SOURCES_KEPT = 6
 
@@ -47,17 +49,14 @@ class Source:
     @classmethod
     def from_file(cls, file: Path | bytes, name: str, max_rows: int = MAX_ROWS) -> "Source":
         scores = read_scores(file, name, max_rows)
-        known, scores.attrs = scores.attrs, {}  # a study's scores.parquet describes itself
+        known, scores.attrs = scores.attrs, {}
         description = (
             f"{len(scores):,} scores of {len(scores['claimed'].cat.categories):,} people from "
             f"{name}. The file does not say what lay between enrolment and probe."
         )
-        return cls(
-            scores,
-            str(known.get("description", description)),
-            known["notes"],
-            **{key: known[key] for key in ("simulated", "seed", "trial_seconds") if key in known},
-        )
+        facts = {key: known[key] for key, kind in FACTS.items() if isinstance(known.get(key), kind)}
+        facts.setdefault("description", description)
+        return cls(scores, notes=known["notes"], **facts)
 
     @cached_property
     def models(self) -> list[str]:
@@ -124,7 +123,10 @@ def _contents(path: Path) -> list[Path]:
 
 @lru_cache(SOURCES_KEPT)
 def _load(path: Path, _modified: int) -> Source:
-    if path.is_dir():
-        source = Source.from_study(load_study(path))
-        return replace(source, notes=[*source.notes, EXAMPLE_NOTE]) if path == EXAMPLE else source
-    return Source.from_file(path, path.name)
+    source = (
+        Source.from_study(load_study(path)) if path.is_dir() else Source.from_file(path, path.name)
+    )
+    pa.default_memory_pool().release_unused()  # Arrow would hold on to as much again as the table
+    if path == EXAMPLE:
+        return replace(source, description=f"Example study: {source.description} {EXAMPLE_NOTE}")
+    return source

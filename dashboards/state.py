@@ -2,12 +2,13 @@
 
 import asyncio
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import panel as pn
 import param
 
 from eegauth_lib import InputError, evaluation
@@ -35,26 +36,26 @@ SETTLE_SECONDS = 0.3
 
 
 class State(param.Parameterized):
-    view = param.Selector(objects=list(VIEWS))
-    source = param.Selector(label="Scores", check_on_set=True)
-    model = param.Selector(check_on_set=True)
+    view: param.Selector = param.Selector(objects=list(VIEWS))
+    source: param.Selector = param.Selector(label="Scores", check_on_set=True)
+    model: param.Selector = param.Selector(check_on_set=True)
     flipped = param.Boolean(label="Lower scores are more alike")
-    rule = param.Selector(objects=RULES)
+    rule: param.Selector = param.Selector(objects=RULES)
     trials = param.Integer(1, bounds=(1, 30), label="Trials per decision")
-    person = param.Selector(objects=EVERYONE)
-    preset = param.Selector(objects=PRESETS)
+    person: param.Selector = param.Selector(objects=EVERYONE)
+    preset: param.Selector = param.Selector(objects=PRESETS)
     threshold = param.Number(0.0)
     target_far = param.Number(1.0, bounds=(0, 100), step=0.1, label="Target FAR (%)")
     impostor_share = param.Number(10.0, bounds=(0.001, 99.999), step=1, label="Impostors (%)")
     lockout_cost = param.Number(1.0, bounds=(0.001, 1e6), step=1, label="Lock-out cost")
     breakin_cost = param.Number(10.0, bounds=(0.001, 1e6), step=1, label="Break-in cost")
     magnified = param.Boolean(label="Magnify the tails")
-    order = param.Selector(objects=ORDERS, label="Sort by")
+    order: param.Selector = param.Selector(objects=ORDERS, label="Sort by")
     others = param.ListSelector([], objects=[], label="Also compare with")
 
-    # What follows from the above.
-    result = param.ClassSelector(class_=Result)
-    point = param.ClassSelector(class_=OperatingPoint)
+    # What follows from the above. Until some scores open there is no result, and no view.
+    result: "param.Parameter[Result]" = param.Parameter()
+    point: "param.Parameter[OperatingPoint]" = param.Parameter()
     settled = param.Event()
     problem = param.String()
     busy = param.Boolean()
@@ -161,11 +162,11 @@ class State(param.Parameterized):
 
     def _apply_preset(self) -> None:
         roc, fixed = self.result.roc, self.result.fixed
-        if self.preset == FIXED and fixed is None:
-            self.preset = EQUAL_ERROR
         if self.preset == FIXED:
-            self.threshold, self.point = float(np.median(fixed.thresholds)), fixed
-            return
+            if fixed:
+                self.threshold, self.point = float(np.median(fixed.thresholds)), fixed
+                return
+            self.preset = EQUAL_ERROR
         if self.preset == TARGET_FAR:
             self.threshold = roc.threshold_at_far(self.target_far / 100)
         elif self.preset == LEAST_COST:
@@ -179,4 +180,9 @@ class State(param.Parameterized):
     async def _settle(self, event: Any) -> None:
         await asyncio.sleep(SETTLE_SECONDS)
         if self.point is event.new:
-            self.param.trigger("settled")
+            with_document(lambda: self.param.trigger("settled"))
+
+
+def with_document(action: Callable[[], None]) -> None:
+    """Clicks on plots and timers run without the lock that moving a plot's marks needs."""
+    pn.state.execute(action, schedule=True)

@@ -7,7 +7,7 @@ import panel as pn
 
 from eegauth_lib import evaluation
 from eegauth_lib.evaluation import Roc, percent
-from eegauth_lib.plots import det_plot, duration_plot, rates_plot, roc_plot
+from eegauth_lib.plots import OperatingPoint, det_plot, duration_plot, rates_plot, roc_plot
 from eegauth_lib.plots.curves import det_marks, roc_marks
 from eegauth_lib.plots.scores import rates_marks
 
@@ -23,13 +23,13 @@ class Threshold(View):
     def __init__(self, state: State) -> None:
         super().__init__(state)
         settings, widgets = state.param, pn.widgets
-        self.rates = LivePlot("rates", 250, self.tap_threshold)
-        self.det, self.roc = LivePlot("det", 250), LivePlot("roc", 250)
+        self.rates = LivePlot(state, "rates", 250, self.tap_threshold)
+        self.det, self.roc = LivePlot(state, "det", 250), LivePlot(state, "roc", 250)
         self.costs, self.personal, self.fusion = (
             text("", name) for name in ("costs", "personal", "fusion")
         )
         self._trials = control(widgets.IntInput, settings.trials, "trials", label="Trials")
-        self.duration = LivePlot("duration", 240)
+        self.duration = LivePlot(state, "duration", 240)
         self._duration_card = card(
             "Error against length of decision",
             "More trials take longer, and help less than they might: one person's errors repeat.",
@@ -45,7 +45,7 @@ class Threshold(View):
                     "The trade-off",
                     "One falls as the other rises.",
                     self.rates,
-                    tools=(download("thresholds", self.table),),
+                    tools=(download(state, "thresholds", self.table),),
                 ),
                 card("DET curve", "A point per threshold. Lower left is better.", self.det),
                 card("ROC curve", "The same by successes. Upper left is better.", self.roc),
@@ -77,9 +77,9 @@ class Threshold(View):
         state, roc = self.state, self.state.result.roc
         own = state.result.index.person_roc(state.person) if state.person else None
         self._curves: Roc | dict[str, Roc] = {"(everyone)": roc, state.person: own} if own else roc
-        self.rates.show(rates_plot(roc, state.point, **self.rates.options))
-        self.det.show(det_plot(self._curves, state.point, **self.det.options))
-        self.roc.show(roc_plot(self._curves, state.point, **self.roc.options))
+        self.rates.draw(rates_plot(roc, state.point, **self.rates.options))
+        self.det.draw(det_plot(self._curves, state.point, **self.det.options))
+        self.roc.draw(roc_plot(self._curves, state.point, **self.roc.options))
         self._trials.disabled = state.rule == BOTH_HANDS
         self._duration_card.visible = False
         self._write()
@@ -103,13 +103,10 @@ class Threshold(View):
 
     def _costs(self) -> str:
         state, costs, roc = self.state, self.state.costs, self.state.result.roc
-        best = costs.best_threshold(roc)
+        best = OperatingPoint.at(roc, costs.best_threshold(roc))
         rows = []
-        for name, far, frr in (
-            ("Now", state.point.far, state.point.frr),
-            ("Least cost", roc.far(best), roc.frr(best)),
-        ):
-            lockouts, breakins = costs.per_thousand(far, frr)
+        for name, point in (("Now", state.point), ("Least cost", best)):
+            lockouts, breakins = costs.per_thousand(point.far, point.frr)
             total = lockouts * costs.false_reject + breakins * costs.false_accept
             rows.append([name, *(f"{amount:,.1f}" for amount in (lockouts, breakins, total))])
         return markup.table(["Per 1,000 attempts", "Lock-outs", "Break-ins", "Cost"], rows)
@@ -130,16 +127,17 @@ class Threshold(View):
         single = result_of(state.result.source, Choice(choice.model, choice.flipped))
         rows = []
         for name, result in {"One trial": single, "This rule": state.result}.items():
-            point = result.point(state.picked)
+            at_picked = OperatingPoint.at(result.roc, state.threshold)
+            point = result.fixed if result.fixed and state.picked is None else at_picked
             rows.append([name, *map(percent, (point.frr, point.far, result.roc.eer))])
         return markup.table(["", "FRR", "FAR", "EER"], rows[: 1 + choice.is_fused])
 
     def _draw_duration(self, _event: Any) -> None:
         result = self.state.result
         seconds = result.source.trial_seconds
-        labels = {} if seconds else {"xlabel": "Trials per decision"}
+        labels: dict[str, Any] = {} if seconds else {"xlabel": "Trials per decision"}
         with self.state.param.update(busy=True):
             table = evaluation.error_by_duration(result.single_trials(), seconds or 1, TRIAL_COUNTS)
         self._duration_card.visible = True
-        self.duration.show(duration_plot(table, **labels, **self.duration.options))
+        self.duration.draw(duration_plot(table, **labels, **self.duration.options))
         self.layout.scroll_to(len(self.layout) - 1)

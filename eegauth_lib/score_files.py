@@ -14,7 +14,7 @@ from .errors import InputError
 from .evaluation import select_attempts, split_models
 from .text_tables import TextTable, column_key, read_text_table
 
-MAX_ROWS, MAX_PEOPLE, MAX_MODELS = 30_000_000, 5_000, 24
+MAX_ROWS, MAX_PEOPLE, MAX_MODELS = 30_000_000, 10_000, 24
 
 #: The headers that each column is known by, as `column_key` spells them.
 HEADERS = {

@@ -20,6 +20,7 @@ from .nist import Verdict as Verdict
 from .nist import verdict as verdict
 from .people import closest_impostors as closest_impostors
 from .people import impostor_matrix as impostor_matrix
+from .people import impostor_pairs as impostor_pairs
 from .people import menagerie as menagerie
 from .people import per_person as per_person
 from .people import person_thresholds as person_thresholds

@@ -74,6 +74,21 @@ def closest_impostors(
     return table.sort_values("mean_score", ascending=False, ignore_index=True)
 
 
+def impostor_pairs(scores: pd.DataFrame | ScoreIndex, threshold: Threshold = None) -> pd.DataFrame:
+    """`impostor_matrix` as a row for each pair that was compared, for cohorts too large for it."""
+    index = as_index(scores)
+    impostor, accepted = index.impostor, index.impostor.accepted(threshold)
+    return pd.DataFrame(
+        {
+            "claimed": pd.Categorical.from_codes(impostor.claimed, index.people),
+            "actual": pd.Categorical.from_codes(impostor.actual, index.people),
+            "accepted": accepted,
+            "attempts": impostor.per_pair,
+            "far": accepted / impostor.per_pair,
+        }
+    )
+
+
 def impostor_matrix(scores: pd.DataFrame | ScoreIndex, threshold: Threshold = None) -> pd.DataFrame:
     """The share of impostor attempts accepted, claimed (rows) by actual (columns).
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..evaluation.fusion import RULE_NAMES
-from .style import INK, PALETTE, frame, named_axis
+from .style import INK, PALETTE, framed, named_axis
 
 
 def difference_plot(table: pd.DataFrame, measure: str = "eer", **options: Any) -> hv.Overlay:
@@ -32,7 +32,7 @@ def difference_plot(table: pd.DataFrame, measure: str = "eer", **options: Any) -
         "show_legend": False,
         "padding": (0.08, 0),
     }
-    return hv.Overlay(layers).opts(**frame(**named_axis("y", list(names), 34) | defaults | options))
+    return framed(layers, named_axis("y", list(names), 34) | defaults | options)
 
 
 def duration_plot(table: pd.DataFrame, measure: str = "eer", **options: Any) -> hv.Overlay:
@@ -51,4 +51,4 @@ def duration_plot(table: pd.DataFrame, measure: str = "eer", **options: Any) -> 
         "padding": 0.04,
         "legend_position": "top",
     }
-    return hv.Overlay(layers).opts(**frame(**defaults | options))
+    return framed(layers, defaults | options)

@@ -10,7 +10,7 @@ from scipy.special import ndtri
 
 from ..evaluation import Roc, percent
 from .operating_point import At, OperatingPoint, as_point
-from .style import INK, MARK, MUTED, PALETTE, frame
+from .style import INK, MARK, MUTED, PALETTE, framed
 
 Curves = Roc | Mapping[str, Roc]
 Project = Callable[[Any, Any], tuple[np.ndarray, np.ndarray]]
@@ -45,7 +45,7 @@ def det_plot(curves: Curves, at: At = None, **options: Any) -> hv.Overlay:
         "yticks": _ticks(frr_zero, ndtri, TICKS),
         "legend_position": "top_right",
     }
-    return hv.Overlay(layers).opts(**frame(**defaults | options))
+    return framed(layers, defaults | options)
 
 
 def det_marks(curves: Curves, point: OperatingPoint) -> list[hv.Element]:
@@ -67,7 +67,7 @@ def roc_plot(curves: Curves, at: At = None, **options: Any) -> hv.Overlay:
         "xticks": _ticks(far_zero, np.log10, np.logspace(-6, 0, 7)),
         "legend_position": "bottom_right",
     }
-    return hv.Overlay(layers).opts(**frame(**defaults | options))
+    return framed(layers, defaults | options)
 
 
 def roc_marks(curves: Curves, point: OperatingPoint) -> list[hv.Element]:

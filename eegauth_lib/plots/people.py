@@ -19,7 +19,7 @@ from .style import (
     MARK,
     MUTED,
     PALETTE,
-    frame,
+    framed,
     highlight,
     named_axis,
 )
@@ -48,7 +48,7 @@ def person_errors_plot(
     axis = named_axis("x", names)
     axis["hooks"].append(_fit_bars)
     layers = [highlight(names, selected), *person_errors_marks(table)]
-    return hv.Overlay(layers).opts(**frame(**axis | defaults | options))
+    return framed(layers, axis | defaults | options)
 
 
 def person_errors_marks(table: pd.DataFrame) -> list[hv.Element]:
@@ -100,7 +100,7 @@ def menagerie_plot(
         "show_grid": False,
         "legend_position": "top",
     }
-    return hv.Overlay(layers).opts(**frame(**defaults | options))
+    return framed(layers, defaults | options)
 
 
 def menagerie_marks(table: pd.DataFrame, selected: str | None) -> list[hv.Element]:
@@ -147,7 +147,7 @@ def matrix_plot(matrix: pd.DataFrame, *, selected: str | None = None, **options:
         "invert_yaxis": True,
         "show_grid": False,
     }
-    return hv.Overlay(layers).opts(**frame(**across | down | defaults | options))
+    return framed(layers, across | down | defaults | options)
 
 
 def matrix_marks(matrix: pd.DataFrame) -> list[hv.Element]:

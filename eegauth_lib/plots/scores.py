@@ -8,7 +8,7 @@ from bokeh.models import CustomJSTickFormatter
 
 from ..evaluation import Roc
 from .operating_point import At, OperatingPoint, above_floor, as_point, score_range
-from .style import GENUINE, IMPOSTOR, INK, MARK, MUTED, frame
+from .style import GENUINE, IMPOSTOR, INK, MARK, MUTED, framed
 
 SCORE_LABEL = "Score (higher is more like the claimed person)"
 #: The unusable attempts' bar stands this many bins to the left of the scores.
@@ -56,7 +56,7 @@ def distribution_plot(
     }
     if log:
         defaults["yformatter"] = _plain_numbers()
-    return hv.Overlay(layers + outlines).opts(**frame(**defaults | options))
+    return framed(layers + outlines, defaults | options)
 
 
 def distribution_marks(roc: Roc, point: OperatingPoint, log: bool = False) -> list[hv.Element]:
@@ -102,7 +102,7 @@ def rates_plot(roc: Roc, at: At = None, **options: Any) -> hv.Overlay:
         "yformatter": _plain_numbers(),
         "legend_position": "top",
     }
-    return hv.Overlay(layers).opts(**frame(**defaults | options))
+    return framed(layers, defaults | options)
 
 
 def rates_marks(roc: Roc, point: OperatingPoint) -> list[hv.Element]:

@@ -10,7 +10,7 @@ from bokeh.models import HoverTool
 from ..evaluation import Roc, ScoreIndex
 from .operating_point import At, above_floor, as_point, score_range
 from .scores import threshold_lines
-from .style import GENUINE, IMPOSTOR, frame, highlight, named_axis
+from .style import GENUINE, IMPOSTOR, framed, highlight, named_axis
 
 
 def people_plot(
@@ -73,7 +73,7 @@ def spread_plot(
     if at is not None:
         layers.append(threshold_lines(roc, as_point(roc, at), element=hv.HLines))
     defaults = {"ylabel": "Score", "ylim": (low, high), "legend_position": "top"}
-    return hv.Overlay(layers).opts(**frame(**named_axis("x", names) | defaults | options))
+    return framed(layers, named_axis("x", names) | defaults | options)
 
 
 def _quartiles(scores: np.ndarray) -> np.ndarray:

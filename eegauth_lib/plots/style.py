@@ -49,6 +49,10 @@ def frame(height: int | None = 300, hooks: Sequence[Hook] = (), **options: Any) 
     } | options
 
 
+def framed(layers: Sequence[hv.Element], options: dict[str, Any]) -> hv.Overlay:
+    return hv.Overlay(layers).opts(**frame(**options))
+
+
 def named_axis(axis: str, names: Sequence[str], longest: int = 14) -> dict[str, Any]:
     """Options that name positions 0, 1, ... of axis "x" or "y". Of many, zooming in names more."""
     labels = [name if len(name) <= longest else name[: longest - 1] + "…" for name in names]

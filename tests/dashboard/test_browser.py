@@ -171,9 +171,17 @@ def test_people(browser, server, good):
         expect(heading.locator("h2")).to_contain_text("=1+1")
         assert not page.locator("b").count()
 
+        set_number(page, "threshold-value", 0.5)
+        moved = evaluation.per_person(good, 0.5).set_index("person").loc["=1+1"]
+        expect(heading.locator("p")).to_contain_text(f"as them in {moved['false_accepts']:.0f} of")
+        pairs = saved(page, "impostors").set_index(["claimed", "actual"])["far"]
+        matrix = evaluation.impostor_matrix(good, 0.5)
+        assert pairs["007", "<b>x</b>"] == pytest.approx(matrix.loc["007", "<b>x</b>"])
+
         table = saved(page, "people")
+        assert table["simulated"].all()
         assert {"'=1+1", "<b>x</b>", "007"} < set(table["person"])
-        assert list(table["frr"]) == pytest.approx(list(people["frr"]))
+        assert list(table["frr"]) == pytest.approx(list(evaluation.per_person(good, 0.5)["frr"]))
 
 
 def test_compare(browser, server, study, scores):
