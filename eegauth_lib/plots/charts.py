@@ -96,7 +96,7 @@ def finish(layers: Sequence[hv.Element], xlabel: str, ylabel: str, **options: An
         "toolbar": "right",
         "padding": (0.02, 0.06),
     }
-    return hv.Overlay(list(layers)).opts(**style.frame(**defaults | options))
+    return style.framed(layers, defaults | options)
 
 
 def panels(*plots: hv.core.Dimensioned, columns: int = 2) -> hv.Layout:

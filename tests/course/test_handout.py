@@ -55,6 +55,7 @@ def test_pages_are_linked(course_run, offline_page):
     assert links == [f"{path.stem}.html" for path in NOTEBOOKS]
 
     page.get_by_role("link", name="0 · Tour").click()
+    page.wait_for_url("**/00-tour.html")
     assert page.locator("main a[href$='.ipynb']").count() == 0
     assert page.locator("main table a[href='03-kl-bound.html']").count() == 1
     assert page.locator("a[rel=next]").first.get_attribute("href") == "01-preprocessing.html"
