@@ -36,13 +36,13 @@ class Workers:
     cluster: joblib.ParallelBackendBase | None = None
 
     def run(
-        self, tasks: Iterable[Callable[[], Result]], small: bool = False
+        self, tasks: Iterable[Callable[[], Result]], prefer_here: bool = False
     ) -> Generator[Result, None, None]:
         """Yield the tasks' results in order, with only a few tasks in flight at a time.
 
-        `small` says that the work takes less time than workers need to import their libraries.
+        With `prefer_here`, as for work too small to repay them, workers start only if asked for.
         """
-        jobs = self.jobs or (1 if small else joblib.cpu_count())
+        jobs = self.jobs or (1 if prefer_here else joblib.cpu_count())
         config = (
             {"backend": self.cluster}
             if self.cluster

@@ -18,7 +18,7 @@ from ..files import refuse_data_folder
 from ..parallel import Workers, open_workers, with_progress
 from ..preprocessing import Cohort, Trials, attempts, open_cohort
 from . import duplicates, lineup, record
-from .extraction import Extracted, extract
+from .extraction import SIGNAL, Extracted, extract
 from .folder import FORMAT, Study, check_destination
 from .scoring import Fit, FoldScores, score_fold, score_table
 
@@ -183,5 +183,8 @@ def _score(
         partial(score_fold, fit, {name: features[name] for name in fit.model.extractors}, table)
         for fit in fits
     )
-    results = workers.run(tasks, small=sum(len(fit.fold.train) for fit in fits) < SMALL_FITS)
+    # A user's own estimator may not survive pickling, so it goes to workers only when asked.
+    is_own = SIGNAL in features
+    is_small = sum(len(fit.fold.train) for fit in fits) < SMALL_FITS
+    results = workers.run(tasks, prefer_here=is_own or is_small)
     return list(with_progress(results, len(fits), "Folds", "fit", progress))

@@ -78,10 +78,12 @@ def protocol_notes(
         yield f"Cannot enrol a newcomer, so refitted on everyone instead: {', '.join(refitted)}."
 
 
-def model_notes(results: Sequence[FoldScores]) -> list[str]:
-    """Each note once, with the models that made it."""
-    makers: dict[str, dict[str, None]] = {}
-    for result in results:
-        for note in result.notes:
-            makers.setdefault(note, {})[result.name] = None
-    return [f"{', '.join(names)}: {note}" for note, names in makers.items()]
+def model_notes(results: Sequence[FoldScores]) -> Iterator[str]:
+    """Each note once, with the models that made it, and the folds unless it holds in all."""
+    made = [(note, result.name, result.fold.fold) for result in results for note in result.notes]
+    n_folds = len({result.fold.fold for result in results})
+    table = pd.DataFrame(made, columns=["note", "model", "fold"])
+    for note, own in table.groupby("note", sort=False):
+        folds = sorted(set(own["fold"]))
+        where = f" (fold {', '.join(map(str, folds))})" if len(folds) < n_folds else ""
+        yield f"{', '.join(own['model'].unique())}{where}: {note}"

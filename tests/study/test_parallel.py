@@ -63,8 +63,8 @@ def test_a_task_has_one_thread_and_the_caller_gets_its_own_back(jobs, monkeypatc
 
 
 def test_small_work_starts_no_worker_unless_asked():
-    assert set(Workers().run([os.getpid] * 3, small=True)) == {os.getpid()}
-    assert os.getpid() not in set(Workers(2).run([os.getpid] * 3, small=True))
+    assert set(Workers().run([os.getpid] * 3, prefer_here=True)) == {os.getpid()}
+    assert os.getpid() not in set(Workers(2).run([os.getpid] * 3, prefer_here=True))
 
 
 def test_a_cluster_that_loses_a_worker_gives_the_same_scores(
@@ -100,7 +100,7 @@ def test_a_task_that_kills_its_local_worker_ends_with_advice():
 def test_a_single_worker_does_the_work_and_a_task_that_kills_it_ends_the_run():
     options = {"n_workers": 1, "threads_per_worker": 1, "scheduler_kwargs": {"allowed_failures": 0}}
     with loopback_cluster(**options) as alone, open_workers(1, alone.scheduler_address) as workers:
-        assert os.getpid() not in list(workers.run([os.getpid] * 3, small=True))
+        assert os.getpid() not in list(workers.run([os.getpid] * 3, prefer_here=True))
         with pytest.raises(ChildProcessError, match="memory"):
             list(workers.run([partial(os._exit, 1)]))
 

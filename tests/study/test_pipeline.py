@@ -107,6 +107,13 @@ def test_with_shuffled_labels_every_model_falls_to_chance():
     np.testing.assert_allclose(quick_study(shuffled, models).summary["eer"], 0.5, atol=0.1)
 
 
+def test_ones_own_estimator_runs_in_this_process_however_large_the_study(small_trials, monkeypatch):
+    monkeypatch.setattr("eegauth_lib.study.pipeline.SMALL_FITS", 0)
+    seen.clear()
+    run_study(small_trials, {"mine": NearestPower()}, resamples=20)
+    assert {step for step, _ in seen} == {"fit", "score"}
+
+
 def test_an_unusable_probe_is_a_rejection_and_no_impostor(small_trials):
     study = quick_study(with_dropped(small_trials, [0, 15]))  # one of enrolment, one probe
     rows = study.scores.query("trial in (0, 15)")
@@ -121,6 +128,13 @@ def test_a_failure_to_enrol_is_reported(small_trials):
     study = quick_study(with_dropped(small_trials, np.arange(9)))
     assert "sim01" in set(study.scores["actual"]) - set(study.scores["claimed"])
     assert any("Failed to enrol" in note and "sim01" in note for note in study.info["notes"])
+
+
+def test_a_models_note_names_the_folds_that_it_holds_in(small_trials):
+    X = small_trials.X.copy()
+    X[0] *= 1000  # sim01's, who is a stranger in fold 0
+    notes = quick_study(replace(small_trials, X=X)).info["notes"]
+    assert any(note.startswith("mine (fold 1, 2, 3): 1 enrolment") for note in notes)
 
 
 def test_newcomers_join_a_model_that_can_enrol_and_others_are_refitted(small_trials, monkeypatch):
