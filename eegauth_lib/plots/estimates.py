@@ -16,11 +16,19 @@ Estimates = Mapping[str, Sequence[float]]
 
 
 def estimates_plot(
-    series: Mapping[str, Estimates], extras: Sequence[hv.Element] = (), **options: Any
+    series: Mapping[str, Estimates],
+    rows: Sequence[str] = (),
+    ylabel: str = "",
+    extras: Sequence[hv.Element] = (),
+    **options: Any,
 ) -> hv.Overlay:
-    """For each legend label, a dot and a bar in each row that it names. The first row is on top."""
-    rows = list(dict.fromkeys(name for estimates in series.values() for name in estimates))[::-1]
-    offsets = np.linspace(0.5, -0.5, len(series) + 2)[1:-1]
+    """For each legend label, a dot and a bar in each row that it names.
+
+    `rows` puts them in order from the top; by default they come as they are first named.
+    """
+    named = (name for estimates in series.values() for name in estimates)
+    rows = list(dict.fromkeys([*rows, *named]))[::-1]
+    offsets = np.linspace(0.45, -0.45, len(series) + 2)[1:-1]
     colours = cycle((style.INK, *style.PALETTE[:4]))
     layers = []
     for (name, estimates), offset, colour in zip(series.items(), offsets, colours, strict=False):
@@ -35,4 +43,4 @@ def estimates_plot(
         "xlim": (0, None),
         **style.named_axis("y", rows, 56),
     }
-    return charts.finish([*layers, *extras], LABEL, "", **defaults | options)
+    return charts.finish([*layers, *extras], LABEL, ylabel, **defaults | options)
