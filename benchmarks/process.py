@@ -23,7 +23,7 @@ class Cost(NamedTuple):
         return f"{self.seconds:,.1f} s, {self.gigabytes:.2f} GB"
 
 
-def python(*arguments: object, cache: Path) -> Cost:
+def python(*arguments: object, cache: Path, statuses: tuple[int, ...] = (0,)) -> Cost:
     """Run this Python with `cache` as the feature cache."""
     command = [sys.executable, *map(str, arguments)]
     environment = os.environ | {"EEGAUTH_CACHE": str(cache)}
@@ -36,11 +36,11 @@ def python(*arguments: object, cache: Path) -> Cost:
                 peak = max(peak, sum(member.memory_info().rss for member in family))
                 process.wait(SAMPLE_SECONDS)
         seconds = time.perf_counter() - start
-        if process.returncode:
+        if process.returncode not in statuses:
             raise subprocess.CalledProcessError(process.returncode, command)
         output.seek(0)
         return Cost(seconds, peak / 1e9, output.read())
 
 
 def eegauth(*arguments: object, cache: Path) -> Cost:
-    return python("-m", "eegauth_lib", *arguments, cache=cache)
+    return python("-m", "eegauth_lib", *arguments, cache=cache, statuses=(0, 1))  # 1: rejected
