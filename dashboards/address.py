@@ -21,6 +21,8 @@ SETTINGS = (
         "view",
         "magnified",
         "order",
+        "page",
+        "grouping",
         "others",
     ),
     *("target_far", "impostor_share", "lockout_cost", "breakin_cost", "preset", "threshold"),

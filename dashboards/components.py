@@ -8,8 +8,7 @@ from typing import Any
 import holoviews as hv
 import pandas as pd
 import panel as pn
-from bokeh.models import BoxZoomTool, ResetTool, SaveTool
-from bokeh.models.annotations.labels import Label
+from bokeh.models import BoxZoomTool, ResetTool, SaveTool, Title
 from markupsafe import escape
 
 from eegauth_lib.plots import style
@@ -122,7 +121,8 @@ class LivePlot(pn.viewable.Viewer):
         for layer in self._drawn.subplots.values():
             old = layer.hmap.last
             if old.group == style.MARK and (new := moved.get((type(old), old.label))) is not None:
-                layer.handles["source"].data = dict(layer.get_data(new, {}, {})[0])
+                data, _, _ = layer.get_data(new, {}, dict(layer.style[layer.cyclic_index]))
+                layer.handles["source"].data = dict(data)
         if self._drawn.comm:  # in a notebook
             self._drawn.push()
 
@@ -133,9 +133,9 @@ class LivePlot(pn.viewable.Viewer):
         toolbar.tools = [SaveTool(filename=self._name), zoom, ResetTool(), *hidden]
         toolbar.active_drag = zoom
         if self._state.result.source.simulated:  # so that a saved image says so too
-            corner: dict[str, Any] = {"x": 4, "y": 2, "x_units": "canvas", "y_units": "canvas"}
-            look: dict[str, Any] = {"text_font_size": "10px", "text_color": style.MUTED}
-            drawn.state.add_layout(Label(text="simulated", level="overlay", **corner, **look))
+            label = Title(text="simulated data", text_font_size="10px", text_color=style.MUTED)
+            label.update(align="right", standoff=0, text_font_style="normal")
+            drawn.state.add_layout(label, "below")
 
 
 class View(pn.viewable.Viewer):

@@ -20,7 +20,7 @@ VIEW_CLASSES = dict(zip(VIEWS, (Overview, Threshold, People, Compare), strict=Tr
 BRAND = markup.fill("<h1>eegauth</h1><p>Who gets locked out, and who gets in?</p>")
 NOTHING_OPEN = "No scores are open. Choose others on the left, or upload a file."
 #: The settings that one view has to itself.
-OWN_SETTINGS = ("magnified", "order", "others")
+OWN_SETTINGS = ("magnified", "order", "page", "others")
 
 
 class Dashboard(pn.viewable.Viewer):
@@ -38,7 +38,16 @@ class Dashboard(pn.viewable.Viewer):
             pn.Row(Sidebar(state), self._main, **styled("body")),
             **styled("dashboard"),
         )
-        watched = ["view", "result", "point", "person", "settled", "problem", *OWN_SETTINGS]
+        watched = [
+            "view",
+            "result",
+            "point",
+            "person",
+            "grouping",
+            "settled",
+            "problem",
+            *OWN_SETTINGS,
+        ]
         state.param.watch(self._follow, watched)
         state.param.watch(self._show_busy, "busy")
         self._draw()
@@ -61,7 +70,7 @@ class Dashboard(pn.viewable.Viewer):
             return
         if changed & {"view", "result", *OWN_SETTINGS}:
             self._draw()
-        elif "person" in changed:
+        elif changed & {"person", "grouping"}:
             self.view.select()
         elif "point" in changed:
             self.view.move()

@@ -1,7 +1,5 @@
 """Everyone side by side, the menagerie, and who passes as whom."""
 
-from typing import Any
-
 import holoviews as hv
 import numpy as np
 import pandas as pd
@@ -31,8 +29,10 @@ class People(View):
         self.zoo = LivePlot(state, "menagerie", 340, self._tap_animal)
         self.matrix = LivePlot(state, "matrix", 340, self._tap_row)
         self.person = Person(state)
-        self.page = pn.widgets.Select(label="Show", **styled("page", width=110))
-        self.page.param.watch(self._turn_page, "value")
+        self.page = pn.widgets.Select(
+            label="Show", options=[state.page], **styled("page", width=110)
+        )
+        self.page.link(state, value="page")
         self.shown: list[str] = []
         self.layout = column(
             card(
@@ -75,12 +75,12 @@ class People(View):
         state = self.state
         n_people = len(state.result.index.people)
         pages = {
-            f"{start + 1} to {min(start + PAGE, n_people)}": (start, start + PAGE)
-            for start in range(0, n_people, PAGE)
-        } | {f"All {n_people}": (0, n_people)}
+            f"{start + 1} to {min(start + PAGE, n_people)}": number
+            for number, start in enumerate(range(0, n_people, PAGE), 1)
+        } | {f"All {n_people}": 0}
+        page = state.page if state.page in pages.values() else 1
+        self.page.param.update(options=pages, value=page, visible=n_people > PAGE)
         self.shown = []
-        if pages != self.page.options:
-            self.page.param.update(options=pages, value=(0, PAGE), visible=n_people > PAGE)
         self._follow_page()
         zoo = state.result.menagerie
         self.zoo.draw(menagerie_plot(zoo, selected=state.person, **self.zoo.options))
@@ -120,13 +120,10 @@ class People(View):
     def pairs(self) -> pd.DataFrame:
         return evaluation.impostor_pairs(self.state.result.index, self.state.picked)
 
-    def _turn_page(self, _event: Any) -> None:
-        if self.shown:  # or else `draw` is only listing the pages
-            self._follow_page()
-
     def _follow_page(self) -> None:
         """Draw anew only if the page now holds other people, or holds them in another order."""
-        state, table = self.state, self.table().iloc[slice(*self.page.value)]
+        state, table, page = self.state, self.table(), self.page.value
+        table = table.iloc[(page - 1) * PAGE : page * PAGE] if page else table
         people = list(table["person"])
         if people == self.shown:
             self.errors.move(*person_errors_marks(table))

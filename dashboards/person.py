@@ -10,10 +10,9 @@ from eegauth_lib.plots import spread_plot
 from eegauth_lib.plots.scores import threshold_lines
 
 from . import markup
-from .components import LivePlot, View, download, row, styled, text
+from .components import LivePlot, View, control, download, row, styled, text
 from .state import State
 
-GROUPINGS = {"By run": "run", "By day": "session", "By task": "task"}
 CLOSEST = 5
 
 
@@ -22,17 +21,16 @@ class Person(View):
         super().__init__(state)
         self.heading, self.closest = text("", "person-heading"), text("", "closest")
         self.plot = LivePlot(state, "person", 230)
-        self.grouping = pn.widgets.RadioButtonGroup(
-            options=GROUPINGS, **styled("quiet", "grouping", width=210, height=28)
+        grouping = control(
+            pn.widgets.RadioButtonGroup, state.param.grouping, "quiet", width=210, height=28
         )
-        self.grouping.param.watch(lambda _: self._draw_plot(), "value")
         close = pn.widgets.Button(label="Close", **styled("quiet", width=60, height=28))
         close.on_click(lambda _: setattr(state, "person", ""))
         impostors = pn.Column(
             self.closest, download(state, "closest", self.table), **styled("spaced", width=330)
         )
         self.layout = pn.Column(
-            row(self.heading, self.grouping, close),
+            row(self.heading, grouping, close),
             row(self.plot, impostors),
             **styled("card", "selected", visible=False),
         )
@@ -73,7 +71,7 @@ class Person(View):
         )
 
     def _draw_plot(self) -> None:
-        state, result, column = self.state, self.state.result, self.grouping.value
+        state, result, column = self.state, self.state.result, self.state.grouping
         if column in result.source.scores:
             groups = result.scores_by(state.person, column)
             label = {"session": "Day"}.get(column, column.title())

@@ -14,7 +14,7 @@ from .state import TARGET_FAR, State
 from .upload import Upload
 
 SLIDER_STEPS = 200
-BY_FOLD = " People were tested in groups (folds), each with its own threshold and line."
+BY_FOLD = " The study ran in rounds (folds), each with its own threshold and line."
 ENDS = markup.fill(
     '<p class="hint ends"><span>← more let in</span><span>more locked out →</span></p>'
 )

@@ -30,6 +30,7 @@ PRESETS = {
 }
 RULES = {label: rule for rule, label in RULE_NAMES.items()} | {"Both hands": BOTH_HANDS}
 ORDERS = {"Own EER": "eer", "Lock-outs": "frr", "Break-ins": "far", "Name": "person"}
+GROUPINGS = {"By run": "run", "By day": "session", "By task": "task"}
 EVERYONE = {"(everyone)": ""}
 #: How long the threshold must rest before slower plots follow it.
 SETTLE_SECONDS = 0.3
@@ -51,6 +52,8 @@ class State(param.Parameterized):
     breakin_cost = param.Number(10.0, bounds=(0.001, 1e6), step=1, label="Break-in cost")
     magnified = param.Boolean(label="Magnify the tails")
     order: param.Selector = param.Selector(objects=ORDERS, label="Sort by")
+    page = param.Integer(1, bounds=(0, None))  # of people; 0 shows them all
+    grouping: param.Selector = param.Selector(objects=GROUPINGS)
     others = param.ListSelector([], objects=[], label="Also compare with")
 
     # What follows from the above. Until some scores open there is no result, and no view.

@@ -29,15 +29,19 @@ class Threshold(View):
             text("", name) for name in ("costs", "personal", "fusion")
         )
         self._trials = control(widgets.IntInput, settings.trials, "trials", label="Trials")
-        self.duration = LivePlot(state, "duration", 240)
+        self.duration = LivePlot(state, "duration", 250)
+        # These two share a place.
+        self._roc_card = card("ROC curve", "The same by successes. Upper left is better.", self.roc)
         self._duration_card = card(
-            "Error against length of decision",
-            "More trials take longer, and help less than they might: one person's errors repeat.",
+            "Longer decisions",
+            "More trials take longer. Do they help?",
             self.duration,
             visible=False,
         )
-        plot_all = widgets.Button(label="Plot all rules and lengths", **styled("quiet", height=28))
-        plot_all.on_click(self._draw_duration)
+        self._plot_all = widgets.Toggle(
+            label="Plot all rules and lengths", **styled("quiet", height=28)
+        )
+        self._plot_all.param.watch(self._draw_duration, "value")
         prices = (settings.impostor_share, settings.lockout_cost, settings.breakin_cost)
         self.layout = column(
             row(
@@ -48,7 +52,8 @@ class Threshold(View):
                     tools=(download(state, "thresholds", self.table),),
                 ),
                 card("DET curve", "A point per threshold. Lower left is better.", self.det),
-                card("ROC curve", "The same by successes. Upper left is better.", self.roc),
+                self._roc_card,
+                self._duration_card,
             ),
             row(
                 card(
@@ -67,10 +72,9 @@ class Threshold(View):
                     "Decide on several trials in a row. Every view follows this rule.",
                     row(control(widgets.Select, settings.rule, "rule"), self._trials),
                     self.fusion,
-                    plot_all,
+                    self._plot_all,
                 ),
             ),
-            self._duration_card,
         )
 
     def draw(self) -> None:
@@ -81,7 +85,7 @@ class Threshold(View):
         self.det.draw(det_plot(self._curves, state.point, **self.det.options))
         self.roc.draw(roc_plot(self._curves, state.point, **self.roc.options))
         self._trials.disabled = state.rule == BOTH_HANDS
-        self._duration_card.visible = False
+        self._plot_all.value = False
         self._write()
 
     def move(self) -> None:
@@ -132,12 +136,15 @@ class Threshold(View):
             rows.append([name, *map(percent, (point.frr, point.far, result.roc.eer))])
         return markup.table(["", "FRR", "FAR", "EER"], rows[: 1 + choice.is_fused])
 
-    def _draw_duration(self, _event: Any) -> None:
+    def _draw_duration(self, event: Any) -> None:
         result = self.state.result
-        seconds = result.source.trial_seconds
-        labels: dict[str, Any] = {} if seconds else {"xlabel": "Trials per decision"}
-        with self.state.param.update(busy=True):
-            table = evaluation.error_by_duration(result.single_trials(), seconds or 1, TRIAL_COUNTS)
-        self._duration_card.visible = True
-        self.duration.draw(duration_plot(table, **labels, **self.duration.options))
-        self.layout.scroll_to(len(self.layout) - 1)
+        if event.new:
+            seconds = result.source.trial_seconds
+            options = self.duration.options | {"legend_position": "top_right"}
+            options |= {} if seconds else {"xlabel": "Trials per decision"}
+            with self.state.param.update(busy=True):
+                table = evaluation.error_by_duration(
+                    result.single_trials(), seconds or 1, TRIAL_COUNTS
+                )
+            self.duration.draw(duration_plot(table, **options))
+        self._roc_card.visible, self._duration_card.visible = not event.new, event.new

@@ -47,7 +47,7 @@ def duration_plot(table: pd.DataFrame, measure: str = "eer", **options: Any) -> 
     defaults = {
         "xlabel": "EEG per decision (s)",
         "ylabel": f"{measure.upper()} (%)",
-        "ylim": (0, max(110 * table[measure].max(), 0.1)),
+        "ylim": (0, max(150 * table[measure].max(), 0.1)),
         "padding": 0.04,
         "legend_position": "top",
     }

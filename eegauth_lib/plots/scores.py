@@ -15,6 +15,8 @@ SCORE_LABEL = "Score (higher is more like the claimed person)"
 FLOOR_BINS = 3
 #: One person's scores are thinned evenly to this many ticks of each kind.
 MOST_TICKS = 300
+#: Scores that come with a threshold for each person get this many lines.
+MOST_LINES = 12
 
 
 def distribution_plot(
@@ -113,7 +115,8 @@ def threshold_lines(
     roc: Roc, point: OperatingPoint, label: str = "Threshold", element: type = hv.VLines
 ) -> hv.Element:
     """A line at each threshold. One beyond the axis is drawn at its end."""
-    lines = element(point.thresholds.clip(*score_range(roc)), group=MARK, label=label)
+    positions = _thinned(point.thresholds, MOST_LINES).clip(*score_range(roc))
+    lines = element(positions, group=MARK, label=label)
     return lines.opts(color=INK, line_width=1, alpha=0.75, show_legend=bool(label))
 
 
@@ -147,10 +150,13 @@ def _outline(edges: np.ndarray, shares: np.ndarray, base: float, label: str) -> 
     return hv.Curve((np.repeat(edges, 2), heights), "x0", "y0", label=label)
 
 
+def _thinned(values: np.ndarray, most: int) -> np.ndarray:
+    return values[np.linspace(0, len(values) - 1, min(len(values), most)).round().astype(int)]
+
+
 def _rug(scores: np.ndarray, edges: np.ndarray, height: float) -> hv.Scatter:
-    scores = above_floor(scores)
-    evenly = np.linspace(0, len(scores) - 1, min(len(scores), MOST_TICKS)).astype(int)
-    ticks = scores[evenly].clip(edges[0], edges[-1]), np.full(len(evenly), height)
+    scores = _thinned(above_floor(scores), MOST_TICKS)
+    ticks = scores.clip(edges[0], edges[-1]), np.full(len(scores), height)
     return hv.Scatter(ticks, "x0", "y0").opts(marker="dash", angle=90, size=11, alpha=0.7)
 
 

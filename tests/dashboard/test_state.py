@@ -3,10 +3,12 @@ import sys
 
 import numpy as np
 import pytest
+from bokeh.models import GlyphRenderer, Image
 from eegauth_dashboard import Dashboard, address, upload
 from eegauth_dashboard import state as state_module
 from eegauth_dashboard.sources import EXAMPLE, Catalogue, Source
 from eegauth_dashboard.state import VIEWS, State
+from panel.models.file_dropper import UploadEvent
 
 from benchmarks.dashboard_driver import as_study, simulated_scores
 from eegauth_lib import evaluation
@@ -132,8 +134,6 @@ def test_only_the_latest_uploads_stay_in_memory(state):
 
 
 def test_the_server_enforces_the_size_of_an_upload(state, monkeypatch):
-    from panel.models.file_dropper import UploadEvent
-
     monkeypatch.setattr(upload, "MAX_MEGABYTES", 1)
     dropper = upload.Upload(state).dropper
     for chunk in (1, 2, 3):
@@ -148,6 +148,17 @@ def test_the_server_enforces_the_size_of_an_upload(state, monkeypatch):
     assert state.source == "study"
 
 
+def test_a_moved_matrix_keeps_its_colours(state):
+    state.view = "People"
+    dashboard = Dashboard(state)
+    page = dashboard.__panel__().get_root()
+    image = next(r for r in page.select({"type": GlyphRenderer}) if isinstance(r.glyph, Image))
+    colours = image.glyph.color_mapper.properties_with_values()
+    state.threshold = -100
+    assert np.nanmin(image.data_source.data["image"][0]) == 100
+    assert image.glyph.color_mapper.properties_with_values() == colours
+
+
 def test_five_hundred_people_come_in_pages_worst_first():
     scores = simulated_scores(500, 2)
     state = State(Catalogue([as_study(scores)]))
@@ -155,7 +166,7 @@ def test_five_hundred_people_come_in_pages_worst_first():
     view = Dashboard(state).view
     impostors = scores[scores["kind"] != "genuine"]
     fars = (impostors["score"] >= 1).groupby(impostors["claimed"], observed=True).mean()
-    view.page.value = view.page.options["41 to 80"]
+    state.page = 2
     assert list(fars[view.shown]) == sorted(fars, reverse=True)[40:80]
 
 

@@ -75,3 +75,10 @@ def test_degenerate_scores_get_finite_axes(genuine, impostor):
         figure = hv.render(draw(Roc(genuine, impostor), 0.5))
         for axis in (figure.x_range, figure.y_range):
             assert -np.inf < axis.start < axis.end < np.inf
+
+
+def test_each_curve_keeps_its_name_and_colour_whatever_the_name():
+    names = ["a.b", "a b", "A b", "_x", "007", "李", "=1+1", "<b>x</b>"]
+    figure = hv.render(plots.det_plot(dict.fromkeys(names, Roc([1, 2], [0, 1.5]))))
+    shown = {item.label.value: item.renderers[0].glyph.line_color for item in figure.legend.items}
+    assert shown == dict(zip(names, plots.style.PALETTE, strict=True))
