@@ -129,7 +129,7 @@ class LivePlot(pn.viewable.Viewer):
     def _adopt(self, drawn: Any, _element: Any) -> None:
         self._drawn, toolbar = drawn, drawn.state.toolbar
         hidden = [tool for tool in toolbar.tools if not tool.visible]
-        zoom = BoxZoomTool()
+        zoom = BoxZoomTool(visible=False)  # always on, so it needs no button
         toolbar.tools = [SaveTool(filename=self._name), zoom, ResetTool(), *hidden]
         toolbar.active_drag = zoom
         if self._state.result.source.simulated:  # so that a saved image says so too

@@ -104,7 +104,7 @@ class Overview(View):
                     self._who(
                         people,
                         "attack_rate",
-                        f"None seen; the true rate may be {percent(rates.far_upper)}.",
+                        "None seen, which does not prove 0%.",
                     ),
                 ),
                 _figure(

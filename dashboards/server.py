@@ -1,6 +1,7 @@
 """Serving the dashboard: a page for each browser tab, on loopback unless told otherwise."""
 
 import errno
+import gc
 import sys
 import webbrowser
 from collections.abc import Sequence
@@ -84,3 +85,4 @@ def _warm_up(catalogue: Catalogue) -> None:
     if state.result is None and len(catalogue.names) == 1:
         raise InputError(state.problem)
     Dashboard(state).__panel__().get_root()
+    gc.freeze()  # or else every full collection walks all the libraries, in the middle of a drag

@@ -112,5 +112,5 @@ def _polish(plot: Any, _element: Any) -> None:
             label_height=14,
             spacing=12 if legend.orientation == "horizontal" else 3,
             padding=4,
-            margin=4,
+            margin=0 if legend.orientation == "horizontal" else 4,
         )
