@@ -8,7 +8,8 @@ from typing import Any
 import holoviews as hv
 import pandas as pd
 import panel as pn
-from bokeh.models import BoxZoomTool, ResetTool, SaveTool, Title
+from bokeh.models import BoxZoomTool, ResetTool, SaveTool
+from bokeh.models.annotations.labels import Title
 from markupsafe import escape
 
 from eegauth_lib.plots import style

@@ -35,7 +35,15 @@ def browser_tab(catalogue: Catalogue) -> pn.Template:
 
     # Browsers limit how often the address may change, so a moving threshold waits until it rests.
     state.param.watch(write_address, ["settled", *set(address.SETTINGS) - {"threshold"}])
+    pn.state.onload(_send_promptly)
     return pn.Template(PAGE, items={"dashboard": Dashboard(state)}, location=True)
+
+
+def _send_promptly() -> None:
+    """Bokeh writes a message in several small frames, which TCP would hold back for 40 ms."""
+    context: Any = pn.state.curdoc and pn.state.curdoc.session_context
+    for connection in context.session._subscribed_connections:
+        connection._socket.set_nodelay(True)
 
 
 def allow_both_loopback_names() -> None:

@@ -66,7 +66,8 @@ class Sidebar(pn.viewable.Viewer):
     def _set_threshold(self, event: Any) -> None:
         if event.new is not None and event.new != self._shown:
             self._dragged = event.new if event.obj is self._slider else math.nan
-            self.state.threshold = event.new
+            with pn.io.unlocked():  # sends all changes as one message, for a single repaint
+                self.state.threshold = event.new
             self._dragged = math.nan
 
     def _follow(self, *_: Any) -> None:
