@@ -17,12 +17,12 @@ COHORTS = ("eegmmidb", "imagined-words", "muse", "multi-day")
 #: One cohort for each notebook that reads data. EEGAUTH_TEST_ALL_COHORTS=1 tries them all.
 USUAL_COHORT = {
     "00": "muse",
-    "01": "imagined-words",
+    "01": "eegmmidb",
     "02": "multi-day",
     "04": "imagined-words",
     "05": "muse",
     "06": "multi-day",
-    "07": "eegmmidb",
+    "07": "multi-day",
 }
 REAL_RUNS = [
     pytest.param(path, cohort, id=f"{path.stem}-{cohort}")
