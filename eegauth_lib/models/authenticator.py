@@ -131,27 +131,27 @@ class Authenticator(BaseEstimator):
         """By name, the functions of ``(X, sfreq)`` that this model needs. None of them learns."""
         return {"vitals": vital_signs, self.feature: self._extractor()}
 
-    def fit_features(self, features: Features, y: Any, groups: Any = None) -> Self:
+    def fit_features(
+        self, features: Features, y: Any, groups: Any = None, *, everyone: bool = True
+    ) -> Self:
+        """Without `everyone`, people who cannot enrol are left out with a note, not an error."""
         if self.target_far is not None and not 0 < self.target_far < 1:
             raise InputError(f"target_far={self.target_far} must be a fraction between 0 and 1.")
         y, runs = inputs.checked_labels(None, y, groups, len(features["vitals"]))
         gate = fit_gate(features["vitals"])
-        usable = gate(features["vitals"])
-        classes, people = np.unique(y, return_inverse=True)
-        _check_enough(classes, np.bincount(people[usable], minlength=len(classes)))
-        notes = []
+        usable, notes = _enrollable(y, gate(features["vitals"]), everyone)
         if not usable.all():
-            notes.append(f"{(~usable).sum()} enrolment trials were left out as unlike EEG.")
             features = {name: features[name][usable] for name in ("vitals", self.feature)}
-            people, runs = people[usable], runs[usable]
+            y, runs = y[usable], runs[usable]
+        classes, people = np.unique(y, return_inverse=True)
         values = features[self.feature]
 
         calibration = Calibration()
         if self.target_far is not None:
-            rehearsal = rehearse(self._train, values, classes[people], runs)
+            rehearsal = rehearse(self._train, values, y, runs)
             calibration, doubts = calibrate(rehearsal, self.target_far)
             notes += doubts
-        self.scorer_ = self._train(values, classes[people])
+        self.scorer_ = self._train(values, y)
         self.classes_, self.gate_, self.calibration_, self.notes_ = (
             classes,
             gate,
@@ -203,13 +203,24 @@ class Authenticator(BaseEstimator):
             raise InputError(f"{unknown} is not enrolled. The enrolled are {shown}.") from None
 
 
-def _check_enough(classes: np.ndarray, counts: np.ndarray) -> None:
-    if len(classes) < 2:
+def _enrollable(
+    y: np.ndarray, like_eeg: np.ndarray, everyone: bool
+) -> tuple[np.ndarray, list[str]]:
+    """Which trials to enrol on, and notes on the rest."""
+    names, people = np.unique(y, return_inverse=True)
+    if len(names) < 2:
         raise InputError(
             "An authenticator needs at least 2 people, since it compares each with the others."
         )
-    if len(short := classes[counts < MIN_TRIALS]):
-        raise InputError(
-            f"Each person needs at least {MIN_TRIALS} trials that look like EEG, in the same unit "
-            f"as everyone else's. Record more of {', '.join(map(str, short))}, or leave them out."
-        )
+    notes = []
+    if not like_eeg.all():
+        notes.append(f"Enrolment trials left out as unlike EEG: {(~like_eeg).sum()}.")
+    enough = np.bincount(people, like_eeg) >= MIN_TRIALS
+    if short := ", ".join(map(str, names[~enough])):
+        need = f"{MIN_TRIALS} trials that look like EEG, in the same unit as everyone else's"
+        if everyone or enough.sum() < 2:
+            raise InputError(
+                f"Each person needs {need}. Record more of {short}, or leave them out."
+            )
+        notes.append(f"Failed to enrol, for want of {need}: {short}.")
+    return like_eeg & enough[people], notes

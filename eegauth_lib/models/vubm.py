@@ -66,7 +66,9 @@ class BackgroundModel(NeuralAuthenticator):
         self.simulated_ |= isinstance(X, Trials) and X.simulated
         return self._warn_of_notes()
 
-    def enrol_features(self, features: Features, y: Any, groups: Any = None) -> Self:
+    def enrol_features(
+        self, features: Features, y: Any, groups: Any = None, *, everyone: bool = True
+    ) -> Self:
         y, runs = inputs.checked_labels(None, y, groups, len(features["vitals"]))
         stored, names = self.enrolment_, self.classes_[self.enrolment_["people"]]
         if (y.dtype.kind == "U") != (names.dtype.kind == "U"):
@@ -83,7 +85,8 @@ class BackgroundModel(NeuralAuthenticator):
                 "Give the new person's own recordings."
             )
         joined = {name: np.concatenate([stored[name], features[name]]) for name in self.extractors}
-        return self.fit_features(joined, np.r_[names, y], np.r_[stored["runs"], runs])
+        y, runs = np.r_[names, y], np.r_[stored["runs"], runs]
+        return self.fit_features(joined, y, runs, everyone=everyone)
 
     def remove(self, person: Any) -> Self:
         """Delete a person's features and refit without them, so that no weight recalls them."""

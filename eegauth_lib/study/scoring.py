@@ -52,9 +52,9 @@ def score_fold(fit: Fit, features: Features, attempts: pd.DataFrame) -> FoldScor
 
     joins = len(fold.join) and model.can_enrol
     train = fold.train if joins else np.union1d(fold.train, fold.join)
-    model.fit_features(select(train), subject[train], groups=run[train])
+    model.fit_features(select(train), subject[train], run[train], everyone=False)
     if joins:
-        model.enrol_features(select(fold.join), subject[fold.join], groups=run[fold.join])
+        model.enrol_features(select(fold.join), subject[fold.join], run[fold.join], everyone=False)
 
     claims = np.isin(model.classes_, fold.claimed)
     score = np.full((len(fold.probes), claims.sum()), FLOOR_SCORE)

@@ -7,7 +7,7 @@ import pytest
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 
-from eegauth_lib import InputError, make_authenticator
+from eegauth_lib import InputError, make_authenticator, run_study
 from eegauth_lib.constants import FLOOR_SCORE, MODEL_NAMES
 from eegauth_lib.evaluation import eer
 from eegauth_lib.models import EnrolmentWarning
@@ -133,8 +133,15 @@ def test_bad_enrolments_are_refused(enrolment):
         make_authenticator("svm")
 
 
+def test_a_study_goes_on_without_someone_who_cannot_enrol(cohort, newcomer):
+    gain = np.where(cohort.table["subject"] == newcomer, 1000, 1)[:, None, None]
+    study = run_study(replace(cohort, X=cohort.X * gain), "psd-svm", resamples=10)
+    assert newcomer not in set(study.scores["claimed"])
+    assert any("Failed to enrol" in note and newcomer in note for note in study.info["notes"])
+
+
 def test_enrolment_trials_that_are_nobody_are_left_out(fitted, enrolment, probes):
     auth, y = fitted("vubm"), enrolment.table["subject"].tolist()
-    with pytest.warns(EnrolmentWarning, match="1 enrolment trials were left out"):
+    with pytest.warns(EnrolmentWarning, match="left out as unlike EEG: 1"):
         padded = clone(auth).fit(np.r_[enrolment.X, 0 * enrolment.X[:1]], [*y, y[0]])
     assert np.array_equal(padded.decision_function(probes), auth.decision_function(probes))
