@@ -133,6 +133,10 @@ class LivePlot(pn.viewable.Viewer):
         zoom = BoxZoomTool(visible=False)  # always on, so it needs no button
         toolbar.tools = [SaveTool(filename=self._name), zoom, ResetTool(), *hidden]
         toolbar.active_drag = zoom
+        for layer in drawn.subplots.values():
+            mark = layer.hmap.last
+            if mark.group == style.MARK and isinstance(mark, hv.Scatter | hv.VLines):
+                layer.handles["glyph_renderer"].level = "overlay"  # repainted on its own canvas
         if self._state.result.source.simulated:  # so that a saved image says so too
             label = Title(text="simulated data", text_font_size="10px", text_color=style.MUTED)
             label.update(align="right", standoff=0, text_font_style="normal")
