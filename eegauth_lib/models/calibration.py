@@ -7,6 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 ROUNDS = 5
+#: A round holds out one such part of each person's trials. More would shrink the rehearsal's
+#: scores, and with them the threshold, below those of the model that is fitted on everything.
+PARTS = 15
 MIN_PEOPLE_TO_HOLD_OUT = 3
 TAIL = 0.1  # the share of impostor scores that the exponential is fitted to
 MARGIN = 0.8  # about how many standard errors below the target the threshold aims
@@ -36,16 +39,17 @@ class Calibration:
 def rehearse(
     trainer: Trainer, features: np.ndarray, names: np.ndarray, runs: np.ndarray
 ) -> Rehearsal:
-    """Refit in rounds. Each round makes a fifth of the people strangers, and holds out a fifth
-    of the others' trials as genuine probes."""
+    """Refit in rounds. Each round makes a fifth of the people strangers, and holds out a few of
+    the others' trials as genuine probes."""
     people = np.unique_inverse(names).inverse_indices
-    n_people = people.max() + 1
+    has_strangers = people.max() + 1 >= MIN_PEOPLE_TO_HOLD_OUT
     parts = _parts(people, runs)
-    has_strangers = n_people >= MIN_PEOPLE_TO_HOLD_OUT
     genuine, impostors = [], []
-    for turn in range(min(ROUNDS, n_people)):
+    for turn in range(ROUNDS):
         stranger = (people % ROUNDS == turn) & has_strangers
-        held_out = stranger | (parts == turn)
+        held_out = stranger | (parts == turn * PARTS // ROUNDS)
+        if not held_out.any():
+            continue
         train, test = np.flatnonzero(~held_out), np.flatnonzero(held_out)
         enrolled = np.unique(people[train])
         scores = trainer(features[train], names[train])(features[test])
@@ -56,13 +60,13 @@ def rehearse(
 
 
 def _parts(people: np.ndarray, runs: np.ndarray) -> np.ndarray:
-    """The round that holds each trial out: whole runs where a person has enough, else stretches."""
+    """Divide each person's trials: into whole runs where there are enough, else into stretches."""
     parts = np.empty(len(people), int)
     for person in range(people.max() + 1):
         own = people == person
         names, run = np.unique(runs[own], return_inverse=True)
-        units = run if len(names) >= ROUNDS else np.arange(own.sum())
-        parts[own] = units * ROUNDS // (units.max() + 1)
+        units = run if len(names) >= PARTS else np.arange(own.sum())
+        parts[own] = units * PARTS // (units.max() + 1)
     return parts
 
 

@@ -44,9 +44,9 @@ def test_llr_matches_the_closed_form_for_two_gaussians():
     assert calibration.llr_intercept == pytest.approx(-4.5, rel=0.15)
 
 
-@pytest.mark.parametrize("runs_each", [1, 6])
+@pytest.mark.parametrize("runs_each", [1, 15])
 def test_rehearsal_scores_only_what_it_held_out(runs_each):
-    people, runs = np.repeat(np.arange(7), 12), np.arange(84) * runs_each // 12
+    people, runs = np.repeat(np.arange(7), 30), np.arange(210) * runs_each // 30
 
     def trainer(trained, names):
         def score(probes):
@@ -58,7 +58,7 @@ def test_rehearsal_scores_only_what_it_held_out(runs_each):
 
         return score
 
-    result = rehearse(trainer, np.arange(84), people, runs)
+    result = rehearse(trainer, np.arange(210), people, runs)
     assert set(result.genuine) == {2}
-    assert [len(scores) for scores in result.impostors] == [12] * 7
+    assert [len(scores) for scores in result.impostors] == [30] * 7
     assert not any(scores.any() for scores in result.impostors)
