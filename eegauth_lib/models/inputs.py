@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from ..errors import InputError
 from ..preprocessing import Preprocessing, Trials
@@ -12,7 +13,12 @@ MIN_SECONDS = 0.25
 
 
 def checked_signal(X: Any) -> np.ndarray:
-    X = np.asarray(X)
+    try:
+        X = np.asarray(X)
+    except ValueError as error:
+        raise InputError(
+            "The trials differ in shape. Give each the same channels and number of samples."
+        ) from error
     if X.ndim != 3 or X.dtype.kind not in "fiu" or 0 in X.shape[1:]:
         raise InputError(
             f"Trials must be real numbers shaped (n_trials, n_channels, n_times), not {X.dtype} "
@@ -46,8 +52,10 @@ def checked_labels(
             f"y, and groups if given, must have one label for each of the {n_trials} trials."
         )
     names = np.asarray(y).tolist()
-    if not n_trials or any(name is None or name != name for name in names):
+    if not n_trials or pd.isna(names).any():
         raise InputError("Enrolment needs trials, and a person's name for each of them.")
+    if groups is not None and pd.isna(np.asarray(groups)).any():
+        raise InputError("Some trials have no run in groups. Name every trial's run, or none.")
     runs = np.zeros(n_trials, int) if groups is None else np.unique(groups, return_inverse=True)[1]
     return np.array(names), runs
 
