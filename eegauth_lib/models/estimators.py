@@ -42,6 +42,8 @@ def fit_estimator(template: Any, features: np.ndarray, names: np.ndarray, seed: 
     """Fit a copy, in which every `random_state` that was left unset is `seed`."""
     if not (hasattr(template, "fit") and hasattr(template, "decision_function")):
         raise InputError(f"{type(template).__name__} needs both fit and decision_function.")
+    if isinstance(template, type):
+        raise InputError(f"Give an estimator, not its class: {template.__name__}().")
     estimator = clone(template, safe=False)
     parameters = estimator.get_params() if hasattr(estimator, "get_params") else {}
     for name, value in parameters.items():
@@ -55,9 +57,14 @@ def _score(estimator: Any, n_people: int, features: np.ndarray) -> np.ndarray:
     scores = np.asarray(estimator.decision_function(features), float)
     if scores.ndim == 1 and n_people == 2:  # scikit-learn gives two classes a single margin
         scores = np.column_stack([-scores, scores])
-    if scores.shape != (len(features), n_people) or not np.isfinite(scores).all():
+    if scores.shape != (len(features), n_people):
         raise InputError(
             f"{type(estimator).__name__}.decision_function must give finite scores shaped "
             f"(n_trials, n_people) = {len(features), n_people}; it gave the shape {scores.shape}."
+        )
+    if not np.isfinite(scores).all():
+        raise InputError(
+            f"{type(estimator).__name__}.decision_function gave NaN or infinity. "
+            "It must give finite scores: clip a probability before taking its logarithm."
         )
     return scores[:, np.argsort(getattr(estimator, "classes_", range(n_people)))]

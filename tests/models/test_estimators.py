@@ -40,3 +40,17 @@ def test_unsuitable_estimators_are_named(enrolment):
         as_authenticator(FunctionTransformer()).fit(enrolment)
     with pytest.raises(InputError, match="must give finite scores shaped"):
         as_authenticator(on_log_variance(SVC(decision_function_shape="ovo"))).fit(enrolment)
+    with pytest.raises(InputError, match=r"not its class: SVC\(\)"):
+        as_authenticator(SVC).fit(enrolment)
+
+
+def test_non_finite_scores_are_not_blamed_on_their_shape(enrolment):
+    class Overflowing:
+        def fit(self, X, y):
+            self.n_people = len(set(y))
+
+        def decision_function(self, X):
+            return np.full((len(X), self.n_people), -np.inf)
+
+    with pytest.raises(InputError, match="gave NaN or infinity"):
+        as_authenticator(Overflowing()).fit(enrolment)
