@@ -82,7 +82,9 @@ def extract(
             listings.append(json.loads(arrays[LISTING].item()))
 
     if isinstance(source, Trials):
-        table, dropped, checksums = source.table, source.dropped, source.checksums
+        # A user may have relabelled people with numbers, but the protocols name them by text.
+        table, dropped = (part.astype({"subject": str}) for part in (source.table, source.dropped))
+        checksums = source.checksums
     else:
         table, dropped = (_table(source, listings, part) for part in ("table", "dropped"))
         checksums = {recording.name: recording.checksum for recording in source.recordings}

@@ -200,3 +200,11 @@ def test_a_source_gives_the_same_study_as_its_trials(small_cohort, small_study):
 def test_bad_settings_are_named(small_trials, options, message):
     with pytest.raises(InputError, match=message):
         run_study(small_trials, **options)
+
+
+def test_people_relabelled_with_numbers_get_the_same_scores(small_trials):
+    numbers = pd.factorize(small_trials.table["subject"])[0]
+    numbered = replace(small_trials, table=small_trials.table.assign(subject=numbers))
+    scores = quick_study(numbered).scores
+    assert set(scores["claimed"]) == set("012345")
+    np.testing.assert_array_equal(scores["score"], quick_study(small_trials).scores["score"])
