@@ -139,7 +139,7 @@ def _enrolment_trials(args: argparse.Namespace, settings: Any, out: Path) -> Any
     options: dict[str, Any] = source_options(args) | {"seed": args.seed or 0}
     if settings:
         options |= {"channels": settings.ch_names, "band": settings.band}
-    cohort = open_cohort(args.source, **options)
+    cohort = open_cohort(args.source, one_person=bool(args.person), **options)
     if settings:
         events = settings.events if args.events is None else cohort.preprocessing.events
         cohort = replace(cohort, preprocessing=replace(settings, events=events), notes=[])

@@ -25,14 +25,20 @@ def single_recording(path: Path, name: str | None = None) -> FileRecording:
     )
 
 
-def scan_folder(folder: Path) -> tuple[list[FileRecording], list[str]]:
-    """The recordings in time order within each person, and notes on what was passed over."""
+def scan_folder(folder: Path, one_person: bool = False) -> tuple[list[FileRecording], list[str]]:
+    """The recordings in time order within each person, and notes on what was passed over.
+
+    With `one_person`, a folder whose recordings all lie directly in it is that person's own.
+    """
     files = _recording_files(folder)
     physionet = [file for file in files if _in_physionet_layout(file, folder)]
     if physionet and all(f in physionet or f.suffix.lower() in TEXT_SUFFIXES for f in files):
         recordings = [single_recording(f, f.relative_to(folder).as_posix()) for f in physionet]
         return sorted(recordings, key=lambda r: (r.subject, int(r.run))), []
 
+    if one_person and files and all(file.parent == folder for file in files):
+        own = folder.resolve()
+        folder, files = own.parent, [own / file.name for file in files]
     used = [file for file in files if file.parent != folder and _holds_samples(file)]
     if not used:
         found = f"does not say whose {some([f.name for f in files], 3)} are" if files else ""

@@ -25,6 +25,7 @@ def find_recordings(
     runs: Choice = None,
     channels: Choice = None,
     max_people: int | None = None,
+    one_person: bool = False,
     seed: int = 0,
     sfreq: float | None = None,
     unit: str | None = None,
@@ -41,7 +42,7 @@ def find_recordings(
 
         found = physionet_recordings(subjects, runs, max_people)
     else:
-        files, notes = _on_disk(Path(source).expanduser())
+        files, notes = _on_disk(Path(source).expanduser(), one_person)
         found = [replace(file, sfreq=sfreq, unit=unit) for file in files]
 
     for label, choice in (("subject", subjects), ("session", sessions), ("run", runs)):
@@ -85,7 +86,7 @@ def _simulation(
     )
 
 
-def _on_disk(path: Path) -> tuple[list[FileRecording], list[str]]:
+def _on_disk(path: Path, one_person: bool) -> tuple[list[FileRecording], list[str]]:
     if not path.exists():
         raise InputError(
             f"{path} does not exist. Give 'simulated', 'physionet', a folder of recordings, "
@@ -99,7 +100,7 @@ def _on_disk(path: Path) -> tuple[list[FileRecording], list[str]]:
             from .bids import scan_bids  # mne-bids is slow to import
 
             return scan_bids(path), []
-        return scan_folder(path)
+        return scan_folder(path, one_person)
     check_file(path)
     if path.suffix.lower() in (".xlsx", ".xls", ".ods"):
         raise InputError(f"{path} is a workbook. Save it as 'CSV UTF-8', named recordings.csv.")

@@ -34,6 +34,7 @@ def open_cohort(
     runs: Choice = None,
     channels: Choice = None,
     max_people: int | None = None,
+    one_person: bool = False,
     seed: int = 0,
     sfreq: float | None = None,
     unit: str | None = None,
@@ -50,6 +51,7 @@ def open_cohort(
     recording. `subjects`, `sessions` and `runs` take names, numbers and ranges ("1-20"), and
     `max_people` keeps the first few. `seed` is the simulation's. `sfreq` and `unit` serve files
     that do not state their own; `resample` is the rate of the trials, by default the commonest.
+    With `one_person`, a folder of loose recordings is taken to be one person's.
     The rest are the fields of `Preprocessing`.
     """
     recordings, notes = find_recordings(
@@ -59,6 +61,7 @@ def open_cohort(
         runs=runs,
         channels=channels,
         max_people=max_people,
+        one_person=one_person,
         seed=seed,
         sfreq=sfreq,
         unit=unit,

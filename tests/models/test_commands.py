@@ -52,6 +52,17 @@ def test_a_person_joins_from_one_file_and_leaves_again(lock, recordings):
     assert load_authenticator(lock).threshold_ == before.threshold_
 
 
+def test_a_person_joins_from_their_own_folder(lock, recordings, tmp_path, monkeypatch, capsys):
+    (folder := tmp_path / "newcomer").mkdir()
+    for recording in sorted(recordings.glob("*.edf"))[-2:]:
+        shutil.copy(recording, folder)
+    monkeypatch.chdir(folder)
+    assert eegauth("enrol", ".", "--add-to", lock) == 2
+    assert eegauth("enrol", ".", "--person", "007", "--add-to", lock) == 0
+    assert "Enrolled from 16 trials" in capsys.readouterr().out
+    assert "007" in load_authenticator(lock).classes_
+
+
 def test_mistakes_lose_nothing(lock, recordings, capsys):
     saved, files = lock.read_bytes(), set(recordings.iterdir())
     for arguments, message in [
