@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 from statistics import median_high, mode
-from typing import BinaryIO
+from typing import TextIO
 
 import numpy as np
 import pandas as pd
@@ -93,8 +93,8 @@ def read_text_table(
     """
     name = name or ("The file" if isinstance(source, bytes) else str(source))
     try:
-        with _open(source) as stream:
-            head = _head(stream, name)
+        with _open(source) as text:
+            head = _head(text, name)
         separator, start, header = _layout(head, is_header)
         width = max(len(_split(line, separator)) for line in head[start:])
         if width > MAX_COLUMNS:
@@ -103,9 +103,9 @@ def read_text_table(
         first_row = start + bool(header)
         as_text = [position for position, column in enumerate(columns) if not numeric(column)]
         mixed_types = warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning)
-        with _open(source) as stream, mixed_types:  # `numbers` deals with them
+        with _open(source) as text, mixed_types:  # `numbers` deals with them
             frame = pd.read_csv(
-                io.TextIOWrapper(stream, encoding="utf-8-sig"),
+                text,
                 sep=r"\s+" if separator == " " else separator,
                 names=range(width),
                 index_col=False,
@@ -129,12 +129,12 @@ def read_text_table(
     return TextTable(name, frame, bool(header), "".join(head[:start]), separator)
 
 
-def _open(source: str | Path | bytes) -> BinaryIO:
-    return io.BytesIO(source) if isinstance(source, bytes) else open(source, "rb")
+def _open(source: str | Path | bytes) -> TextIO:
+    stream = io.BytesIO(source) if isinstance(source, bytes) else Path(source).open("rb")
+    return io.TextIOWrapper(stream, encoding="utf-8-sig")
 
 
-def _head(stream: BinaryIO, name: str) -> list[str]:
-    text = io.TextIOWrapper(stream, encoding="utf-8-sig")
+def _head(text: TextIO, name: str) -> list[str]:
     head = list(islice(iter(lambda: text.readline(2**20), ""), HEAD_LINES))
     if any("\0" in line for line in head):
         raise InputError(f"{name} is not UTF-8 text. Save it as 'CSV UTF-8'.")

@@ -10,6 +10,9 @@ from .ordering import some, sortable_dates, time_key
 from .recording import FileRecording
 
 _ISO_DATE = re.compile(r"(?<!\d)((?:19|20)\d\d)[-_.]?(0[1-9]|1[0-2])[-_.]?([0-2]\d|3[01])(?!\d)")
+_NAMES_A_DAY = re.compile(
+    r"day|(?<![a-z])ses|visit|week|month|\d+[-_. ]\w+[-_., ]+\d\d", re.IGNORECASE
+)
 _SPLIT_PART = re.compile(r"(.+)-\d+(\.fif(?:\.gz)?)")
 
 
@@ -86,12 +89,17 @@ def _holds_samples(file: Path) -> bool:
 
 
 def _by_person(files: list[Path], folder: Path) -> list[FileRecording]:
-    """A file's session is a date in its path, or else the folder between the person and it."""
+    """A file's session is a date in its path, or else a subfolder that is named for a day.
+
+    Other subfolders, such as `eyes_open`, may be of one sitting, and only tell runs apart.
+    """
     parts = {file: file.relative_to(folder).parts for file in files}
-    sessions = {}
+    sessions, runs = {}, {}
     for file, (_, *inner, name) in parts.items():
         date = _ISO_DATE.search("/".join([*inner, name]))
-        sessions[file] = "-".join(date.groups()) if date else inner[0] if inner else "1"
+        day = next(filter(_NAMES_A_DAY.search, reversed(inner)), None)
+        sessions[file] = "-".join(date.groups()) if date else day or "1"
+        runs[file] = "/".join([*(() if date or day else inner), _bare_name(file)])
     try:
         dates = sortable_dates(sessions.values())
     except InputError as error:
@@ -100,7 +108,7 @@ def _by_person(files: list[Path], folder: Path) -> list[FileRecording]:
         FileRecording(
             subject=parts[file][0],
             session=dates[sessions[file]],
-            run=_bare_name(file),
+            run=runs[file],
             name="/".join(parts[file]),
             path=file.absolute(),
         )

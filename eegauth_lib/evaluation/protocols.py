@@ -125,7 +125,8 @@ def _people_folds(table: pd.DataFrame, protocol: str, trial_seconds: float) -> l
             f"The {protocol} protocol needs, in each of its {PEOPLE_FOLDS} folds, someone with at "
             f"least {MIN_ENROLMENT_TRIALS} usable trials to enrol and 1 later one to test. Too few "
             f"come from {', '.join(people[~(can_enrol & has_probe)])}. Add runs, use shorter "
-            "trials, or leave these people out; `eegauth inspect` shows what was dropped."
+            "trials, or leave out these people or a dead channel (--subjects, --channels); "
+            "`eegauth inspect` shows what was dropped."
         )
 
     folds = []

@@ -78,6 +78,11 @@ def attempts(table: pd.DataFrame, dropped: pd.DataFrame) -> pd.DataFrame:
 
     Adds `usable`, and `row`: the trial's index into `X`, or -1.
     """
+    if len(dropped):  # someone renamed in the table is renamed in their recordings' dropped trials
+        pairs = table[["recording", "subject"]].drop_duplicates()
+        owner = dict(pairs.drop_duplicates("recording", keep=False).to_numpy())
+        labels = zip(dropped["recording"], dropped["subject"], strict=True)
+        dropped = dropped.assign(subject=[owner.get(name, old) for name, old in labels])
     together = pd.concat(
         [
             table.assign(usable=True, row=np.arange(len(table))),

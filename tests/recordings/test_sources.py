@@ -1,9 +1,12 @@
 import mne
 import mne_bids
+import pandas as pd
 import pytest
 
 from eegauth_lib import InputError, load_trials
 from eegauth_lib.datasets import find_recordings
+from eegauth_lib.datasets.folders import scan_folder
+from eegauth_lib.preprocessing import attempts
 
 
 @pytest.fixture
@@ -159,3 +162,22 @@ def test_bids_follows_its_sidecars_and_is_left_untouched(tmp_path, make_raw, wri
     ]
     assert trials.table["run"].astype(int).tolist() == [2, 10, 1]
     assert state() == before
+
+
+def test_subfolders_not_named_for_days_are_runs_of_one_sitting(tmp_path):
+    for folder in ("eyes_closed", "eyes_open", "sessions/day2"):
+        person = "bo" if "day" in folder else "ann"
+        (tmp_path / person / folder).mkdir(parents=True)
+        (tmp_path / person / folder / "take.edf").touch()
+    found = [(r.subject, r.session, r.run) for r in scan_folder(tmp_path)[0]]
+    assert found == [
+        ("ann", "1", "eyes_closed/take"),
+        ("ann", "1", "eyes_open/take"),
+        ("bo", "day2", "take"),
+    ]
+
+
+def test_dropped_trials_follow_a_renamed_person():
+    rows = pd.DataFrame({"subject": "old", "recording": "a", "position": 0, "onset": [0.0, 4.0]})
+    together = attempts(rows[:1].assign(subject="new"), rows[1:].assign(reason="flat"))
+    assert list(together["subject"]) == ["new", "new"]
