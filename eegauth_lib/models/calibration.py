@@ -77,16 +77,20 @@ def calibrate(rehearsal: Rehearsal, target_far: float) -> tuple[Calibration, lis
     # Errors come in pairs of look-alikes, so pairs measure the evidence, and attempts do not.
     expected_errors = len(pairs) * target_far
     aim = target_far / (1 + MARGIN / np.sqrt(expected_errors))
-    threshold = max(_tail_threshold(attempts, aim), np.quantile(attempts, 1 - target_far))
+    threshold, for_recordings = _tail_threshold(attempts, aim), _tail_threshold(pairs, aim)
     notes = []
     if expected_errors < 1 or not rehearsal.has_strangers:
+        if len(attempts) * target_far >= 1:  # the tail of so few pairs can overshoot everyone
+            threshold = min(threshold, attempts.max())
+            for_recordings = min(for_recordings, pairs.max())
         threshold = max(threshold, _cautious_threshold(rehearsal, attempts, expected_errors))
         notes.append(
             f"Too few people to support a FAR of {100 * target_far:g}%: that takes about "
             f"{_people_needed(target_far)}. The threshold errs towards rejecting."
         )
+    threshold = max(threshold, np.quantile(attempts, 1 - target_far))
     threshold = float(np.nextafter(threshold, np.inf))  # a tie with the impostors must not pass
-    for_recordings = max(threshold, _tail_threshold(pairs, aim))
+    for_recordings = max(threshold, float(for_recordings))
     return Calibration(threshold, for_recordings, *_llr_line(rehearsal.genuine, attempts)), notes
 
 
