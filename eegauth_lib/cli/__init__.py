@@ -1,6 +1,8 @@
 """The `eegauth` command. Each module adds its commands, which import what they need when run."""
 
 import argparse
+import atexit
+import gc
 import importlib
 import sys
 from collections.abc import Sequence
@@ -38,6 +40,10 @@ def build_parser() -> argparse.ArgumentParser:
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command and return its exit status."""
     args = build_parser().parse_args(argv)
+    # torch, SciPy and MNE make a million lasting objects. Collecting among them costs about a
+    # second while they load, and again at exit.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     try:
         return args.handler(args)
     except (InputError, OSError) as error:
