@@ -130,8 +130,9 @@ def read_text_table(
 
 
 def _open(source: str | Path | bytes) -> TextIO:
-    stream = io.BytesIO(source) if isinstance(source, bytes) else Path(source).open("rb")
-    return io.TextIOWrapper(stream, encoding="utf-8-sig")
+    if isinstance(source, bytes):
+        return io.TextIOWrapper(io.BytesIO(source), encoding="utf-8-sig")
+    return open(source, encoding="utf-8-sig")
 
 
 def _head(text: TextIO, name: str) -> list[str]:
