@@ -81,7 +81,8 @@ def calibrate(rehearsal: Rehearsal, target_far: float) -> tuple[Calibration, lis
     notes = []
     if expected_errors < 1 or not rehearsal.has_strangers:
         if len(attempts) * target_far >= 1:  # the tail of so few pairs can overshoot everyone
-            threshold = min(threshold, attempts.max())
+            supported = _tail_threshold(attempts, 1 / (len(pairs) * (1 + MARGIN)))
+            threshold = min(threshold, max(attempts.max(), supported))
             for_recordings = min(for_recordings, pairs.max())
         threshold = max(threshold, _cautious_threshold(rehearsal, attempts, expected_errors))
         notes.append(

@@ -23,10 +23,12 @@ def test_threshold_property_keeps_the_target_without_waste(n_people, target):
     assert far.max() < 2 * target
 
 
-def test_a_lower_target_never_lowers_the_threshold():
-    scores = rehearsal(14, 0)
-    thresholds = [calibrate(scores, far)[0].threshold for far in np.geomspace(0.5, 1e-5, 12)]
-    assert np.all(np.diff(thresholds) > 0)
+@pytest.mark.parametrize("n_people", [4, 8, 14])
+def test_a_lower_target_never_lowers_the_threshold(n_people):
+    scores = rehearsal(n_people, 0)
+    thresholds = [calibrate(scores, far)[0].threshold for far in np.geomspace(0.5, 1e-5, 40)]
+    assert np.all(np.diff(thresholds) >= 0)
+    assert thresholds[-1] > thresholds[20] > thresholds[0]
 
 
 def test_too_few_people_are_named():
