@@ -7,6 +7,7 @@ from typing import Any
 import mne
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from ..datasets.sources import Source
@@ -50,11 +51,13 @@ def require_trials(trials: Trials) -> None:
 def load_cohort(cohort: Cohort, keep_signal: bool = True) -> Trials:
     """Without `keep_signal`, `X` has no samples, and one recording at a time is in memory."""
     parts: deque[Trials] = deque()
-    for recording in tqdm(
+    reading = tqdm(
         cohort.recordings, "Reading", unit="recording", delay=2, leave=False, disable=None
-    ):
-        part = recording_trials(recording, cohort.preprocessing)
-        parts.append(part if keep_signal else replace(part, X=part.X[..., :0].copy()))
+    )
+    with threadpool_limits(1):  # as in a study, so that both give the same last digits
+        for recording in reading:
+            part = recording_trials(recording, cohort.preprocessing)
+            parts.append(part if keep_signal else replace(part, X=part.X[..., :0].copy()))
     trials = Trials(
         X=np.empty((sum(map(len, parts)), *parts[0].X.shape[1:])),
         table=pd.concat([part.table for part in parts], ignore_index=True),

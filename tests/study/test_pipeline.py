@@ -134,7 +134,7 @@ def test_a_models_note_names_the_folds_that_it_holds_in(small_trials):
     X = small_trials.X.copy()
     X[0] *= 1000  # sim01's, who is a stranger in fold 0
     notes = quick_study(replace(small_trials, X=X)).info["notes"]
-    assert any(note.startswith("mine (fold 1, 2, 3): 1 enrolment") for note in notes)
+    assert any(note.startswith("mine (fold 1, 2, 3): Enrolment trials left out") for note in notes)
 
 
 def test_newcomers_join_a_model_that_can_enrol_and_others_are_refitted(small_trials, monkeypatch):
@@ -142,10 +142,10 @@ def test_newcomers_join_a_model_that_can_enrol_and_others_are_refitted(small_tri
     kind, joined = type(models["vubm"]), []
     enrol = kind.enrol_features
 
-    def watched(self, features, y, **options):
+    def watched(self, features, y, groups, **options):
         assert not set(y) & set(self.classes_)
         joined.append(set(y))
-        return enrol(self, features, y, **options)
+        return enrol(self, features, y, groups, **options)
 
     monkeypatch.setattr(kind, "enrol_features", watched)
     study = quick_study(small_trials, models, protocol="newcomers")
