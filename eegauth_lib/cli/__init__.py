@@ -40,8 +40,8 @@ def build_parser() -> argparse.ArgumentParser:
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command and return its exit status."""
     args = build_parser().parse_args(argv)
-    # torch, SciPy and MNE make a million lasting objects. Collecting among them costs about a
-    # second while they load, and again at exit.
+    # torch, SciPy and MNE make many lasting objects, which the collector would search again and
+    # again while they load, and once more at exit.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
     try:
