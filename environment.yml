@@ -8,6 +8,7 @@ dependencies:
   - antropy>=0.2.1,<1
   - bokeh>=3.6,<4
   - edfio>=0.4,<1
+  - filelock>=4,<5
   - holoviews>=1.21,<2
   - ipykernel>=6.29
   - jinja2>=3.1
@@ -37,5 +38,6 @@ dependencies:
   - tqdm>=4.66
   - pip
   - pip:
-      - EMD-signal>=1.6,<2  # PyEMD; not on conda-forge
+      - EMD-signal>=1.6.2,<2  # PyEMD; not on conda-forge
+      - pyxdf>=1.17,<2
       - .

@@ -30,9 +30,10 @@ def measure() -> Iterator[Row]:
             cost = eegauth("run", source, "--out", out, "--no-progress", cache=folder / "cache")
             yield Row(f"`eegauth run` with `vubm` on {label}, {state} cache", str(cost), target)
 
-        lock, recording = folder / "lock", min(source.rglob("*.edf"))
-        cost = eegauth("enrol", source, "--out", lock, cache=folder / "cache")
-        yield Row(f"`eegauth enrol` on all of {label}", str(cost))
+        lock, recording = folder / "lock", sorted(source.rglob("*.edf"))[2]
+        first_runs = "3,7" if label == "eegmmidb" else "1,2"
+        cost = eegauth("enrol", source, "--runs", first_runs, "--out", lock, cache=folder / "cache")
+        yield Row(f"`eegauth enrol` on two of the three runs of {label}", str(cost))
         claim = load_authenticator(lock).classes_[0]
         cost = eegauth("verify", lock, recording, "--claim", claim, cache=folder / "cache")
         yield Row("`eegauth verify` on a recording of 2 minutes", str(cost), "4 s")

@@ -1,25 +1,77 @@
-"""Writing files without harming what is there."""
+"""Writing files without harming what is there, and without leaving anything behind."""
 
 import os
-import tempfile
+import secrets
+import shutil
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
 from .errors import InputError
 
+_SCRATCH = "eegauth-partial-"
+
 
 @contextmanager
-def atomic_file(path: Path) -> Iterator[IO[bytes]]:
+def locked(path: Path, wait: bool = True) -> Iterator[None]:
+    """Let one process at a time work on `path`. The system frees the lock of one that is killed.
+
+    The holder may take the lock again. Without `wait`, a lock that is held raises TimeoutError.
+    """
+    from filelock import FileLock  # slow to import
+
+    file = path.with_name(f"{path.name}.lock")
+    lock = FileLock(file, is_singleton=wait)
+    with lock.acquire(blocking=wait):
+        try:
+            yield
+        finally:
+            if lock.lock_counter == 1:  # those who wait notice, and make the file anew
+                with suppress(OSError):
+                    file.unlink()
+
+
+@contextmanager
+def scratch_folder(parent: Path, hidden: bool = True) -> Iterator[Path]:
+    """A private folder that goes when the block ends or, after a kill, with the next one here."""
+    sweep(parent)
+    folder = parent / f"{'.' * hidden}{_SCRATCH}{secrets.token_hex(8)}"
+    with locked(folder):
+        try:
+            folder.mkdir(mode=0o700)
+            yield folder
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+def sweep(parent: Path) -> None:
+    """Delete the scratch folders in `parent` that no running process holds."""
+    for path in list(parent.glob(f"*{_SCRATCH}{'[0-9a-f]' * 16}*")):
+        folder = parent / path.name.removesuffix(".lock")
+        with suppress(OSError), locked(folder, wait=False):  # in use, or another user's
+            shutil.rmtree(folder)
+
+
+@contextmanager
+def atomic_file(path: Path, scratch: Path) -> Iterator[IO[bytes]]:
     """A binary file, readable by its owner alone, that replaces `path` once it is complete."""
-    handle, partial = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.", suffix=".partial")
+    partial = scratch / secrets.token_hex(8)
     try:
-        with os.fdopen(handle, "wb") as file:
+        with open(partial, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
             yield file
-        os.replace(partial, path)
+        partial.replace(path)
     finally:
-        Path(partial).unlink(missing_ok=True)
+        partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def writing(what: object, advice: str = "Make room, or choose another place.") -> Iterator[None]:
+    """Say what could not be written, and why."""
+    try:
+        yield
+    except OSError as error:
+        raise OSError(f"Could not write {what}: {error.strerror or error}. {advice}") from error
 
 
 def refuse_data_folder(path: Path, data_folders: Iterable[Path], advice: str) -> None:

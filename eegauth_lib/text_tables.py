@@ -35,8 +35,14 @@ class TextTable:
     preamble: str  # the lines above the table
     separator: str
 
-    def with_rows(self, mask: np.ndarray) -> "TextTable":
+    def with_rows(self, mask: np.ndarray | slice) -> "TextTable":
         return replace(self, frame=self.frame[mask])
+
+    def overlong(self, line: Hashable) -> InputError:
+        return InputError(
+            f"{self.name}, line {line}: more cells than the header has names. Use decimal points, "
+            "and put quotes around any value that contains the separator."
+        )
 
     def numbers(self, column: Hashable) -> np.ndarray:
         """A column as floats, with a decimal point or comma. Empty cells are NaN."""
@@ -84,12 +90,14 @@ def read_text_table(
     numeric: Callable[[Hashable], bool] = lambda column: False,
     name: str | None = None,
     max_rows: int | None = None,
+    late_column: bool = False,
 ) -> TextTable:
     """Read UTF-8 text, whatever its separator, title lines and empty rows.
 
     The header is the fullest line whose cells satisfy `is_header`. Without one, the table starts at
     the first line of the usual width. Cells stay text (`007` and `NA` too; an empty cell is "")
-    unless `numeric(column)` is true; fetch those columns with `TextTable.numbers`.
+    unless `numeric(column)` is true; fetch those columns with `TextTable.numbers`. With
+    `late_column`, rows may have one cell beyond the header, which goes by its position.
     """
     name = name or ("The file" if isinstance(source, bytes) else str(source))
     try:
@@ -99,6 +107,7 @@ def read_text_table(
         width = max(len(_split(line, separator)) for line in head[start:])
         if width > MAX_COLUMNS:
             raise InputError(f"{name} has over {MAX_COLUMNS:,} columns. Save one record to a row.")
+        width = max(width, len(header) + late_column) if header else width
         columns = _column_names(header, width)
         first_row = start + bool(header)
         as_text = [position for position, column in enumerate(columns) if not numeric(column)]
@@ -124,9 +133,8 @@ def read_text_table(
         raise InputError(f"{name} is not a regular table ({cause}). Correct that line.") from None
     frame.index += first_row + 1
     frame = _tidy(frame, as_text).set_axis([columns[position] for position in frame], axis=1)
-    if header:
-        frame = _without_unnamed_columns(frame, len(header), name)
-    return TextTable(name, frame, bool(header), "".join(head[:start]), separator)
+    table = TextTable(name, frame, bool(header), "".join(head[:start]), separator)
+    return _without_unnamed_columns(table, len(header), late_column) if header else table
 
 
 def _open(source: str | Path | bytes) -> TextIO:
@@ -200,12 +208,10 @@ def _tidy(frame: pd.DataFrame, as_text: list[int]) -> pd.DataFrame:
     return frame if filled.all() else frame[filled]
 
 
-def _without_unnamed_columns(frame: pd.DataFrame, header_width: int, name: str) -> pd.DataFrame:
-    beyond = frame.iloc[:, header_width:]
-    overlong = beyond.index[(beyond.notna() & (beyond != "")).any(axis=1)]
-    if len(overlong):
-        raise InputError(
-            f"{name}, line {overlong[0]}: more cells than the header has names. "
-            "Put quotes around any value that contains the separator."
-        )
-    return frame[[column for column in frame if isinstance(column, str)]]
+def _without_unnamed_columns(table: TextTable, header_width: int, late_column: bool) -> TextTable:
+    beyond = table.frame.iloc[:, header_width:]
+    filled = beyond.notna() & (beyond != "")
+    if len(overlong := filled.index[filled.iloc[:, int(late_column) :].any(axis=1)]):
+        raise table.overlong(overlong[0])
+    named = [column for column in table.frame if isinstance(column, str)]
+    return replace(table, frame=table.frame[[*named, *filled.columns[filled.any()]]])

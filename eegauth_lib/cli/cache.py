@@ -7,7 +7,8 @@ def register(subparsers: argparse._SubParsersAction) -> None:
     parser = subparsers.add_parser(
         "cache",
         help="show or clear the feature cache",
-        description="Show or clear the cache of features. EEGAUTH_CACHE moves it.",
+        description="Show or clear the cache of features. EEGAUTH_CACHE moves it, and "
+        "EEGAUTH_CACHE_GB limits its size.",
     )
     parser.add_argument("action", nargs="?", choices=("show", "clear"), default="show")
     parser.set_defaults(handler=manage_cache)
@@ -21,5 +22,5 @@ def manage_cache(args: argparse.Namespace) -> int:
         cache.clear()
         print(f"Deleted {contents}")
     else:
-        print(contents)
+        print(f"{contents} (the limit is {cache.limit() / 1e9:g} GB)")
     return 0

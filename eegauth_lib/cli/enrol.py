@@ -3,13 +3,14 @@
 import argparse
 import sys
 import warnings
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from ..constants import FLOOR_SCORE
 from ..errors import InputError
-from ..files import refuse_data_folder
+from ..files import locked, refuse_data_folder
 from .source import add_file_arguments, add_source_arguments, source_options
 
 #: What a saved authenticator has already settled.
@@ -62,7 +63,11 @@ def register(subparsers: argparse._SubParsersAction) -> None:
 
 def enrol(args: argparse.Namespace) -> int:
     out = _destination(args)
+    with _editing(out) if _is_in_place(args) else nullcontext():
+        return _enrol(args, out)
 
+
+def _enrol(args: argparse.Namespace, out: Path) -> int:
     from ..models import load_authenticator, make_authenticator
 
     if args.add_to:
@@ -78,8 +83,10 @@ def enrol(args: argparse.Namespace) -> int:
     _tell(trials.notes)
     with warnings.catch_warnings(action="ignore"):  # `_save` tells the same notes
         learn(trials)
-    print(f"Enrolled from {len(trials):,} trials; {len(trials.dropped):,} were unusable.")
-    return _save(auth, out)
+    with locked(out.resolve()):
+        _destination(args)  # another command may have written it meanwhile
+        done = f"Enrolled from {len(trials):,} trials; {len(trials.dropped):,} were unusable."
+        return _save(auth, out, done)
 
 
 def verify(args: argparse.Namespace) -> int:
@@ -93,6 +100,11 @@ def verify(args: argparse.Namespace) -> int:
     if not len(trials) + len(trials.dropped):
         raise InputError(
             f"{args.recording} holds no whole trial of {settings.trial_seconds:g} s. Record longer."
+        )
+    if owners := auth.enrolled_from(trials):
+        raise InputError(
+            f"{args.recording} holds the very signal with which {', '.join(sorted(owners))} "
+            "enrolled, so it proves nothing. Verify with a new recording."
         )
     decision = auth.decide(trials, _enrolled_name(auth, args.claim))
     why = "; half or more are unusable or unlike EEG" * (decision.score == FLOOR_SCORE)
@@ -108,11 +120,20 @@ def verify(args: argparse.Namespace) -> int:
 def remove(args: argparse.Namespace) -> int:
     from ..models import load_authenticator
 
-    auth = _able_to_change(load_authenticator(args.authenticator))
-    with warnings.catch_warnings(action="ignore"):
-        auth.remove(_enrolled_name(auth, args.person))
-    print(f"Removed {args.person}.")
-    return _save(auth, args.authenticator)
+    with _editing(args.authenticator):
+        auth = _able_to_change(load_authenticator(args.authenticator))
+        with warnings.catch_warnings(action="ignore"):
+            auth.remove(_enrolled_name(auth, args.person))
+        return _save(auth, args.authenticator, f"Removed {args.person}.")
+
+
+def _editing(path: Path) -> AbstractContextManager[None]:
+    """Edits of one file take turns, each from its loading to its saving."""
+    return locked(path.resolve(strict=True))
+
+
+def _is_in_place(args: argparse.Namespace) -> bool:
+    return bool(args.add_to) and (args.out or args.add_to).resolve() == args.add_to.resolve()
 
 
 def _destination(args: argparse.Namespace) -> Path:
@@ -120,7 +141,7 @@ def _destination(args: argparse.Namespace) -> Path:
     out = args.out or args.add_to
     if not out:
         raise InputError("Give --out MODEL for a new authenticator, or --add-to MODEL.")
-    if out.exists() and out != args.add_to and not args.overwrite:
+    if out.exists() and not _is_in_place(args) and not args.overwrite:
         raise InputError(
             f"{out} exists. Add people to it with --add-to, replace it with --overwrite, or "
             "choose another name."
@@ -133,8 +154,8 @@ def _destination(args: argparse.Namespace) -> Path:
 
 def _enrolment_trials(args: argparse.Namespace, settings: Any, out: Path) -> Any:
     from ..datasets.sources import data_folders
+    from ..models.copies import refuse_identical_files
     from ..preprocessing import load_trials, open_cohort
-    from ..study.duplicates import refuse_identical_files
 
     options: dict[str, Any] = source_options(args) | {"seed": args.seed or 0}
     if settings:
@@ -151,11 +172,14 @@ def _enrolment_trials(args: argparse.Namespace, settings: Any, out: Path) -> Any
             )
         recordings = [replace(recording, subject=args.person) for recording in cohort.recordings]
         cohort = replace(cohort, recordings=recordings)
-    if out != args.add_to:
+    if not _is_in_place(args):
         folders = data_folders(args.source, cohort.recordings)
         refuse_data_folder(out, folders, "Choose a place outside it for the authenticator.")
     refuse_identical_files(cohort.recordings)
-    return load_trials(cohort)
+    trials = load_trials(cohort)
+    if failed := sorted({r.subject for r in cohort.recordings} - set(trials.table["subject"])):
+        trials.notes.append(f"Failed to enrol, having no usable trial: {', '.join(failed)}.")
+    return trials
 
 
 def _settings(auth: Any, path: Path) -> Any:
@@ -178,8 +202,9 @@ def _enrolled_name(auth: Any, text: str) -> Any:
     return {str(name): name for name in auth.classes_.tolist()}.get(text, text)
 
 
-def _save(auth: Any, path: Path) -> int:
+def _save(auth: Any, path: Path, done: str) -> int:
     auth.save(path)
+    print(done)
     _tell(auth.notes_)
     target = f" for a FAR of {100 * auth.target_far:g}%" if auth.target_far else ""
     print(

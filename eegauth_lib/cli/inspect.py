@@ -92,13 +92,16 @@ def _people(cohort: Cohort, table: pd.DataFrame) -> Iterator[str]:
     import pandas as pd
 
     from ..datasets.ordering import some
+    from ..evaluation import protocols
 
     found = pd.DataFrame(cohort.recordings).groupby("subject", sort=False)
     counts = table.groupby("subject")["usable"].agg(["sum", "size"])
     counts = counts.reindex(found.size().index, fill_value=0)
     people = pd.DataFrame(
         {
-            "days": found["session"].nunique(),
+            "days": pd.Series(protocols.count_days(table), dtype=int).reindex(
+                counts.index, fill_value=0
+            ),
             "runs": found.size(),
             "usable": counts["sum"],
             "dropped": counts["size"] - counts["sum"],
@@ -138,6 +141,8 @@ def _split(table: pd.DataFrame, protocol: str, trial_seconds: float) -> Iterator
     yield f"Split under the {protocol} protocol:"
     for gap, n in Counter(protocols.gaps(table, protocol).values()).most_common():
         yield f"  The probes of {_count(n, 'person', 'people')} come {_GAP_WORDS[gap]}."
+    if protocol != "paper" and (by_label := protocols.days_by_label(table)):
+        yield f"  Only the session labels, and no clock, claim a later day for {some(by_label)}."
     for fold in folds:
         strangers = f"; strangers: {some(fold.strangers, 6)}" if fold.strangers else ""
         yield (

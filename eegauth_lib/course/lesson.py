@@ -10,6 +10,7 @@ import numpy as np
 
 from ..datasets import SimulatedCohort
 from ..errors import InputError
+from ..files import scratch_folder
 from ..parallel import Workers
 from ..preprocessing import Cohort, Trials, load_trials, open_cohort
 from ..preprocessing.pipeline import channel_indices
@@ -84,6 +85,6 @@ class Lesson:
 
     def features(self, trials: Trials, extractors: Extractors) -> dict[str, np.ndarray]:
         """Each `extractor(trials.X, trials.sfreq)` by name, through the cache that studies use."""
-        with tempfile.TemporaryDirectory() as folder:
-            spools = extract(trials, extractors, Path(folder), Workers(jobs=1), progress=False)
+        with scratch_folder(Path(tempfile.gettempdir()), hidden=False) as folder:
+            spools = extract(trials, extractors, folder, Workers(jobs=1), progress=False)
             return {name: spool.read() for name, spool in spools.features.items()}

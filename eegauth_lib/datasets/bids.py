@@ -1,7 +1,10 @@
 """A BIDS dataset, through mne-bids."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import datetime
+from functools import cache
 from pathlib import Path
 
 import mne
@@ -10,8 +13,10 @@ import mne_bids
 from ..errors import InputError
 from ..text_tables import read_text_table
 from .channels import locate_channels
-from .formats import keep_eeg, reading
+from .clocks import moment_in
+from .formats import keep_eeg, later_parts
 from .headers import Header, raw_header
+from .integrity import reading
 from .ordering import natural_key, time_key
 from .recording import FileRecording
 from .table import number_runs
@@ -27,8 +32,10 @@ class BidsRecording(FileRecording):
     `mne_bids.read_raw_bids` would do the same, but it writes lock files among the user's data.
     """
 
-    def open(self) -> mne.io.BaseRaw:
-        raw = super().open()
+    root: Path
+
+    def open(self, header_only: bool) -> mne.io.BaseRaw:
+        raw = super().open(header_only)
         with reading(self.path):
             if channels := self._sidecar("channels"):
                 _apply_channels(raw, channels)
@@ -37,15 +44,19 @@ class BidsRecording(FileRecording):
         return keep_eeg(raw, str(self.path))
 
     def header(self) -> Header:
-        return raw_header(self.open(), self.path)
+        return raw_header(self.open(header_only=True), self.path)
 
     def files(self) -> list[Path]:
         return [*super().files(), *filter(None, map(self._sidecar, ("channels", "events")))]
 
     def _sidecar(self, suffix: str) -> Path | None:
-        bids_path = mne_bids.get_bids_path_from_fname(self.path, check=False)
-        found = bids_path.find_matching_sidecar(suffix, ".tsv", on_error="ignore")
-        return Path(found) if found else None
+        """The nearest and most specific one. It may name no entity that the recording lacks."""
+        entities = set(self.path.name.split("_")[:-1])
+        for folder in self.path.parents[: len(self.path.relative_to(self.root).parts)]:
+            found = {path: set(path.name.split("_")[:-1]) for path in folder.glob(f"*{suffix}.tsv")}
+            if fitting := [path for path in sorted(found) if found[path] <= entities]:
+                return max(fitting, key=lambda path: len(found[path]))
+        return None
 
 
 def _apply_channels(raw: mne.io.BaseRaw, sidecar: Path) -> None:
@@ -62,15 +73,15 @@ def _apply_channels(raw: mne.io.BaseRaw, sidecar: Path) -> None:
 
 def _apply_events(raw: mne.io.BaseRaw, sidecar: Path) -> None:
     """The sidecar's events replace the file's own, but its bad spans and joins still hold."""
-    events = mne_bids.events_file_to_annotation_kwargs(sidecar)
     own = raw.annotations
     own.delete([at for at, name in enumerate(own.description) if not _SPOILED.search(name)])
-    if len(events["onset"]):
+    if len(sidecar.read_bytes().strip().splitlines()) > 1:  # mne-bids fails on a header alone
+        events = mne_bids.events_file_to_annotation_kwargs(sidecar)
         own.append(events["onset"] + raw.first_time, events["duration"], events["description"])
 
 
 def scan_bids(root: Path) -> list[FileRecording]:
-    """The EEG recordings, in time order within each person."""
+    """The EEG recordings in the order of their labels, with the times that the tables give."""
     root = root.absolute()
     with reading(root):
         paths = mne_bids.find_matching_paths(
@@ -82,7 +93,9 @@ def scan_bids(root: Path) -> list[FileRecording]:
             "Check that its data files were downloaded."
         )
     by_person: dict[str, list[FileRecording]] = {}
-    for path in paths:
+    tables = cache(_acquisition_times)
+    parts = later_parts([path.fpath for path in paths])
+    for path in (path for path in paths if path.fpath not in parts):
         by_person.setdefault(path.subject, []).append(
             BidsRecording(
                 subject=path.subject,
@@ -91,6 +104,8 @@ def scan_bids(root: Path) -> list[FileRecording]:
                 task=path.task or "",
                 name=path.fpath.relative_to(root).as_posix(),
                 path=path.fpath,
+                root=root,
+                start=_listed_start(path, root, tables),
             )
         )
     people = sorted(by_person, key=natural_key)
@@ -98,14 +113,24 @@ def scan_bids(root: Path) -> list[FileRecording]:
 
 
 def _in_order(recordings: list[FileRecording]) -> list[FileRecording]:
-    """By the times in `scans.tsv` where all have one, and else by their labels."""
-    recordings = sorted(recordings, key=lambda r: [*map(time_key, (r.session, r.run, r.name))])
-    times: dict[Path, str] = {}
-    for folder in {recording.path.parent.parent for recording in recordings}:
-        for scans in folder.glob("sub-*_scans.tsv"):
-            rows = read_text_table(scans, is_header=lambda cells: "filename" in cells).frame
-            if "acq_time" in rows:
-                times |= zip(map(folder.joinpath, rows["filename"]), rows["acq_time"], strict=True)
-    if all(times.get(recording.path, "")[:1].isdigit() for recording in recordings):
-        recordings.sort(key=lambda recording: times[recording.path])
-    return recordings
+    return sorted(recordings, key=lambda r: [*map(time_key, (r.session, r.run, r.name))])
+
+
+def _listed_start(
+    path: mne_bids.BIDSPath, root: Path, tables: Callable[[Path, str, str], dict[str, str]]
+) -> datetime | None:
+    """The recording's time in `scans.tsv`, or else its session's in `sessions.tsv`."""
+    sitting = path.fpath.parent.parent
+    scans = tables(sitting, "scans", "filename")
+    sessions = tables(root / f"sub-{path.subject}", "sessions", "session_id")
+    own = scans.get(path.fpath.relative_to(sitting).as_posix(), "")
+    return moment_in(own) or moment_in(sessions.get(f"ses-{path.session}", ""))
+
+
+def _acquisition_times(folder: Path, suffix: str, key: str) -> dict[str, str]:
+    times: dict[str, str] = {}
+    for table in folder.glob(f"sub-*_{suffix}.tsv"):
+        rows = read_text_table(table, is_header=lambda cells: key in cells).frame
+        if "acq_time" in rows:
+            times |= zip(rows[key].str.replace("\\", "/"), rows["acq_time"], strict=True)
+    return times

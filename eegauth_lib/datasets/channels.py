@@ -24,13 +24,13 @@ _OTHER_STEMS = """
     acc gyr magn motion quat status stim trig mark event annot photic sync aux misc analog digital
     count sample time index packet package seq epoch interp batter qual contact imped rawcq
     headband element label class target subject participant session trial condition other unnamed
-    delta theta alpha beta gamma attention meditation
+    delta theta alpha beta gamma attention meditation validation
 """
 # These count only as whole words.
 _OTHER_WORDS = """
     cq eq hsi pow pm fe mc sti ttl dc eda erg hr bpm plet ibi bvp rssi bursts suppr loc roc leg abd
     thor flow mag magx magy magz x y z ax ay az gx gy gz id idx no nr run task date sec secs
-    seconds ms used mk ts row frame cms drl gnd heo veo io lo so temp mot
+    seconds ms used mk ts row frame cms drl gnd heo veo io lo so temp mot cnt valid dt
 """
 _NOT_EEG = re.compile(
     rf"(?<![a-z])(?:{'|'.join(_OTHER_STEMS.split())}|(?:{'|'.join(_OTHER_WORDS.split())})(?![a-z]))"

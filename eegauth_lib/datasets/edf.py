@@ -1,12 +1,15 @@
 """EDF and BDF headers. MNE reads the samples, but does not notice a file of the wrong length."""
 
+import re
 from dataclasses import dataclass
+from datetime import datetime
 from math import ceil
 from pathlib import Path
 
 import numpy as np
 
 from .channels import eeg_names
+from .clocks import dotted_moment
 from .integrity import damaged
 
 SUFFIXES = (".edf", ".bdf")
@@ -17,8 +20,10 @@ class EdfHeader:
     """The file is a series of records, each with `record_seconds` of every signal in turn."""
 
     path: Path
+    fixed: str  # the first 256 bytes, which are about the whole file
     labels: list[str]
     units: list[str]
+    limits: list[str]  # the highest physical value of each signal
     samples: list[int]  # of each signal, in one record
     sample_bytes: int
     record_seconds: float
@@ -36,6 +41,32 @@ class EdfHeader:
     def others(self) -> list[str]:
         eeg = set(self.eeg)
         return [label for label in self.signals if label not in eeg]
+
+    @property
+    def is_broken(self) -> bool:
+        """EDF+D, whose records need not follow on from one another."""
+        return self.fixed[193:197] == "DF+D" and len(self.signals) < len(self.labels)
+
+    @property
+    def is_openbci(self) -> bool:
+        """Its GUI writes EDF+'s fields and annotations, but calls the file plain BDF."""
+        return self.fixed[88:168].split() == ["X"] * 5 and self.fixed[192:197] == "24BIT"
+
+    @property
+    def start(self) -> datetime | None:
+        """OpenBCI's GUI writes a 12-hour clock. Only EDF+'s own field shows a year moved back."""
+        is_moved_back = re.match(r"Startdate \d\d-\w{3}-1\d{3}", self.fixed[88:168])
+        return None if self.is_openbci or is_moved_back else dotted_moment(self.fixed[168:184])
+
+    def sample_times(self, sfreq: float) -> np.ndarray:
+        """In seconds. The annotations of each record begin with the time at which it starts."""
+        ends = np.cumsum([0, *self.samples]) * self.sample_bytes
+        at = next(at for at, label in enumerate(self.labels) if label not in self.signals)
+        shape, offset = (self.n_records, ends[-1]), 256 * (len(self.labels) + 1)
+        notes = np.memmap(self.path, np.uint8, "r", offset, shape)[:, ends[at] : ends[at + 1]]
+        starts = np.array([float(bytes(note).partition(b"\x14")[0]) for note in notes])
+        within = np.arange(round(self.record_seconds * sfreq)) / sfreq
+        return np.add.outer(starts - starts[0], within).ravel()
 
     def sfreq(self, labels: list[str]) -> float:
         samples = dict(zip(self.labels, self.samples, strict=True))
@@ -87,11 +118,10 @@ def read_edf_header(path: Path) -> EdfHeader:
             f"it is {data_bytes - expected:,} bytes longer than its header says, so its samples "
             "may be shifted (a transfer as text, or git's conversion of line ends, does this)",
         )
-    labels, units = _field(fields, n_signals, 0, 16), _field(fields, n_signals, 96, 8)
+    labels, units, limits = (_field(fields, n_signals, *at) for at in ((0, 16), (96, 8), (112, 8)))
     seconds = seconds or 1.0  # as MNE takes it
-    return EdfHeader(
-        path, labels, units, samples, sample_bytes, seconds, data_bytes // record_bytes
-    )
+    n_records = data_bytes // record_bytes
+    return EdfHeader(path, fixed, labels, units, limits, samples, sample_bytes, seconds, n_records)
 
 
 def _field(fields: str, n_signals: int, offset: int, width: int) -> list[str]:

@@ -4,8 +4,8 @@ import re
 from pathlib import Path
 
 from ..errors import InputError
-from . import eegmmidb
-from .formats import RECORDING_SUFFIXES, TEXT_SUFFIXES
+from . import edf, eegmmidb
+from .formats import RECORDING_SUFFIXES, TEXT_SUFFIXES, later_parts
 from .ordering import some, sortable_dates, time_key
 from .recording import FileRecording
 
@@ -13,7 +13,10 @@ _ISO_DATE = re.compile(r"(?<!\d)((?:19|20)\d\d)[-_.]?(0[1-9]|1[0-2])[-_.]?([0-2]
 _NAMES_A_DAY = re.compile(
     r"day|(?<![a-z])ses|visit|week|month|\d+[-_. ]\w+[-_., ]+\d\d", re.IGNORECASE
 )
-_SPLIT_PART = re.compile(r"(.+)-\d+(\.fif(?:\.gz)?)")
+#: MNE's names for the FIF files that hold events, epochs, averages and other results.
+_NOT_RAW = re.compile(
+    r"[-_](eve|annot|epo|ave|cov|ica|proj|trans|fwd|inv|src|bem|sol|fiducials|dig)\.fif(\.gz)?$"
+)
 
 
 def single_recording(path: Path, name: str | None = None) -> FileRecording:
@@ -34,6 +37,7 @@ def scan_folder(folder: Path, one_person: bool = False) -> tuple[list[FileRecord
     With `one_person`, a folder whose recordings all lie directly in it is that person's own.
     """
     files = _recording_files(folder)
+    files = sorted(set(files) - later_parts(files).keys())
     physionet = [file for file in files if _in_physionet_layout(file, folder)]
     if physionet and all(f in physionet or f.suffix.lower() in TEXT_SUFFIXES for f in files):
         recordings = [single_recording(f, f.relative_to(folder).as_posix()) for f in physionet]
@@ -57,19 +61,13 @@ def scan_folder(folder: Path, one_person: bool = False) -> tuple[list[FileRecord
 def _recording_files(folder: Path) -> list[Path]:
     files = []
     for path in folder.iterdir():
-        if path.name.startswith((".", "__MACOSX", "~$")) or _continues_a_split_file(path):
+        if path.name.startswith((".", "__MACOSX", "~$")):
             continue
         if path.name.lower().endswith(RECORDING_SUFFIXES):
             files.append(path)
         elif path.is_dir() and not folder.resolve().is_relative_to(path.resolve()):
             files += _recording_files(path)
-    return sorted(files)
-
-
-def _continues_a_split_file(path: Path) -> bool:
-    """MNE reads `raw-1.fif` as part of `raw.fif`."""
-    part = _SPLIT_PART.fullmatch(path.name)
-    return part is not None and path.with_name(part[1] + part[2]).exists()
+    return files
 
 
 def _in_physionet_layout(file: Path, folder: Path) -> bool:
@@ -80,9 +78,14 @@ def _in_physionet_layout(file: Path, folder: Path) -> bool:
 
 
 def _holds_samples(file: Path) -> bool:
-    """False for the notes and marker lists that people and headsets keep beside recordings."""
+    """False for the notes, events and motion that people and headsets keep beside recordings."""
+    if file.suffix.lower() in edf.SUFFIXES:
+        try:
+            return bool(edf.read_edf_header(file).eeg)
+        except InputError:  # reported when it is read
+            return True
     if file.suffix.lower() not in TEXT_SUFFIXES:
-        return True
+        return not _NOT_RAW.search(file.name.lower())
     from .exports import looks_like_samples  # pandas is slow to import
 
     return looks_like_samples(file)
@@ -114,7 +117,12 @@ def _by_person(files: list[Path], folder: Path) -> list[FileRecording]:
         )
         for file in files
     ]
-    return sorted(recordings, key=lambda r: [*map(time_key, (r.subject, r.session, r.name))])
+    return sorted(recordings, key=lambda r: [*map(time_key, (r.subject, r.session, _bare_path(r)))])
+
+
+def _bare_path(recording: FileRecording) -> str:
+    """Without its extension, `rest` sorts before `rest-2`."""
+    return recording.name.removesuffix(recording.path.name) + _bare_name(recording.path)
 
 
 def _bare_name(file: Path) -> str:

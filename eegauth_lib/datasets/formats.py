@@ -1,8 +1,9 @@
 """One file to an MNE Raw: EEG channels only, with standard names, in volts, unfiltered."""
 
+import re
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
+import zipfile
+from collections.abc import Collection
 from pathlib import Path
 
 import mne
@@ -10,55 +11,81 @@ import mne
 from ..errors import InputError
 from . import edf, eegmmidb, integrity
 from .channels import eeg_names, standard_names
+from .edf_samples import read_edf
+from .headsets import role
+from .integrity import reading
 from .limits import MAX_CHANNELS, MAX_FILE_BYTES, MAX_SFREQ
+from .mending import mend, remarks
 from .ordering import some
-from .units import unit_symbol
 
 TEXT_SUFFIXES = (".csv", ".tsv", ".txt")
+XDF_SUFFIXES = (".xdf", ".xdfz", ".xdf.gz")
 #: The files that stand for a recording in a folder. A table may name anything that MNE reads.
 RECORDING_SUFFIXES = (
     *TEXT_SUFFIXES,
+    *XDF_SUFFIXES,
     *(".edf", ".bdf", ".gdf", ".fif", ".fif.gz", ".vhdr", ".ahdr", ".set", ".cnt", ".mff"),
     *(".cdt", ".nedf", ".nxe", ".lay"),
 )
+_MAY_BE_A_PART = re.compile(r"(-\d+|split-\d+.*)\.fif(\.gz)?$", re.IGNORECASE)
 
 
 def read_recording(
     path: str | Path, sfreq: float | None = None, unit: str | None = None
 ) -> mne.io.BaseRaw:
-    """Read anything that MNE reads, a headset's text export, or a plain CSV of channels.
+    """Read anything that MNE reads, XDF, a headset's text export, or a plain CSV of channels.
 
     `sfreq` (Hz) and `unit` ("uV", "mV" or "V") are used only where the file does not state its
-    own. Returns the EEG channels, in volts, unfiltered. A damaged file raises `InputError`.
+    own. Returns the EEG channels, in volts, unfiltered. Lost samples are filled in under a `BAD`
+    annotation, and whatever else was mended gives a warning. A damaged file raises `InputError`.
     """
-    path = Path(path).expanduser()
-    return load_samples(open_recording(path, sfreq, unit), path)
+    raw = open_recording(Path(path).expanduser(), sfreq, unit)
+    for note in remarks(raw).notes:
+        warnings.warn(f"{path}: {note}.", stacklevel=2)
+    return raw
 
 
-def open_recording(path: Path, sfreq: float | None, unit: str | None) -> mne.io.BaseRaw:
-    """As `read_recording`, but the samples stay on disk where the format allows."""
+def open_recording(
+    path: Path, sfreq: float | None, unit: str | None, header_only: bool = False
+) -> mne.io.BaseRaw:
+    """With `header_only`, the samples stay on disk where the format allows."""
     check_file(path)
+    if sfreq is not None and not sfreq > 0:
+        raise InputError(f"A sampling rate of {sfreq} Hz is not possible. Give one above 0.")
     if path.suffix.lower() in TEXT_SUFFIXES:
         from .exports import read_export  # pandas is slow to import
 
-        raw = read_export(path, sfreq, unit)
+        raw = read_export(path, sfreq, unit, header_only)
+    elif path.name.lower().endswith(XDF_SUFFIXES):
+        from .xdf import read_xdf
+
+        raw = read_xdf(path, sfreq, unit)
     elif path.suffix.lower() in edf.SUFFIXES:
-        raw = _open_edf(path, unit)
+        raw = read_edf(path, unit)
     else:
-        with reading(path):
-            raw = mne.io.read_raw(path)
-            integrity.check_length(raw, path)
+        raw = _read_with_mne(path, header_only)
     eegmmidb.name_tasks(raw, path)
     return keep_eeg(raw, str(path))
 
 
-def load_samples(raw: mne.io.BaseRaw, path: Path) -> mne.io.BaseRaw:
+def _read_with_mne(path: Path, header_only: bool) -> mne.io.BaseRaw:
     with reading(path):
-        return raw.load_data()
+        raw = mne.io.read_raw(path)
+        integrity.check_length(raw, path)
+        if header_only:
+            return raw
+        kinds = dict(zip(raw.ch_names, raw.get_channel_types(), strict=True))
+        # Neuromag's channel of codes sums up its single lines.
+        stimuli = [name for name in ("STI101", "STI 014") if name in kinds][:1]
+        stimuli = stimuli or [n for n in kinds if kinds[n] == "stim" or role(n) == "marker"]
+        wanted = [*stimuli, *(name for name in kinds if role(name) not in ("", "marker"))]
+        beside = dict(zip(wanted, raw.get_data(wanted), strict=True)) if wanted else {}
+        keep_eeg(raw, str(path)).load_data()
+    return mend(raw, beside)
 
 
 def check_file(path: Path) -> None:
-    """Refuse what is missing, empty or too large, before any reader sees it."""
+    """Refuse what is missing, empty, too large or no recording, before any reader sees it."""
     if not path.exists():
         raise InputError(f"{path} does not exist. Check the path.")
     if path.is_dir():
@@ -71,46 +98,19 @@ def check_file(path: Path) -> None:
             f"{path} is over the limit of {MAX_FILE_BYTES / 1e9:g} GB for one file. "
             "Split it into runs."
         )
+    elif not path.name.lower().endswith(RECORDING_SUFFIXES) and _is_authenticator(path):
+        raise InputError(
+            f"{path} is a saved authenticator, not a recording. To use it, run: "
+            "eegauth verify MODEL RECORDING --claim PERSON"
+        )
 
 
-@contextmanager
-def reading(path: Path) -> Iterator[None]:
-    """Run an MNE reader quietly, and turn its failure or report of damage into an `InputError`."""
-    with warnings.catch_warnings(record=True) as caught, mne.use_log_level("warning"):
-        warnings.simplefilter("always")
-        try:
-            yield
-        except InputError:
-            raise
-        except Exception as error:  # the readers raise all kinds, bare Exception included
-            cause = (
-                " ".join(str(error).split()).split(". ")[0][:300].rstrip(".")
-                or type(error).__name__
-            )
-            raise InputError(
-                f"{path} is damaged, incomplete or not in a format that can be read ({cause}). "
-                "Copy or export it again, with any files that belong to it."
-            ) from error
-    integrity.check_warnings([str(warning.message) for warning in caught], path)
-
-
-def _open_edf(path: Path, unit: str | None) -> mne.io.BaseRaw:
-    """Other channels are excluded at once, or MNE would resample the EEG to the fastest of them."""
-    header = edf.read_edf_header(path)
-    others = header.others if header.eeg else []
-    unstated = [label for label, text in zip(header.labels, header.units, strict=True) if not text]
-    units = dict.fromkeys(unstated, unit_symbol(unit)) if unit else None
-    with reading(path):
-        raw = mne.io.read_raw(path, exclude=others, units=units)
-    raw.info["temp"] = others
-    return raw
+def _is_authenticator(path: Path) -> bool:
+    return zipfile.is_zipfile(path) and (zipfile.Path(path) / "header.npy").exists()
 
 
 def keep_eeg(raw: mne.io.BaseRaw, name: str) -> mne.io.BaseRaw:
-    """Drop every channel but the EEG, in place, and standardise the names. Takes Epochs too.
-
-    The names of what was dropped are added to `info["temp"]`, MNE's place for passing values.
-    """
+    """Drop every channel but the EEG, in place, and standardise the names. Takes Epochs too."""
     kinds = zip(raw.ch_names, raw.get_channel_types(), strict=True)
     eeg = eeg_names([channel for channel, kind in kinds if kind == "eeg"])
     if not eeg:
@@ -130,7 +130,7 @@ def keep_eeg(raw: mne.io.BaseRaw, name: str) -> mne.io.BaseRaw:
         if len(eeg) < len(raw.ch_names):
             others = [channel for channel in raw.ch_names if channel not in eeg]
             raw.drop_channels(others)
-            raw.info["temp"] = [*(raw.info.get("temp") or ()), *others]
+            remarks(raw).ignored += others
         if (names := standard_names(eeg)) != eeg:
             raw.rename_channels(dict(zip(eeg, names, strict=True)))
     return raw
@@ -140,10 +140,28 @@ def companion_files(path: Path) -> list[Path]:
     """`path` and the files that hold its samples and markers."""
     if path.is_dir():
         return sorted(file for file in path.rglob("*") if file.is_file())
-    if path.suffix.lower() in (*TEXT_SUFFIXES, *edf.SUFFIXES):
+    if path.name.lower().endswith((*TEXT_SUFFIXES, *XDF_SUFFIXES, *edf.SUFFIXES)):
         return [path]
     with reading(path):
         files = [path, *map(Path, mne.io.read_raw(path).filenames)]
     if path.suffix.lower() in (".vhdr", ".ahdr"):
         files += integrity.brainvision_markers(path)
     return [file for file in dict.fromkeys(file.resolve() for file in files) if file.is_file()]
+
+
+def later_parts(paths: Collection[Path]) -> dict[Path, Path]:
+    """Those of `paths` that MNE reads anyway, each with the part of a split FIF that leads to it.
+
+    Only a file's contents tell: `rest-2.fif` may be a recording of its own.
+    """
+    suspects = {path.resolve(): path for path in paths if _MAY_BE_A_PART.search(path.name)}
+    folders = {path.parent for path in suspects.values()}
+    parts: dict[Path, Path] = {}
+    for path in paths:
+        if path.parent in folders and ".fif" in path.name.lower():
+            try:
+                following = companion_files(path)[1:]
+            except InputError:  # reported when it is read
+                continue
+            parts |= {suspects[file]: path for file in following if file in suspects}
+    return parts

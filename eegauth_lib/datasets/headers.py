@@ -1,7 +1,8 @@
-"""What a cohort must know of each recording to settle its channels and rate."""
+"""What a cohort must know of each recording to settle its channels, rate and order."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 from pathlib import Path
 
 import mne
@@ -9,8 +10,10 @@ import numpy as np
 
 from . import edf
 from .channels import standard_names
-from .formats import check_file, reading
+from .formats import check_file
+from .integrity import reading
 from .limits import MAX_CHANNELS
+from .mending import remarks
 
 
 @dataclass(frozen=True)
@@ -19,6 +22,8 @@ class Header:
     sfreq: float
     dead: frozenset[str] = frozenset()  # channels marked bad, or flat wherever they were sampled
     ignored: tuple[str, ...] = ()  # channels that are not EEG
+    start: datetime | None = None
+    seconds: float = 0.0
 
 
 def raw_header(raw: mne.io.BaseRaw, path: Path) -> Header:
@@ -30,8 +35,11 @@ def raw_header(raw: mne.io.BaseRaw, path: Path) -> Header:
 
     with reading(path):
         dead = _always_flat(raw.ch_names, flat_channels) | set(raw.info["bads"])
-    ignored = tuple(raw.info.get("temp") or ())
-    return Header(tuple(raw.ch_names), raw.info["sfreq"], frozenset(dead), ignored)
+    sfreq, ignored = raw.info["sfreq"], tuple(remarks(raw).ignored)
+    start = raw.info["meas_date"] and raw.info["meas_date"] + timedelta(seconds=raw.first_time)
+    if (raw.info["description"] or "").startswith("Anonymized"):
+        start = None
+    return Header(tuple(raw.ch_names), sfreq, frozenset(dead), ignored, start, raw.n_times / sfreq)
 
 
 def quick_header(path: Path) -> Header | None:
@@ -45,7 +53,8 @@ def quick_header(path: Path) -> Header | None:
         return None
     names = dict(zip(labels, standard_names(labels), strict=True))
     dead = frozenset(names[label] for label in _always_flat(labels, header.flat_signals))
-    return Header(tuple(names.values()), header.sfreq(labels), dead, tuple(header.others))
+    sfreq, seconds = header.sfreq(labels), header.n_records * header.record_seconds
+    return Header(tuple(names.values()), sfreq, dead, tuple(header.others), header.start, seconds)
 
 
 def _always_flat(channels: list[str], flat_at: Callable[[float], set[str]]) -> set[str]:

@@ -3,12 +3,13 @@
 import hashlib
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 
 import mne
 
-from .formats import companion_files, load_samples, open_recording
+from .formats import companion_files, open_recording
 from .headers import Header, quick_header, raw_header
 
 
@@ -22,6 +23,7 @@ class Recording(ABC):
     task: str = ""
     name: str
     position: int = 0  # in its cohort, which is in time order within each person
+    start: datetime | None = None  # by a real clock, if there is one
     simulated: bool = False
 
     @abstractmethod
@@ -47,20 +49,17 @@ class FileRecording(Recording):
     sfreq: float | None = None  # these two serve files that do not state their own
     unit: str | None = None
 
-    def open(self) -> mne.io.BaseRaw:
-        return open_recording(self.path, self.sfreq, self.unit)
+    def open(self, header_only: bool) -> mne.io.BaseRaw:
+        return open_recording(self.path, self.sfreq, self.unit, header_only)
 
     def files(self) -> list[Path]:
         return companion_files(self.path)
 
     def read(self) -> mne.io.BaseRaw:
-        return load_samples(self.open(), self.path)
+        return self.open(header_only=False)
 
     def header(self) -> Header:
-        return quick_header(self.path) or raw_header(self.open(), self.path)
-
-    def annotation_names(self) -> set[str]:
-        return set(map(str, self.open().annotations.description))
+        return quick_header(self.path) or raw_header(self.open(header_only=True), self.path)
 
     @cached_property
     def checksum(self) -> str:

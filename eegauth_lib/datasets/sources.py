@@ -95,7 +95,9 @@ def _on_disk(path: Path, one_person: bool) -> tuple[list[FileRecording], list[st
     if path.is_dir() and path.suffix.lower() != ".mff":
         for file in sorted(path.iterdir()):
             if file.name.lower() in ("recordings.csv", "recordings.tsv"):
-                return read_recordings_table(file), []
+                return read_recordings_table(file)
+        if (path / "study.json").exists():
+            raise InputError(f"{path} is a study, not recordings. Open it with eegauth dashboard.")
         if (path / "dataset_description.json").exists():
             from .bids import scan_bids  # mne-bids is slow to import
 
@@ -105,5 +107,5 @@ def _on_disk(path: Path, one_person: bool) -> tuple[list[FileRecording], list[st
     if path.suffix.lower() in (".xlsx", ".xls", ".ods"):
         raise InputError(f"{path} is a workbook. Save it as 'CSV UTF-8', named recordings.csv.")
     if path.suffix.lower() in TEXT_SUFFIXES and is_recordings_table(path):
-        return read_recordings_table(path), []
+        return read_recordings_table(path)
     return [single_recording(path)], []

@@ -9,7 +9,9 @@ import pandas as pd
 
 from ..errors import InputError
 from ..text_tables import MISSING, column_key, read_text_table
+from .clocks import moment_in
 from .exports import looks_like_samples
+from .formats import later_parts
 from .ordering import in_time_order, natural_key, some, sortable_dates
 from .recording import FileRecording
 
@@ -33,8 +35,8 @@ def is_recordings_table(path: Path) -> bool:
     return "subject" in known and not looks_like_samples(path)
 
 
-def read_recordings_table(path: Path) -> list[FileRecording]:
-    """The recordings in time order within each person. All faults are raised together."""
+def read_recordings_table(path: Path) -> tuple[list[FileRecording], list[str]]:
+    """The recordings in time order within each person, and notes. All faults come together."""
     table = read_text_table(path, is_header=_is_header)
     names = _known_columns(list(table.frame))
     rows = pd.DataFrame({column: table.frame[name] for column, name in names.items()})
@@ -56,7 +58,11 @@ def read_recordings_table(path: Path) -> list[FileRecording]:
     if rows.empty and not faults:
         faults.append("it lists no recording. Add a row for each file.")
     raise_faults(f"{path} needs correcting", faults)
-    return _in_order(rows)
+    owners = dict(zip(rows["path"], rows["subject"], strict=True))
+    parts = [part for part, first in later_parts(owners).items() if owners[part] == owners[first]]
+    is_part = rows["path"].isin(parts)
+    notes = [f"Read as parts of the FIF files that they continue: {some(rows['file'][is_part])}."]
+    return _in_order(rows[~is_part]), notes if parts else []
 
 
 def raise_faults(heading: str, faults: list[str]) -> None:
@@ -130,6 +136,7 @@ def _in_order(rows: pd.DataFrame) -> list[FileRecording]:
             task=row.get("task", ""),
             name=row["file"].replace("\\", "/"),
             path=row["path"].absolute(),
+            start=moment_in(row.get("session", ""), needs_time=True),
             simulated=row.get("simulated", "").lower() in ("yes", "true", "1"),
         )
         for row in rows.to_dict("records")

@@ -1,4 +1,5 @@
 from . import protocols as protocols
+from .aliases import likely_aliases as likely_aliases
 from .bootstrap import Bootstrap as Bootstrap
 from .bootstrap import ErrorRates as ErrorRates
 from .comparison import compare as compare

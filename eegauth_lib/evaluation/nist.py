@@ -35,7 +35,7 @@ def verdict(rates: ErrorRates, *, gap: str = "minutes", simulated: bool = False)
         need
         for need, lacking in (
             ("real recordings", simulated),
-            ("probes from a later day", gap != "days"),
+            ("probes from a later day" + " for everyone" * (gap == "mixed"), gap != "days"),
             (
                 f"more impostors ({attempts_needed(MAX_FMR):,} independent attempts, all refused)",
                 not rates.far_upper <= MAX_FMR,

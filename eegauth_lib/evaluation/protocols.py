@@ -2,10 +2,12 @@
 
 The table has the columns subject, session, run, task and onset, in time order within each person.
 With a `usable` column, as `preprocessing.attempts` gives, an unusable trial may be a probe but is
-never trained on. A `recording` column tells apart files that share a run.
+never trained on. A `recording` column tells apart files that share a run, and a `start`
+column gives their times by a real clock, which count for more than the sessions' labels.
 """
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -21,9 +23,10 @@ MIN_ENROLMENT_TRIALS = 2
 #: The share of a person's only recording that is left unused between enrolment and probes.
 GAP_SHARE = 0.1
 
-#: What lies between enrolment and probe, by the level at which a person's trials are divided.
-_GAP_OF_LEVEL = {"session": "days", "run": "minutes", "recording": "minutes"}
-_GAPS = ("nothing", "minutes", "days")
+#: What can lie between enrolment and probe, and the word for a cohort whose people differ.
+GAPS, MIXED = ("days", "minutes", "nothing"), "mixed"
+#: A later day has another date, and comes this long after: a sitting across midnight is one day.
+NIGHT = np.timedelta64(12, "h")
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,29 +78,61 @@ def check_people(n_people: int, protocol: str) -> None:
 
 
 def gap(table: pd.DataFrame, protocol: str = "strangers") -> str:
-    """What lies between enrolment and probe for everyone: "nothing", "minutes" or "days"."""
-    return min(gaps(table, protocol).values(), key=_GAPS.index)
+    """What lies between enrolment and probe: "nothing", "minutes", "days" or "mixed"."""
+    return common_gap(gaps(table, protocol).values())
+
+
+def common_gap(each: Iterable[str]) -> str:
+    distinct = set(each)
+    return distinct.pop() if len(distinct) == 1 else MIXED
 
 
 def gaps(table: pd.DataFrame, protocol: str = "strangers") -> dict[str, str]:
-    """The same for each person. A later session counts as a later day."""
+    """The same for each person. "minutes" stands for any time within one day."""
     return {
-        person: "nothing" if protocol == "paper" else _GAP_OF_LEVEL.get(_level(own), "nothing")
+        str(person): "nothing" if protocol == "paper" else _division(own)[0]
         for person, own in table.groupby("subject", observed=True)
     }
 
 
-def _level(own: pd.DataFrame) -> str:
-    """The widest division of one person's trials, or "" if they have a single recording."""
-    return next((name for name in _GAP_OF_LEVEL if name in own and own[name].nunique() > 1), "")
+def days_by_label(table: pd.DataFrame) -> list[str]:
+    """The people whose later day rests on the sessions' labels, with no clock to confirm it."""
+    people = table.groupby("subject", observed=True)
+    return [str(person) for person, own in people if _new_days(own)[1].any()]
+
+
+def count_days(table: pd.DataFrame) -> dict[str, int]:
+    people = table.groupby("subject", observed=True)
+    return {str(person): 1 + int(np.sum(_new_days(own))) for person, own in people}
+
+
+def _new_days(own: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+    """Whether a day begins after each trial but the last: by the clock, and by a label alone."""
+    by_label = np.diff(pd.factorize(own["session"], use_na_sentinel=False)[0]) != 0
+    if "start" not in own:
+        return np.zeros_like(by_label), by_label
+    onsets = own["onset"].to_numpy(float).astype("timedelta64[s]")
+    times = own["start"].to_numpy("datetime64[s]") + onsets
+    by_clock = (np.diff(times) >= NIGHT) & (np.diff(times.astype("datetime64[D]")) > NIGHT)
+    return by_clock, by_label & np.isnat(np.diff(times))
+
+
+def _division(own: pd.DataFrame) -> tuple[str, np.ndarray | None]:
+    """One person's gap, and their enrolment trials unless they have a single recording."""
+    by_clock, by_label = _new_days(own)
+    if "start" in own and own["start"].notna().any() and (is_new := by_clock | by_label).any():
+        return "days", np.r_[0, is_new.cumsum()] == 0
+    for level in ("session", "run", "recording"):
+        if level in own and own[level].nunique() > 1:
+            rank, labels = pd.factorize(own[level], use_na_sentinel=False)
+            earlier = rank < (1 if level == "session" else max(1, len(labels) // 3))
+            return "days" if by_label.any() else "minutes", earlier
+    return "nothing", None
 
 
 def _earlier_and_later(own: pd.DataFrame, trial_seconds: float) -> tuple[np.ndarray, np.ndarray]:
     """Masks of one person's enrolment trials and probes."""
-    level = _level(own)
-    if level:
-        rank, labels = pd.factorize(own[level], use_na_sentinel=False)
-        earlier = rank < (1 if level == "session" else max(1, len(labels) // 3))
+    if (earlier := _division(own)[1]) is not None:
         return earlier, ~earlier
     position, onset = np.arange(len(own)), own["onset"].to_numpy(float)
     third = max(1, len(own) // 3)

@@ -1,5 +1,7 @@
 """A row of figures for each model: the contents of summary.csv."""
 
+from collections.abc import Mapping
+
 import numpy as np
 import pandas as pd
 
@@ -10,6 +12,7 @@ from .index import ScoreIndex, select_attempts, split_models
 from .intervals import Estimate, attempts_needed
 from .measures import Costs, cllr, d_prime, min_cllr
 from .nist import MAX_FMR, verdict
+from .protocols import GAPS, MIXED, common_gap
 
 #: The column that holds the FRR at each FAR.
 OPERATING_POINTS = {"frr_at_far_1pct": 1e-2, "frr_at_far_0.1pct": 1e-3, "frr_at_far_0.01pct": 1e-4}
@@ -18,7 +21,7 @@ OPERATING_POINTS = {"frr_at_far_1pct": 1e-2, "frr_at_far_0.1pct": 1e-3, "frr_at_
 def summarise(
     scores: pd.DataFrame,
     *,
-    gap: str = "minutes",
+    gap: str | Mapping[str, str] = "minutes",
     simulated: bool = False,
     costs: Costs | None = None,
     resamples: int = 1000,
@@ -26,9 +29,10 @@ def summarise(
 ) -> pd.DataFrame:
     """Every measure of every model in a score table; docs/evaluation.md defines the columns.
 
-    `gap` is what lies between enrolment and probe: "nothing", "minutes" or "days". Rates are
-    fractions. A figure that the table cannot support is NaN.
+    `gap` is what lies between enrolment and probe: "nothing", "minutes" or "days", or one of them
+    for each person. Rates are fractions. A figure that the table cannot support is NaN.
     """
+    each, gap = ({}, gap) if isinstance(gap, str) else (gap, common_gap(gap.values()))
     rows = []
     for model, own in split_models(scores):
         try:
@@ -69,9 +73,26 @@ def summarise(
                 "n_independent": bootstrap.independent_impostors,
                 "attempts_needed": attempts_needed(MAX_FMR),
                 "warning": _warning(index, frr),
+                **(_by_gap(own, each, resamples, seed) if gap == MIXED else {}),
             }
         )
     return pd.DataFrame(rows)
+
+
+def _by_gap(
+    scores: pd.DataFrame, gaps: Mapping[str, str], resamples: int, seed: int
+) -> dict[str, float]:
+    """The figures of each gap's people alone: their own attempts, and impostors' on them."""
+    figures: dict[str, float] = {}
+    for gap in GAPS:
+        own = scores[scores["claimed"].isin([name for name in gaps if gaps[name] == gap])]
+        if all(kind.any() for kind in select_attempts(own)):
+            bootstrap = Bootstrap(own, resamples=resamples, seed=seed)
+            rates = bootstrap.rates()
+            for name, rate in (("eer", bootstrap.eer), ("far", rates.far), ("frr", rates.frr)):
+                figures |= _with_interval(f"{gap}_{name}", rate)
+            figures[f"{gap}_n_people"] = own["claimed"].nunique()
+    return figures
 
 
 def _with_interval(name: str, estimate: Estimate) -> dict[str, float]:

@@ -1,19 +1,28 @@
-"""Three numbers that tell a trial of EEG from silence, noise or a tone."""
+"""Four numbers that tell a trial of EEG from silence, noise, a tone or a single wire."""
 
 import numpy as np
 
 from .short_time import short_time_spectra
+from .whiteness import chance_if_white
+
+AMPLITUDE, COLOUR, BREADTH, INDEPENDENCE = range(4)
+
+#: White noise passes for coloured in about this share of trials.
+WHITE_CHANCE = 1e-4
+#: Two channels give little to go on, so a signal that they share counts as evidence too.
+SHARED_PAIR_CHANCE, SHARED_BELOW = 3e-3, 0.35
 
 _TINY = 1e-30
-_COLOUR_EDGES = np.arange(2, 43, 4)  # Hz; inside the default filter's pass band
+_EEG_BINS = slice(2, 39)  # of 1 Hz each
 
 
 def vital_signs(X: np.ndarray, sfreq: float) -> np.ndarray:
-    """``(n_trials, 3)``: the base-10 logarithms of amplitude, colour and breadth.
+    """``(n_trials, 4)``: the base-10 logarithms of amplitude, colour, breadth and independence.
 
-    Amplitude is the median channel's RMS in µV. Colour is how uneven the spectrum is, in units of
-    the most that white noise shows by chance. Breadth is the share of power outside the four
-    strongest 1 Hz bins, weighted by frequency so that a blink does not count as a tone.
+    Amplitude is the median channel's RMS in µV. Colour is the evidence against white noise, and is
+    above 1 if that is enough. Breadth is the share of power outside the four strongest 1 Hz bins,
+    weighted by frequency so that a blink does not count as a tone. Independence is the share of
+    the median channel that is not the signal common to all.
     """
     with np.errstate(over="ignore", invalid="ignore"):  # absurd amplitudes give NaN, and fail
         return np.log10([_vital_signs(trial, sfreq) for trial in X])
@@ -22,19 +31,23 @@ def vital_signs(X: np.ndarray, sfreq: float) -> np.ndarray:
 def _vital_signs(trial: np.ndarray, sfreq: float) -> np.ndarray:
     frequencies, coefficients = short_time_spectra(trial, sfreq)
     power = (coefficients.real**2 + coefficients.imag**2).mean(axis=-1) + _TINY
-    amplitude = np.sqrt(np.median(power[:, 1:].sum(axis=-1)))
-
-    edges = np.unique(np.searchsorted(frequencies, _COLOUR_EDGES))
-    bands = np.add.reduceat(power[:, : edges[-1]], edges[:-1], axis=-1) / np.diff(edges)
-    unevenness = np.log(bands).std(axis=-1, ddof=1)
-    colour = np.sqrt(np.mean(unevenness**2)) / _white_limit(trial.shape[-1] / sfreq, bands.size)
-
+    if not np.isfinite(power).all():
+        return np.full(4, np.nan)
+    # Of two middle channels the quieter, since one electrode may be loose.
+    amplitude = np.sqrt(np.sort(power[:, 1:].sum(axis=-1))[(len(trial) - 1) // 2])
     weighted = np.sort(power * frequencies, axis=-1)
     breadth = np.median(weighted[:, :-4].sum(axis=-1) / weighted.sum(axis=-1))
-    return np.array([amplitude, colour, breadth]) + _TINY
+    independence = _independence(coefficients[:, _EEG_BINS] / np.sqrt(power[:, _EEG_BINS, None]))
+    enough = SHARED_PAIR_CHANCE if len(trial) == 2 and independence < SHARED_BELOW else WHITE_CHANCE
+    colour = np.log(np.clip(chance_if_white(trial, sfreq), 1e-300, 0.5)) / np.log(enough)
+    return np.array([amplitude, colour, breadth, independence]) + _TINY
 
 
-def _white_limit(seconds: float, n_estimates: int) -> float:
-    """The SD of white noise's log power in 4 Hz bands, plus 4.5 standard errors or a half."""
-    expected = (4 * max(seconds - 0.5, 0.4 * min(seconds, 1))) ** -0.5
-    return expected * (1 + max(0.5, 4.5 / np.sqrt(2 * n_estimates)))
+def _independence(whitened: np.ndarray) -> float:
+    """Every channel and frequency weighs the same, so neither gains nor a blink matter."""
+    if len(whitened) == 1:
+        return 1.0
+    rows = np.ascontiguousarray(whitened).reshape(len(whitened), -1)
+    parts = rows.view(np.float64)
+    values, vectors = np.linalg.eigh(parts @ parts.T / rows.shape[1])
+    return max(1e-12, np.median(1 - values[-1] * vectors[:, -1] ** 2))

@@ -10,10 +10,12 @@ from sklearn.utils.validation import check_is_fitted
 
 from ..constants import FLOOR_SCORE
 from ..errors import InputError
+from ..features.landmarks import landmarks
 from ..features.vitals import vital_signs
 from ..preprocessing import Preprocessing, Trials
 from . import inputs
 from .calibration import Calibration, Scorer, calibrate, rehearse
+from .copies import Fingerprints, refuse_repeats
 from .gate import fit_gate
 
 Features = Mapping[str, np.ndarray]
@@ -49,6 +51,7 @@ class Authenticator(BaseEstimator):
     sfreq_: float
     trial_shape_: tuple[int, ...] | None = None
     preprocessing_: Preprocessing | None = None
+    fingerprints_: Fingerprints | None = None
     simulated_: bool = False
 
     def __init__(
@@ -75,7 +78,9 @@ class Authenticator(BaseEstimator):
         sfreq = inputs.checked_rate(sfreq, signal.shape[-1])
         if trials:
             inputs.check_same_rate(trials, sfreq)
+        fingerprints = enrolment_fingerprints(trials, signal, y) if trials else None
         self.fit_features(self._extract(signal, sfreq), y, runs)
+        self.fingerprints_ = fingerprints
         self.sfreq_, self.trial_shape_ = sfreq, signal.shape[1:]
         self.preprocessing_ = trials.preprocessing if trials else None
         self.simulated_ = bool(trials and trials.simulated)
@@ -115,6 +120,14 @@ class Authenticator(BaseEstimator):
         threshold = self.calibration_.recording_threshold if len(scores) > 1 else self.threshold_
         return Decision(score >= threshold, score, threshold, len(scores))
 
+    def enrolled_from(self, trials: Trials) -> set[str]:
+        """The people who enrolled with any stretch of this signal. It proves nothing as a probe."""
+        signal = self._probe_signal(trials)
+        if not (self.fingerprints_ and len(signal)):
+            return set()
+        marks = landmarks(signal, trials.sfreq, trials.preprocessing.band)
+        return self.fingerprints_.owners(Fingerprints.of(marks, [""] * len(marks), trials.table))
+
     @property
     def threshold_(self) -> float:
         return self.calibration_.threshold
@@ -132,14 +145,24 @@ class Authenticator(BaseEstimator):
         return {"vitals": vital_signs, self.feature: self._extractor()}
 
     def fit_features(
-        self, features: Features, y: Any, groups: Any = None, *, everyone: bool = True
+        self,
+        features: Features,
+        y: Any,
+        groups: Any = None,
+        *,
+        everyone: bool = True,
+        n_enrolled: int = 0,
     ) -> Self:
-        """Without `everyone`, people who cannot enrol are left out with a note, not an error."""
+        """Without `everyone`, people who cannot enrol are left out with a note, not an error.
+
+        The first `n_enrolled` trials have passed a gate before, and stay whoever joins or leaves.
+        """
         if self.target_far is not None and not 0 < self.target_far < 1:
             raise InputError(f"target_far={self.target_far} must be a fraction between 0 and 1.")
         y, runs = inputs.checked_labels(None, y, groups, len(features["vitals"]))
         gate = fit_gate(features["vitals"])
-        usable, notes = _enrollable(y, gate(features["vitals"]), everyone)
+        like_eeg = gate(features["vitals"]) | (np.arange(len(y)) < n_enrolled)
+        usable, notes = _enrollable(y, like_eeg, everyone)
         if not usable.all():
             features = {name: features[name][usable] for name in ("vitals", self.feature)}
             y, runs = y[usable], runs[usable]
@@ -201,6 +224,12 @@ class Authenticator(BaseEstimator):
         except KeyError as unknown:
             shown = ", ".join(map(repr, list(column)[:20])) + ", ..." * (len(column) > 20)
             raise InputError(f"{unknown} is not enrolled. The enrolled are {shown}.") from None
+
+
+def enrolment_fingerprints(trials: Trials, signal: np.ndarray, names: np.ndarray) -> Fingerprints:
+    marks = landmarks(signal, trials.sfreq, trials.preprocessing.band)
+    refuse_repeats(marks, trials.table.assign(subject=names))
+    return Fingerprints.of(marks, names, trials.table)
 
 
 def _enrollable(

@@ -4,9 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-AMPLITUDE_FACTOR = 30
-MIN_BREADTH = 0.01
-SILENCE = -6  # log10 µV
+from ..features.vitals import AMPLITUDE, BREADTH, COLOUR, INDEPENDENCE
+
+# All are base-10 logarithms, like the vital signs.
+SILENCE = -6
+AMPLITUDE_REACH = np.log10(30)
+LEAST_COLOUR, LEAST_BREADTH, LEAST_INDEPENDENCE = 0, -2, -4
+#: Half the evidence against white noise will do where trials are too small to hold more.
+LENIENT_COLOUR = np.log10(0.5)
 
 
 @dataclass
@@ -21,16 +26,32 @@ class Gate:
 
 
 def fit_gate(vitals: np.ndarray) -> Gate:
-    """Amplitude must be like the enrolment's, the spectrum neither white nor a single line.
+    """Amplitude and independence must be like the enrolment's, and the spectrum neither white nor
+    a single line.
 
-    The last two limits give way where a tenth of the enrolment lies beyond them, as unfiltered
+    The spectrum's limits give way where a tenth of the enrolment lies beyond them, as unfiltered
     or synthetic arrays may.
     """
-    audible = vitals[np.isfinite(vitals).all(axis=1) & (vitals[:, 0] > SILENCE)]
+    audible = vitals[np.isfinite(vitals).all(axis=1) & (vitals[:, AMPLITUDE] > SILENCE)]
     if not len(audible):
-        return Gate(np.full(3, np.inf), np.full(3, -np.inf))
-    amplitude, reach = np.median(audible[:, 0]), np.log10(AMPLITUDE_FACTOR)
-    limits = np.array([0, np.log10(MIN_BREADTH)])
-    unusual = np.quantile(audible[:, 1:], 0.1, axis=0) < limits
-    limits = np.where(unusual, audible[:, 1:].min(axis=0) - 1, limits)
-    return Gate(np.r_[amplitude - reach, limits], np.r_[amplitude + reach, np.inf, np.inf])
+        return Gate(np.full(4, np.inf), np.full(4, -np.inf))
+    amplitude, spectra = np.median(audible[:, AMPLITUDE]), audible[:, [COLOUR, BREADTH]]
+    colour = np.clip(np.quantile(spectra[:, 0], 0.005), LENIENT_COLOUR, LEAST_COLOUR)
+    limits = np.array([colour, LEAST_BREADTH])
+    limits = np.where(np.quantile(spectra, 0.1, axis=0) < limits, spectra.min(axis=0) - 1, limits)
+    return Gate(
+        np.r_[amplitude - AMPLITUDE_REACH, limits, _least_independence(audible[:, INDEPENDENCE])],
+        np.r_[amplitude + AMPLITUDE_REACH, np.full(3, np.inf)],
+    )
+
+
+def _least_independence(enrolled: np.ndarray) -> float:
+    """Neighbouring electrodes differ little and distant ones much, so the montage sets the limit.
+
+    If most of the enrolment is one signal, as two channels are around their mean, there is none.
+    """
+    sound = enrolled[enrolled >= LEAST_INDEPENDENCE]
+    if 2 * len(sound) <= len(enrolled):
+        return -np.inf
+    lowest_tenth, median = np.quantile(sound, [0.1, 0.5])
+    return max(LEAST_INDEPENDENCE, min(lowest_tenth - 1, median - 1.5))

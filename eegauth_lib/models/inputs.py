@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..constants import BAND
+from ..datasets.channels import locate_channels
 from ..errors import InputError
 from ..preprocessing import Preprocessing, Trials
 
@@ -79,11 +81,16 @@ def aligned_signal(trials: Trials, sfreq: float, enrolled: Preprocessing | None)
                 "These trials were filtered unlike the enrolment. "
                 f"Load them with {setting}={getattr(enrolled, setting)}."
             )
-    place = {name.casefold(): at for at, name in enumerate(trials.ch_names)}
-    if missing := [name for name in enrolled.ch_names if name.casefold() not in place]:
+    if enrolled.band != BAND and enrolled.gentle_filter != trials.preprocessing.gentle_filter:
+        raise InputError(
+            "This authenticator was saved by release 0.1, whose filter let in much of what lies "
+            "outside its band. Enrol again, or cut probes with file_trials(path, "
+            "auth.preprocessing_)."
+        )
+    order = locate_channels(enrolled.ch_names, trials.ch_names)
+    if missing := [name for name, at in zip(enrolled.ch_names, order, strict=True) if at is None]:
         raise InputError(
             f"These trials lack the enrolment's channels {', '.join(missing)}. "
             "Record with the same headset."
         )
-    order = [place[name.casefold()] for name in enrolled.ch_names]
-    return trials.X if order == list(range(len(place))) else trials.X[:, order]
+    return trials.X if order == list(range(len(trials.ch_names))) else trials.X[:, np.array(order)]

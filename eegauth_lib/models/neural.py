@@ -1,5 +1,6 @@
 """What the authenticators built on torch share: epochs, a device, and saving."""
 
+from functools import cached_property
 from os import PathLike
 from pathlib import Path
 
@@ -16,6 +17,11 @@ from .storage import Arrays, write_authenticator
 class NeuralAuthenticator(Authenticator):
     """Training runs on `device`. Scoring runs on the CPU, so a saved model opens anywhere."""
 
+    @cached_property
+    def files_(self) -> dict[Path, bytes]:
+        """The checksum that each file had when this authenticator last read or wrote it."""
+        return {}
+
     def __init__(
         self,
         sfreq: float | None = None,
@@ -29,7 +35,10 @@ class NeuralAuthenticator(Authenticator):
         self.device = device
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Write one file, atomically, that only its owner can read."""
+        """Write one file, atomically, that only its owner can read.
+
+        It refuses to undo an edit that was made to the file since this was loaded or saved.
+        """
         check_is_fitted(self, "sfreq_")
         write_authenticator(self, Path(path))
 

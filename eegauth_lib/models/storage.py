@@ -1,6 +1,9 @@
 """A saved authenticator: a NumPy zip archive of plain arrays, one of them a JSON header."""
 
+import glob
+import hashlib
 import json
+import os
 import zipfile
 from collections.abc import Callable
 from dataclasses import asdict
@@ -10,15 +13,16 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..errors import InputError
-from ..files import atomic_file
+from ..files import atomic_file, locked, scratch_folder, writing
 from ..preprocessing import Preprocessing
 from .calibration import Calibration
-from .gate import Gate
+from .copies import Fingerprints
+from .gate import LEAST_INDEPENDENCE, Gate
 
 if TYPE_CHECKING:
     from .neural import NeuralAuthenticator
 
-FORMAT = 1
+FORMAT = 2
 
 Arrays = dict[str, np.ndarray]
 
@@ -51,17 +55,39 @@ def write_authenticator(auth: "NeuralAuthenticator", path: Path) -> None:
         scorer=auth.scorer_to_arrays(),
         gate=vars(auth.gate_),
         enrolment=auth.enrolment_ if auth.can_enrol else {},
+        fingerprints=vars(auth.fingerprints_) if auth.fingerprints_ else {},
     )
     text = json.dumps(header, default=lambda number: number.item())
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with atomic_file(path.resolve()) as file:
-        np.savez(file, allow_pickle=False, header=np.array(text.encode()), **arrays)
+    path = path.resolve()
+    with writing(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with locked(path), scratch_folder(path.parent) as scratch:
+            if auth.files_.get(path) and path.exists() and _checksum(path) != auth.files_[path]:
+                raise InputError(
+                    f"{path} has been changed since this authenticator was loaded or saved, and "
+                    "saving would undo that. Load it again and repeat the edit, or save elsewhere."
+                )
+            with atomic_file(path, scratch) as file:
+                np.savez(file, allow_pickle=False, header=np.array(text.encode()), **arrays)
+                file.flush()
+                os.fsync(file.fileno())
+            auth.files_ = auth.files_ | {path: _checksum(path)}
+            for left in path.parent.glob(f".{glob.escape(path.name)}.????????.partial"):
+                left.unlink()  # by release 0.1, when it was killed
+
+
+def _checksum(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").digest()
 
 
 def read_authenticator(path: Path, make: Callable[..., Any]) -> "NeuralAuthenticator":
     with path.open("rb") as file:
         try:
-            return _restore(_read_arrays(file), make, path)
+            auth = _restore(_read_arrays(file), make, path)
+            file.seek(0)
+            auth.files_ = {path.resolve(): hashlib.file_digest(file, "sha256").digest()}
+            return auth
         except InputError:
             raise
         except Exception as error:  # damage can surface as almost any error
@@ -86,6 +112,8 @@ def _restore(arrays: Arrays, make: Callable[..., Any], path: Path) -> "NeuralAut
         raise InputError(
             f"{path} has format {header['format']}, from a newer eegauth. Upgrade to open it."
         )
+    if header["format"] == 1:
+        _from_format_1(header, arrays)
     auth = make(header["model"], **header["parameters"])
     auth.classes_, auth.notes_ = np.array(header["people"]), header["notes"]
     auth.sfreq_, auth.trial_shape_ = header["sfreq"], tuple(header["trial_shape"])
@@ -94,7 +122,20 @@ def _restore(arrays: Arrays, make: Callable[..., Any], path: Path) -> "NeuralAut
     auth.calibration_ = Calibration(**header["calibration"])
     auth.gate_ = Gate(**section(arrays, "gate"))
     auth.scorer_ = auth.scorer_from_arrays(section(arrays, "scorer"))
+    if fingerprints := section(arrays, "fingerprints"):
+        auth.fingerprints_ = Fingerprints(**fingerprints)
     if auth.can_enrol:
         names = ("vitals", auth.feature, "people", "runs")
         auth.enrolment_ = {name: arrays[f"enrolment/{name}"] for name in names}
     return auth
+
+
+def _from_format_1(header: dict[str, Any], arrays: Arrays) -> None:
+    """It used the gentle filter, and had no fingerprints and no vital sign of independence."""
+    if header["preprocessing"]:
+        header["preprocessing"]["gentle_filter"] = True
+    arrays["gate/lowest"] = np.r_[arrays["gate/lowest"], LEAST_INDEPENDENCE]
+    arrays["gate/highest"] = np.r_[arrays["gate/highest"], np.inf]
+    if "enrolment/vitals" in arrays:  # taken to be as alike as neighbouring electrodes are
+        vitals = arrays["enrolment/vitals"]
+        arrays["enrolment/vitals"] = np.c_[vitals, np.full(len(vitals), -2.0)]

@@ -9,9 +9,10 @@ import numpy as np
 from .. import features as feature_library
 from ..errors import InputError
 from ..features.covariance import band_covariances, reference_whitener, tangent_vectors
+from ..features.vitals import BREADTH, vital_signs
 from ..preprocessing import Trials
 from . import inputs
-from .authenticator import Extractor, Features
+from .authenticator import Extractor, Features, enrolment_fingerprints
 from .mixtures import VariationalMixtures, fit_mixtures
 from .neural import NeuralAuthenticator, load_module, module_to_arrays, run_module
 from .projection import Projection, fit_projection
@@ -62,7 +63,20 @@ class BackgroundModel(NeuralAuthenticator):
         """Add new people and set the threshold anew. Nobody else's recordings are needed."""
         signal = self._probe_signal(X)
         y, runs = inputs.checked_labels(X, y, groups, len(signal))
-        self.enrol_features(self._extract(signal, self.sfreq_), y, runs)
+        self._refuse_taken_names(y)
+        features = self._extract(signal, self.sfreq_)
+        known, new = self.fingerprints_, None
+        owners = self._with_the_same_vitals(features["vitals"])
+        if isinstance(X, Trials) and self.preprocessing_:
+            new = enrolment_fingerprints(X, signal, y)
+            owners |= known.owners(new) if known else set()
+        if owners:
+            raise InputError(
+                f"These trials are already enrolled as {', '.join(sorted(owners))}. "
+                "Give the new person's own recordings."
+            )
+        self.enrol_features(features, y, runs)
+        self.fingerprints_ = known + new if known and new else known or new
         self.simulated_ |= isinstance(X, Trials) and X.simulated
         return self._warn_of_notes()
 
@@ -71,28 +85,41 @@ class BackgroundModel(NeuralAuthenticator):
     ) -> Self:
         y, runs = inputs.checked_labels(None, y, groups, len(features["vitals"]))
         stored, names = self.enrolment_, self.classes_[self.enrolment_["people"]]
-        if (y.dtype.kind == "U") != (names.dtype.kind == "U"):
-            raise InputError(f"Name new people like the enrolled ones, such as {names.item(0)!r}.")
-        if len(taken := np.intersect1d(y, names)):
+        self._refuse_taken_names(y)
+        joined = {name: np.concatenate([stored[name], features[name]]) for name in self.extractors}
+        y, runs = np.r_[names, y], np.r_[stored["runs"], runs]
+        return self.fit_features(joined, y, runs, everyone=everyone, n_enrolled=len(names))
+
+    def enrolled_from(self, trials: Trials) -> set[str]:
+        owners = super().enrolled_from(trials)
+        if len(trials):
+            owners |= self._with_the_same_vitals(
+                vital_signs(self._probe_signal(trials), self.sfreq_)
+            )
+        return owners
+
+    def _with_the_same_vitals(self, vitals: np.ndarray) -> set[str]:
+        """Finds the very trials of those who have no fingerprints: from arrays, or in format 1."""
+        stored, new = (each[:, BREADTH].round(12) for each in (self.enrolment_["vitals"], vitals))
+        return set(map(str, self.classes_[self.enrolment_["people"][np.isin(stored, new)]]))
+
+    def _refuse_taken_names(self, names: np.ndarray) -> None:
+        if (names.dtype.kind == "U") != (self.classes_.dtype.kind == "U"):
+            example = self.classes_.item(0)
+            raise InputError(f"Name new people like the enrolled ones, such as {example!r}.")
+        if len(taken := np.intersect1d(names, self.classes_)):
             raise InputError(
                 f"{', '.join(map(str, taken))}: already enrolled. Remove them first to enrol "
                 "them afresh, or use another name."
             )
-        owners = dict(zip(map(bytes, stored["vitals"]), names, strict=True))
-        if twins := {str(owners[key]) for key in map(bytes, features["vitals"]) if key in owners}:
-            raise InputError(
-                f"These trials are already enrolled as {', '.join(sorted(twins))}. "
-                "Give the new person's own recordings."
-            )
-        joined = {name: np.concatenate([stored[name], features[name]]) for name in self.extractors}
-        y, runs = np.r_[names, y], np.r_[stored["runs"], runs]
-        return self.fit_features(joined, y, runs, everyone=everyone)
 
     def remove(self, person: Any) -> Self:
         """Delete a person's features and refit without them, so that no weight recalls them."""
-        kept = ~np.isin(self.enrolment_["people"], self._columns(person))
+        leaving = self._columns(person)
+        kept, names = ~np.isin(self.enrolment_["people"], leaving), self.classes_[leaving]
         rest = {name: values[kept] for name, values in self.enrolment_.items()}
-        self.fit_features(rest, self.classes_[rest["people"]], rest["runs"])
+        self.fit_features(rest, self.classes_[rest["people"]], rest["runs"], n_enrolled=kept.sum())
+        self.fingerprints_ = self.fingerprints_ and self.fingerprints_.without(names)
         return self._warn_of_notes()
 
     def scorer_to_arrays(self) -> Arrays:

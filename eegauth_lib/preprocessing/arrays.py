@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from ..datasets.clocks import believable, moment_in
 from ..datasets.formats import keep_eeg
 from ..datasets.ordering import Choice, choice_items, in_time_order, sortable_dates
 from ..datasets.units import volts_per
@@ -16,7 +17,7 @@ from .cutting import cut_trials
 from .pipeline import channel_indices
 from .quality import dropouts
 from .settings import BAND, Preprocessing, check_rate
-from .trials import Trials, split_by_reason
+from .trials import Trials, split_by_reason, start_column
 from .windows import Window
 
 
@@ -117,6 +118,11 @@ def _table(epochs: mne.BaseEpochs, given: dict[str, ArrayLike | None]) -> pd.Dat
         for name in ("subject", "session", "run")
     ]
     rows["position"] = rows.groupby(ranks).ngroup()
+    starts = {label: moment_in(label, needs_time=True) for label in rows["session"].unique()}
+    real = dict(
+        zip(starts, believable([*starts.values()], [*starts], [0] * len(starts)), strict=True)
+    )
+    rows["start"] = start_column([real[label] for label in rows["session"]])
     order = np.empty(len(rows), int)
     order[np.argsort(ranks[0], kind="stable")] = np.lexsort((rows["onset"], rows["position"]))
     return rows.iloc[order]

@@ -1,10 +1,11 @@
-"""Settle, from the recordings' headers, the channels and rate that a cohort will share."""
+"""Settle, from the recordings' headers, a cohort's order, channels and rate."""
 
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ..datasets.channels import locate_channels
+from ..datasets.chronology import in_clock_order
 from ..datasets.headers import Header
 from ..datasets.ordering import Choice, choice_items, some
 from ..datasets.recording import Recording
@@ -68,6 +69,7 @@ def open_cohort(
     )
     wanted = choice_items(channels)
     headers = _read_headers(recordings, wanted, band)
+    recordings = in_clock_order(recordings, headers, notes)
     if ignored := dict.fromkeys(name for header in headers.values() for name in header.ignored):
         notes.append(f"Left out, as they are not EEG: {some(ignored, 12)}.")
     settings = Preprocessing(

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from . import quality
-from .filters import filter_signal, resample
+from .filters import filter_signal
+from .paper_filter import paper_filter
 from .quality import Stretch
 from .settings import Preprocessing
 from .windows import Window
@@ -69,13 +70,13 @@ def _filtered_windows(
     X = np.empty((len(windows), len(signal), settings.n_times))
     ends = sorted({0, signal.shape[1], *(max(0, end) for stretch in bad for end in stretch[:2])})
     ratio = settings.sfreq / sfreq
+    band_pass = paper_filter if settings.uses_paper_filter else filter_signal
     current, piece = -1, signal
     for trial, window in zip(X, windows, strict=True):
         at = bisect_right(ends, window.start) - 1
         if at != current:
             current, piece = at, signal[:, ends[at] : ends[at + 1]]
-            piece = filter_signal(piece, sfreq, settings.band, settings.remove_mains)
-            piece = resample(piece, sfreq, settings.sfreq)
+            piece = band_pass(piece, sfreq, settings.band, settings.remove_mains, settings.sfreq)
             if (short := settings.n_times - piece.shape[1]) > 0:  # by rounding
                 piece = np.pad(piece, ((0, 0), (0, short)), mode="edge")
         start = min(round((window.start - ends[at]) * ratio), piece.shape[1] - settings.n_times)

@@ -1,99 +1,131 @@
-"""The zero-phase band-pass and mains filter, and resampling."""
+"""The zero-phase filter that deletes whatever lies outside a band, and resamples.
 
+Attenuating is not enough: a model that takes logarithms reads a band that is 55 dB down as well as
+any other. So the spectrum is set to zero there. What is left to guard is the signal's two ends,
+where a strong drift or hum that stopped short would splash into the band.
+"""
+
+import math
 from fractions import Fraction
 from functools import lru_cache
 
-import mne
 import numpy as np
 from scipy import fft
 
-from .settings import BAND
+from .settings import BAND, MAINS_HZ, STOP_BAND_HZ
 
-MAINS_HZ = (50.0, 60.0)
-STOP_BAND_HZ = 4.0
-STOP_TRANSITION_HZ = 1.0
-STOP_ATTENUATION_DB = 90.0  # a headset's hum can be 100 times its EEG
-EDGE_FIT_SECONDS = 1.0
+Band = tuple[float, float]
+
+SLOPE_HZ = 0.5  # the gain rises from 0 to 1 over this much, inside the band
+REACH = 2.0  # the filter reaches about this many seconds, divided by its slope in Hz
+#: What lies outside the band is continued past the ends even if it is this many times the EEG.
+STRONGEST_OUTSIDE = 10_000
 BLOCK_SAMPLES = 2**17  # channels are filtered a few at a time, to stay in the processor's cache
-
-
-@lru_cache(maxsize=32)
-def filter_kernel(
-    sfreq: float, band: tuple[float, float] = BAND, remove_mains: bool = True
-) -> np.ndarray:
-    """MNE's default FIR band-pass, convolved with stop bands at 50 and 60 Hz. Symmetric."""
-    from scipy.signal import firwin, kaiserord  # slow to import, and not needed for cached features
-
-    kernel = mne.filter.create_filter(None, sfreq, *band, verbose="error")
-    reach = (STOP_BAND_HZ + STOP_TRANSITION_HZ) / 2
-    edges = [edge for hz in MAINS_HZ for edge in (hz - reach, hz + reach) if edge < sfreq / 2]
-    if remove_mains and edges:
-        n_taps, beta = kaiserord(STOP_ATTENUATION_DB, STOP_TRANSITION_HZ / (sfreq / 2))
-        kernel = np.convolve(kernel, firwin(n_taps | 1, edges, window=("kaiser", beta), fs=sfreq))
-    kernel.setflags(write=False)
-    return kernel
 
 
 def filter_signal(
     signal: np.ndarray,
     sfreq: float,
-    band: tuple[float, float] = BAND,
+    band: Band = BAND,
     remove_mains: bool = True,
+    to_sfreq: float | None = None,
 ) -> np.ndarray:
-    """Filter an unbroken stretch of signal, (..., n_times), with no delay."""
-    kernel = filter_kernel(sfreq, (band[0], band[1]), remove_mains)
+    """Filter an unbroken stretch of signal, (..., n_times), with no delay, and resample it."""
+    band, ratio = (band[0], band[1]), rate_ratio(sfreq, to_sfreq or sfreq)
     rows = signal.reshape(-1, signal.shape[-1])
-    n_times, pad = rows.shape[1], len(kernel) // 2
-    n_fft = fft.next_fast_len(n_times + 2 * pad, real=True)
-    response = fft.rfft(kernel, n_fft)
-    filtered = np.empty(rows.shape)
+    n_times, pad = rows.shape[1], _reach(sfreq, band)
+    units = fft.next_fast_len(math.ceil((n_times + 2 * pad) / ratio.denominator), real=True)
+    n_fft = units * ratio.denominator
+    gain = filter_gain(fft.rfftfreq(n_fft, 1 / sfreq), band, remove_mains) * float(ratio)
+    solver, waves = _continuation(sfreq, band, remove_mains, min(n_times, pad))
+
+    filtered = np.empty((len(rows), math.ceil(n_times * ratio)))
     step = max(1, BLOCK_SAMPLES // n_fft)
+    rings = np.zeros((min(step, len(rows)), n_fft))  # the transform joins end to start
     for start in range(0, len(rows), step):
-        # The filter only attenuates an offset, and headsets have offsets of 1,000 times the EEG.
-        block = _without_trend(rows[start : start + step])
-        before = _continuation(block, pad, sfreq)[:, ::-1]
-        after = _continuation(block[:, ::-1], pad, sfreq)
-        spectrum = fft.rfft(np.hstack([before, block, after]), n_fft)
-        spectrum *= response
-        filtered[start : start + step] = fft.irfft(spectrum, n_fft)[:, 2 * pad : 2 * pad + n_times]
-    return filtered.reshape(signal.shape)
+        block = without_trend(rows[start : start + step])
+        ring = rings[: len(block)]
+        ring[:, :n_times] = block
+        ends = np.vstack([block[:, -len(solver) :], block[:, len(solver) - 1 :: -1]])
+        after, before = np.split(ends @ solver @ waves, 2)
+        ring[:, n_times : n_times + pad], ring[:, -pad:] = after, before[:, ::-1]
+        spectrum = fft.rfft(ring)
+        spectrum *= gain
+        whole = fft.irfft(spectrum, units * ratio.numerator, overwrite_x=True)
+        filtered[start : start + step] = whole[:, : filtered.shape[1]]
+    return filtered.reshape(*signal.shape[:-1], -1)
 
 
-def _without_trend(rows: np.ndarray) -> np.ndarray:
+def filter_gain(hertz: np.ndarray, band: Band = BAND, remove_mains: bool = True) -> np.ndarray:
+    """The factor by which `filter_signal` scales each frequency: exactly 0 outside the band."""
+    gain = np.clip(_depth(hertz, band, remove_mains) / _slope(band), 0, 1)
+    sloping = (gain > 0) & (gain < 1)
+    gain[sloping] = np.sin(np.pi / 2 * gain[sloping]) ** 2
+    return gain
+
+
+def without_trend(rows: np.ndarray) -> np.ndarray:
+    """Headsets have offsets of 1,000 times the EEG."""
     ramp = np.linspace(-1, 1, rows.shape[1])
     centred = rows - rows.mean(axis=1, keepdims=True)
     centred -= np.outer(centred @ ramp / (ramp @ ramp), ramp)
     return centred
 
 
-def _continuation(rows: np.ndarray, pad: int, sfreq: float) -> np.ndarray:
-    """The `pad` samples before the start, nearest first.
+def rate_ratio(sfreq: float, to_sfreq: float) -> Fraction:
+    return Fraction(to_sfreq / sfreq).limit_denominator(10_000)
 
-    The EEG is mirrored, but drift and hum carry on as they were going. Mirrored, they would have a
-    kink and a jump in phase, which no filter removes, in the first and last trials.
+
+def _depth(hertz: np.ndarray, band: Band, remove_mains: bool) -> np.ndarray:
+    """How far each frequency lies inside what is kept. Negative outside."""
+    depth = np.minimum(hertz - band[0], band[1] - hertz)
+    for mains in MAINS_HZ if remove_mains else ():
+        depth = np.minimum(depth, np.abs(hertz - mains) - STOP_BAND_HZ / 2)
+    return depth
+
+
+def _slope(band: Band) -> float:
+    return min(SLOPE_HZ, band[0], (band[1] - band[0]) / 4)
+
+
+def _reach(sfreq: float, band: Band) -> int:
+    return round(REACH / _slope(band) * sfreq)
+
+
+@lru_cache(maxsize=16)
+def _continuation(
+    sfreq: float, band: Band, remove_mains: bool, n_known: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """`last_samples @ solver @ waves` continues a signal past its end.
+
+    Of all mixtures of the waves, it is the one that leaves the least power in the band. That is
+    the one in which drift, hum and everything else outside the band carry on as they were going.
     """
-    head = rows[:, : pad + 1]
-    basis, solver = _edge_model(sfreq, pad, min(head.shape[1], round(EDGE_FIT_SECONDS * sfreq)))
-    steady = head[:, : solver.shape[0]] @ solver @ basis  # from -pad to +pad
-    rest = head - steady[:, pad : pad + head.shape[1]]
-    mirrored = np.pad(rest, ((0, 0), (0, pad + 1 - rest.shape[1])), mode="reflect")
-    return mirrored[:, 1:] + steady[:, pad - 1 :: -1]
+    waves = _fading_waves(sfreq, band, remove_mains)
+    n_waves, pad = waves.shape
+    n_fft = fft.next_fast_len(n_known + 2 * pad, real=True)
+    rings = np.zeros((2 * n_waves, n_fft))  # the known samples have two ends
+    rings[:n_waves, n_known : n_known + pad] = waves
+    rings[n_waves:, : -pad - 1 : -1] = waves
+    power = filter_gain(fft.rfftfreq(n_fft, 1 / sfreq), band, remove_mains) ** 2
+    passed = fft.irfft(fft.rfft(rings) * power, n_fft)
+    ridge = np.eye(2 * n_waves) / STRONGEST_OUTSIDE**2
+    solver = -np.linalg.solve(passed @ rings.T + ridge, passed[:, :n_known])
+    return np.ascontiguousarray(solver[:n_waves].T), waves
 
 
-@lru_cache(maxsize=32)
-def _edge_model(sfreq: float, pad: int, n_fitted: int) -> tuple[np.ndarray, np.ndarray]:
-    """A line and the mains sinusoids around an edge, and their least-squares solver."""
-    times = np.arange(-pad, pad + 1) / sfreq
-    phases = [2 * np.pi * mains * times for mains in MAINS_HZ if mains < sfreq / 2]
-    basis = np.array([np.ones_like(times), times, *np.sin(phases), *np.cos(phases)])
-    return basis, np.linalg.pinv(basis[:, pad : pad + n_fitted])
-
-
-def resample(signal: np.ndarray, sfreq: float, target: float) -> np.ndarray:
-    """For filtered signal, which has no offset left to ring at the edges."""
-    from scipy.signal import resample_poly
-
-    if sfreq == target:
-        return signal
-    ratio = Fraction(target / sfreq).limit_denominator(10_000)
-    return resample_poly(signal, ratio.numerator, ratio.denominator, axis=-1)
+@lru_cache(maxsize=4)
+def _fading_waves(sfreq: float, band: Band, remove_mains: bool) -> np.ndarray:
+    """Orthonormal (n_waves, reach): sinusoids outside the band, dense near its edges."""
+    slope, times = _slope(band), np.arange(_reach(sfreq, band)) / sfreq
+    steps = slope * 2.0 ** np.arange(20)
+    hertz = np.r_[0, band[0] / 4, band[0] - steps, band[1] + steps]
+    hertz = np.r_[hertz, np.add.outer(MAINS_HZ, [-1, -0.2, 0.2, 1]).ravel()]
+    distance = -_depth(hertz, band, remove_mains)
+    outside = (hertz >= 0) & (hertz < sfreq / 2) & (distance > 0)
+    # A wave fades as fast as it can without spreading into the band, and within the reach.
+    fading = np.exp(-(np.outer(distance[outside].clip(1.5 * slope), times) ** 2))
+    phases = 2 * np.pi * np.outer(hertz[outside], times)
+    waves = np.vstack([fading * np.cos(phases), fading * np.sin(phases)])
+    _, sizes, axes = np.linalg.svd(waves, full_matrices=False)
+    return axes[sizes > 1e-6 * sizes[0]]

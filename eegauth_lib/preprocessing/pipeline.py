@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from datetime import datetime
 from pathlib import Path
 
 import mne
@@ -11,14 +12,16 @@ import pandas as pd
 
 from ..datasets.channels import locate_channels
 from ..datasets.folders import single_recording
+from ..datasets.mending import remarks
 from ..datasets.ordering import some
 from ..datasets.recording import Recording
 from ..errors import InputError
 from . import quality
+from .bridging import bridge_gaps, loss_notes
 from .cutting import cut_trials
 from .quality import Stretch
 from .settings import Preprocessing, check_rate
-from .trials import Trials, split_by_reason
+from .trials import Trials, split_by_reason, start_column
 from .windows import marked_stretches, plan_windows, skipped_stretches
 
 
@@ -32,6 +35,7 @@ def recording_trials(recording: Recording, preprocessing: Preprocessing) -> Tria
         task=recording.task,
         name=recording.name,
         position=recording.position,
+        start=recording.start,
     )
     checksums = {recording.name: recording.checksum}
     return replace(trials, simulated=recording.simulated, checksums=checksums)
@@ -58,6 +62,7 @@ def raw_trials(
     task: str = "",
     name: str = "The recording",
     position: int = 0,
+    start: datetime | None = None,
 ) -> Trials:
     """Match the channels, filter, resample, cut and judge. `raw` is left as it was."""
     sfreq = raw.info["sfreq"]
@@ -66,6 +71,8 @@ def raw_trials(
     marked, dropouts = list(marked_stretches(raw)), quality.dropouts(signal, sfreq)
     span = quality.span_without_padding(raw.n_times, sfreq, dropouts + skipped_stretches(raw))
     windows, notes = plan_windows(raw, span, preprocessing)
+    notes = [*remarks(raw).notes, *loss_notes(marked, raw.n_times), *notes]
+    marked = bridge_gaps(signal, sfreq, marked, windows)
     X, faults = cut_trials(signal, sfreq, windows, marked + dropouts, preprocessing)
 
     rows = pd.DataFrame(
@@ -77,6 +84,7 @@ def raw_trials(
             "onset": np.array([window.start for window in windows]) / sfreq,
             "recording": name,
             "position": position,
+            "start": start_column([start] * len(windows)),
         }
     )
     table, dropped = split_by_reason(rows, [fault.reason if fault else "" for fault in faults])

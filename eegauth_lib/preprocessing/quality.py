@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..datasets.mending import runs_of
+
 FLAT_SECONDS = 0.5
 DROPOUT_SECONDS = 0.1
 DROPOUT_OFFSET_VOLTS = 500e-6
@@ -15,6 +17,7 @@ PLAUSIBLE_VOLTS = (0.1e-6, 5e-3)
 
 NON_FINITE, FLAT, RAILED = "non-finite", "flat", "railed"
 MARKED_BAD, IMPLAUSIBLE = "marked bad", "implausible amplitude"
+LOST, INTERPOLATED = "lost samples", "interpolated"
 
 
 class Stretch(NamedTuple):
@@ -24,12 +27,6 @@ class Stretch(NamedTuple):
     stop: int
     reason: str
     channel: int | None = None
-
-
-def runs_of(mask: np.ndarray, min_length: int = 1) -> list[list[int]]:
-    """The start and stop of each run of True."""
-    runs = np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2)
-    return runs[runs[:, 1] - runs[:, 0] >= min_length].tolist()
 
 
 def dropouts(signal: np.ndarray, sfreq: float) -> list[Stretch]:

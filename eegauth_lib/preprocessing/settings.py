@@ -2,12 +2,15 @@
 
 from dataclasses import dataclass
 
+from ..constants import BAND
 from ..datasets.limits import MAX_SFREQ, MAX_TRIAL_SECONDS, MIN_TRIAL_SECONDS
 from ..errors import InputError
 
 TRIAL_SECONDS = 4.0
-BAND = (1.0, 50.0)
 MIN_EDGE_HZ = 0.05  # the filter grows longer as its edges fall
+MIN_WIDTH_HZ = 0.2  # and as its band narrows
+MAINS_HZ = (50.0, 60.0)
+STOP_BAND_HZ = 4.0  # the width that is removed around each
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,8 @@ class Preprocessing:
     #: and consecutive windows in any other. An empty tuple always takes windows.
     events: tuple[str, ...] | None = None
     baseline_seconds: float = 2.0
+    #: True in an authenticator of format 1, whose probes must be filtered as its enrolment was.
+    gentle_filter: bool = False
 
     def __post_init__(self) -> None:
         plain = {
@@ -39,10 +44,10 @@ class Preprocessing:
                 f"A trial of {self.trial_seconds:g} s is outside the limits. "
                 f"Choose from {MIN_TRIAL_SECONDS:g} to {MAX_TRIAL_SECONDS:g} s."
             )
-        if len(self.band) != 2 or not MIN_EDGE_HZ <= self.band[0] < self.band[1]:
+        if len(self.band) != 2 or not MIN_EDGE_HZ <= self.band[0] <= self.band[1] - MIN_WIDTH_HZ:
             raise InputError(
                 f"The band {self.band} is not valid. Give a lower edge of at least "
-                f"{MIN_EDGE_HZ:g} Hz and a higher upper edge, as in 1-50."
+                f"{MIN_EDGE_HZ:g} Hz and an upper edge over {MIN_WIDTH_HZ:g} Hz higher, as in 1-50."
             )
         if not self.baseline_seconds >= 0:
             raise InputError("The baseline cannot be negative. Give 0 s for none.")
@@ -53,6 +58,11 @@ class Preprocessing:
     @property
     def n_times(self) -> int:
         return round(self.trial_seconds * self.sfreq)
+
+    @property
+    def uses_paper_filter(self) -> bool:
+        """The default band with the hum left in is the paper's recipe, and gets its filter."""
+        return self.gentle_filter or (self.band == BAND and not self.remove_mains)
 
 
 def check_rate(sfreq: float, band: tuple[float, float], name: str) -> None:

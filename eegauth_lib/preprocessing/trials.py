@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from typing import Any
 
 import numpy as np
@@ -15,8 +16,9 @@ class Trials:
     """`X` is (n_trials, n_channels, n_times), preprocessed, in volts, with a row of `table` each.
 
     The table's columns are `subject`, `session`, `run`, `task`, `onset` (seconds into the
-    recording), `recording` (its name) and `position` (the recording's place in the cohort). Rows
-    are in time order within each person. `dropped` lists the unusable trials, with a `reason`.
+    recording), `recording` (its name), `position` (the recording's place in the cohort) and
+    `start` (when the recording began, if a real clock says). Rows are in time order within each
+    person. `dropped` lists the unusable trials, with a `reason`.
     """
 
     X: np.ndarray
@@ -59,6 +61,10 @@ class Trials:
             f"{self.table['subject'].nunique()} {'simulated ' * self.simulated}people, "
             f"{len(self.ch_names)} channels at {self.sfreq:g} Hz; {len(self.dropped):,} dropped>"
         )
+
+
+def start_column(starts: Sequence[datetime | None]) -> np.ndarray:
+    return np.array([start and start.replace(tzinfo=None) for start in starts], "datetime64[s]")
 
 
 def split_by_reason(

@@ -6,9 +6,11 @@ from typing import NamedTuple
 import mne
 import numpy as np
 
-from ..datasets import eegmmidb
-from .quality import MARKED_BAD, Stretch
+from ..datasets import eegmmidb, mending
+from .quality import INTERPOLATED, LOST, MARKED_BAD, Stretch
 from .settings import Preprocessing
+
+_FILLING = {mending.LOST: LOST, mending.INTERPOLATED: INTERPOLATED}
 
 
 class Window(NamedTuple):
@@ -67,10 +69,12 @@ def plan_windows(
 
 
 def marked_stretches(raw: mne.io.BaseRaw) -> Iterator[Stretch]:
-    """Spans annotated as bad, and the joins where pieces of recording were put together."""
+    """Spans annotated as bad or as filling, and the joins between pieces of recording."""
     for start, stop, name in _spans(raw):
-        name = name.casefold()
-        if name.startswith(("edge", "boundary", "bad boundary", "new segment")):
+        reason, name = _FILLING.get(name), name.casefold()
+        if reason:
+            yield Stretch(start, stop, reason)
+        elif name.startswith(("edge", "boundary", "bad boundary", "new segment")):
             yield Stretch(start, start, MARKED_BAD)
         elif name.startswith(("bad", "comment/bad")):
             yield Stretch(start, max(stop, start + 1), MARKED_BAD)

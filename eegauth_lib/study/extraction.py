@@ -3,7 +3,8 @@
 import hashlib
 import inspect
 import json
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from functools import cache as memoise
 from functools import partial
@@ -16,8 +17,10 @@ import pandas as pd
 
 from .. import cache
 from ..datasets import FileRecording, Recording
+from ..features.landmarks import landmarks
 from ..parallel import Workers, run_on_one_thread, with_progress
 from ..preprocessing import Cohort, Preprocessing, Trials, recording_trials
+from ..preprocessing.trials import start_column
 from .spool import Spool
 
 Extractors = Mapping[str, Callable[[np.ndarray, float], np.ndarray]]
@@ -74,12 +77,13 @@ def extract(
         batches, names = _recording_batches(source), [*extractors, LISTING]
     listings = []
     results = _cached_or_computed(batches, names, extractors, workers)
-    for arrays in with_progress(results, len(batches), "Features", "recording", progress):
-        for name, spool in spools.items():
-            if len(arrays[name]):
-                spool.append(arrays[name])
-        if LISTING in arrays:
-            listings.append(json.loads(arrays[LISTING].item()))
+    with closing(results):
+        for arrays in with_progress(results, len(batches), "Features", "recording", progress):
+            for name, spool in spools.items():
+                if len(arrays[name]):
+                    spool.append(arrays[name])
+            if LISTING in arrays:
+                listings.append(json.loads(arrays[LISTING].item()))
 
     if isinstance(source, Trials):
         # A user may have relabelled people with numbers, but the protocols name them by text.
@@ -96,7 +100,7 @@ def extract(
 
 def _cached_or_computed(
     batches: Sequence[_Batch], names: Sequence[str], extractors: Extractors, workers: Workers
-) -> Iterator[Arrays]:
+) -> Generator[Arrays, None, None]:
     """Only this process uses the cache, so workers need no shared disk and keep no features."""
     codes = {name: code for name in names if (code := _code(name, extractors.get(name)))}
 
@@ -115,17 +119,15 @@ def _cached_or_computed(
     ]
     small = sum(batch.seconds for batch, missing in plan if missing) < SMALL_SECONDS
     computed = workers.run([task(batch, missing) for batch, missing in plan if missing], small)
-    try:
+    with closing(computed), cache.writer() as store:
         for batch, missing in plan:
             fresh = next(computed) if missing else {}
             found = {name: cache.load(key(batch, name)) for name in names if name not in fresh}
             if damaged := [name for name, array in found.items() if array is None]:
                 fresh |= run_on_one_thread(task(batch, damaged))
             for name in fresh.keys() & codes:
-                cache.store(key(batch, name), fresh[name])
+                store(key(batch, name), fresh[name])
             yield {name: array for name, array in found.items() if array is not None} | fresh
-    finally:
-        computed.close()
 
 
 def _code(name: str, extractor: Callable[..., Any] | None) -> str | None:
@@ -133,14 +135,16 @@ def _code(name: str, extractor: Callable[..., Any] | None) -> str | None:
 
     A closure, or a function typed into a notebook, can change while every file stays the same.
     """
-    function = extractor or _from_recording
+    function, keywords = extractor or _from_recording, {}
+    if isinstance(function, partial) and function.func is landmarks:
+        keywords, function = function.keywords, function.func
     if name == SIGNAL or not inspect.isfunction(function) or "<" in function.__qualname__:
         return None
     file = Path(inspect.getfile(function))
     if function.__module__ == "__main__" or not file.is_file():
         return None
     sources = cache.code_digest(*(LIBRARY / stage for stage in STAGES), file)
-    return cache.digest(function.__qualname__, sources, _versions())
+    return cache.digest(function.__qualname__, keywords, sources, _versions())
 
 
 @memoise
@@ -207,7 +211,7 @@ def _table(cohort: Cohort, listings: list[dict[str, Any]], part: str) -> pd.Data
     labels = pd.DataFrame(
         [(r.subject, r.session, r.run, r.name, r.position) for r in cohort.recordings],
         columns=["subject", "session", "run", "recording", "position"],
-    )
+    ).assign(start=start_column([recording.start for recording in cohort.recordings]))
     parts = [listing[part] for listing in listings]
     rows = labels.loc[labels.index.repeat([len(part["onset"]) for part in parts])]
     columns = {name: [value for part in parts for value in part[name]] for name in parts[0]}

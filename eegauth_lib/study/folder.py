@@ -2,19 +2,22 @@
 
 import json
 import os
+from collections import Counter
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import pandas as pd
 
+from ..constants import BAND
 from ..errors import InputError
+from ..files import locked, scratch_folder, writing
 from ..spreadsheet import to_csv
 
 #: Raised when a study's files change in a way that older releases would misread.
-FORMAT = 1
+FORMAT = 2
 SCORES, SUMMARY, REPORT, INFO = "scores.parquet", "summary.csv", "report.html", "study.json"
 
 #: What every study.json holds, and what opens a study relies on.
@@ -35,9 +38,10 @@ _IMPOSTORS = {
 }
 _GAPS = {
     "nothing": "nothing lies between enrolment and probe",
-    "minutes": "probes come from a later run, minutes after enrolment",
+    "minutes": "probes come from a later run, minutes or hours after enrolment",
     "days": "probes come from a later day",
 }
+GAP_NAMES = {"days": "a later day", "minutes": "a later run", "nothing": "the same recording"}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -55,10 +59,12 @@ class Study:
         """The data and the protocol in one plain sentence."""
         info = self.info
         people = "simulated people" if info["simulated"] else f"people from {info['source']}"
+        low, high = info.get("settings", {}).get("preprocessing", {}).get("band", BAND)
+        band = "" if (low, high) == BAND else f" of the {low:g}-{high:g} Hz band"
         return (
             f"{info['n_people']} {people}, {info['n_channels']} channels, "
-            f"{info['trial_seconds']:g} s trials, under the {info['protocol']} protocol: "
-            f"{_IMPOSTORS[info['protocol']]}, and {_GAPS[info['gap']]}."
+            f"{info['trial_seconds']:g} s trials{band}, under the {info['protocol']} protocol: "
+            f"{_IMPOSTORS[info['protocol']]}, and {_gap_clause(info)}."
         )
 
     def save(self, folder: str | os.PathLike[str], overwrite: bool = False) -> None:
@@ -70,27 +76,19 @@ class Study:
         texts = {
             SUMMARY: to_csv(self.summary),
             REPORT: render_report(self),
-            INFO: json.dumps(self.info, indent=2),  # last: it marks the folder as a study
+            INFO: json.dumps(self.info, indent=2),
         }
         folder.parent.mkdir(parents=True, exist_ok=True)
         # Staged on the same file system, so that each move is atomic.
-        with TemporaryDirectory(prefix=".partial-study-", dir=_nearest_existing(folder)) as area:
-            staged = Path(area, "study")
-            staged.mkdir()
+        with writing(folder), scratch_folder(_nearest_existing(folder)) as scratch:
+            (staged := scratch / "study").mkdir()
             labels = [column for column in self.scores if column not in ("score", "llr")]
             self._labelled_scores().to_parquet(
                 staged / SCORES, index=False, compression="zstd", use_dictionary=labels
             )
             for name, text in texts.items():
                 (staged / name).write_text(text, encoding="utf-8", newline="")
-            check_destination(folder, overwrite)  # another run may have finished meanwhile
-            if not folder.exists():
-                staged.rename(folder)
-                return
-            # The folder itself stays: it may be a mount point, or hold files of the user's.
-            (folder / INFO).unlink(missing_ok=True)
-            for name in (SCORES, *texts):
-                (staged / name).replace(folder / name)
+            _move_into_place(staged, folder, overwrite)
 
     def _labelled_scores(self) -> pd.DataFrame:
         """Parquet keeps `attrs`, so scores that leave their folder still say what they are."""
@@ -98,6 +96,31 @@ class Study:
         facts = {name: self.info[name] for name in ("simulated", "seed", "trial_seconds")}
         scores.attrs = {"description": self.describe(), **facts}
         return scores
+
+
+def _gap_clause(info: dict[str, Any]) -> str:
+    clause = _GAPS.get(info["gap"], "")
+    if not clause:
+        counts = Counter(info["gaps"].values())
+        parts = [f"{name} for {counts[gap]}" for gap, name in GAP_NAMES.items() if counts[gap]]
+        clause = f"the gap differs by person, with probes from {', '.join(parts)}"
+    if by_label := info.get("days_by_label"):
+        whose = "" if len(by_label) == len(info["gaps"]) else f"for {len(by_label)} of them, "
+        clause += f" ({whose}only the session labels claim that; no clock time confirms the day)"
+    return clause
+
+
+def _move_into_place(staged: Path, folder: Path, overwrite: bool) -> None:
+    if not folder.exists():
+        with suppress(OSError):  # unless another run has just done the same
+            staged.rename(folder)
+            return
+    # The folder itself stays: it may be a mount point, or hold files of the user's.
+    with locked(folder / f".{INFO}"):
+        check_destination(folder, overwrite)  # another run may have finished meanwhile
+        (folder / INFO).unlink(missing_ok=True)
+        for name in (SCORES, SUMMARY, REPORT, INFO):  # the last marks the folder as a study
+            (staged / name).replace(folder / name)
 
 
 def check_destination(folder: Path, overwrite: bool = False) -> None:
@@ -146,9 +169,11 @@ def _read_info(path: Path) -> dict[str, Any]:
 
 
 def _read_summary(path: Path, scores: pd.DataFrame) -> pd.DataFrame:
-    texts = {"model": str, "warning": str}
+    remarks = ("warning", "failed_to_enrol", "notes")
+    texts = dict.fromkeys(("model", *remarks), str)
     summary = pd.read_csv(path, dtype=texts, keep_default_na=False, na_values="")
-    summary = summary.fillna({"warning": ""})
+    for column in summary.columns.intersection(remarks):
+        summary[column] = summary[column].fillna("").str.replace(r"^'(?=\s*[-=+@])", "", regex=True)
     # A name that a spreadsheet would run as a formula was written behind an apostrophe.
     is_as_given = summary["model"].isin(scores["model"].unique())
     return summary.assign(model=summary["model"].where(is_as_given, summary["model"].str[1:]))

@@ -11,13 +11,16 @@ from typing import Any
 import pandas as pd
 
 from ..cache import cache_folder
+from ..datasets.ordering import some
 from ..datasets.sources import Source, data_folders
 from ..errors import InputError
 from ..evaluation import Costs, protocols, summarise
-from ..files import refuse_data_folder
+from ..features.landmarks import landmarks
+from ..files import refuse_data_folder, scratch_folder
+from ..models.copies import refuse_identical_files, refuse_repeats
 from ..parallel import Workers, open_workers, with_progress
 from ..preprocessing import Cohort, Trials, attempts, open_cohort
-from . import duplicates, lineup, record
+from . import lineup, record
 from .extraction import SIGNAL, Extracted, extract
 from .folder import FORMAT, Study, check_destination
 from .scoring import Fit, FoldScores, score_fold, score_table
@@ -61,39 +64,49 @@ def run_study(
 
     with (
         open_workers(jobs, scheduler) as workers,
-        tempfile.TemporaryDirectory(prefix="eegauth-", ignore_cleanup_errors=True) as spools,
+        scratch_folder(Path(tempfile.gettempdir()), hidden=False) as spools,
     ):
         source = _open(trials, protocol, seed, folder, source_options)
         sfreq = source.preprocessing.sfreq
         authenticators = lineup.make_authenticators(
             named, protocol, sfreq, target_far, seed, device
         )
-        extractors = {"fingerprint": duplicates.fingerprint}
+        extractors: dict[str, Any] = {
+            "landmarks": partial(landmarks, band=source.preprocessing.band)
+        }
         for model in authenticators.values():
             extractors |= model.extractors
-        cohort = extract(source, extractors, Path(spools), workers, progress)
+        cohort = extract(source, extractors, spools, workers, progress)
         table = _attempts(cohort)
-        duplicates.refuse_identical_trials(cohort.features["fingerprint"].read(), cohort.table)
+        overlaps = refuse_repeats(cohort.features["landmarks"].read(), cohort.table)
         folds = protocols.split(table, protocol, seed, cohort.preprocessing.trial_seconds)
+        _refuse_overlap_across(folds, overlaps, table)
         fits = lineup.plan_fits(authenticators, folds, table, protocol)
         results = _score(fits, cohort, table, workers, progress)
 
-    notes = [
-        *cohort.notes,
-        *record.protocol_notes(protocol, cohort, table, folds, authenticators),
-        *record.model_notes(results),
-    ]
+    remarks = [*record.model_notes(results)]
+    failed = record.failed_to_enrol(source, table, results)
     scores = lineup.with_both_hands(score_table(results, table))
     del results  # as large as the table's own scores
-    gap = protocols.gap(table, protocol)
+    gaps = record.tested_gaps(table, protocol, scores)
     summary = summarise(
-        scores, gap=gap, simulated=cohort.simulated, costs=costs, resamples=resamples, seed=seed
+        scores, gap=gaps, simulated=cohort.simulated, costs=costs, resamples=resamples, seed=seed
+    )
+    notes = [
+        *record.alias_notes(scores, summary),
+        *record.protocol_notes(protocol, cohort, source, table, folds, authenticators),
+        *remarks,
+        *cohort.notes,
+    ]
+    summary = summary.assign(
+        failed_to_enrol=[failed.get(model, "") for model in summary["model"]],
+        notes=record.in_one_cell(notes),
     )
     info = {
         "format": FORMAT,
         "source": record.source_name(trials, cohort.simulated),
         "protocol": protocol,
-        "gap": gap,
+        **record.gap_facts(gaps, table),
         **record.cohort_facts(cohort, table),
         "notes": notes,
         "seed": int(seed),
@@ -156,7 +169,7 @@ def _open(
     if out:
         refuse_data_folder(out, folders, "Choose a folder outside it for the study.")
     protocols.check_people(len({recording.subject for recording in cohort.recordings}), protocol)
-    duplicates.refuse_identical_files(cohort.recordings)
+    refuse_identical_files(cohort.recordings)
     return cohort
 
 
@@ -166,6 +179,21 @@ def _attempts(cohort: Extracted) -> pd.DataFrame:
         causes = [f"{count:,} dropped: {reason}." for reason, count in counts.items()]
         raise InputError("\n  ".join(["There is no usable trial.", *causes, *cohort.notes[:5]]))
     return attempts(cohort.table, cohort.dropped)
+
+
+def _refuse_overlap_across(
+    folds: Sequence[protocols.Fold], overlaps: pd.DataFrame, table: pd.DataFrame
+) -> None:
+    """Sliding windows may overlap one another, but not across a split."""
+    rows, ends = table["row"].to_numpy(), overlaps[["first", "second"]]
+    for fold in folds:
+        learnt, probes = rows[[*fold.train, *fold.join]], rows[fold.probes]
+        if len(across := ends[ends.isin(learnt).any(axis=1) & ends.isin(probes).any(axis=1)]):
+            names = table.loc[table["row"].isin(across["first"]), "recording"].unique()
+            raise InputError(
+                f"The trials of {some(names)} overlap, which would put identical signal into "
+                "enrolment and probes. Cut trials that do not overlap."
+            )
 
 
 def _score(

@@ -1,6 +1,7 @@
 """What study.json says about where a study's figures came from."""
 
 import platform
+import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from importlib.metadata import version
 from pathlib import Path
@@ -9,8 +10,10 @@ from typing import Any
 import pandas as pd
 
 from ..datasets.ordering import some
-from ..evaluation.protocols import MIN_ENROLMENT_TRIALS, PAPER_FOLDS, Fold, gaps
+from ..evaluation import likely_aliases, protocols
+from ..evaluation.protocols import MIN_ENROLMENT_TRIALS, PAPER_FOLDS, Fold
 from ..models import Authenticator
+from ..preprocessing import Cohort, Trials
 from .extraction import Extracted
 from .scoring import FoldScores
 
@@ -18,6 +21,7 @@ PACKAGES = (
     *("eegauth", "mne", "numba", "numpy", "pandas"),
     *("pyriemann", "scikit-learn", "scipy", "torch"),
 )
+MOST_IN_A_CELL = 30_000  # characters; a spreadsheet takes little more
 
 
 def versions() -> dict[str, str]:
@@ -46,9 +50,52 @@ def cohort_facts(cohort: Extracted, attempts: pd.DataFrame) -> dict[str, Any]:
     }
 
 
+def tested_gaps(attempts: pd.DataFrame, protocol: str, scores: pd.DataFrame) -> dict[str, str]:
+    """Someone who never enrolled, or was never tested, has no gap to speak of."""
+    tested = set(scores.loc[scores["kind"] == "genuine", "claimed"].unique())
+    return {name: gap for name, gap in protocols.gaps(attempts, protocol).items() if name in tested}
+
+
+def gap_facts(gaps: Mapping[str, str], attempts: pd.DataFrame) -> dict[str, Any]:
+    by_label = [name for name in protocols.days_by_label(attempts) if gaps.get(name) == "days"]
+    return {"gap": protocols.common_gap(gaps.values()), "gaps": gaps, "days_by_label": by_label}
+
+
+def failed_to_enrol(
+    source: Cohort | Trials, attempts: pd.DataFrame, results: Sequence[FoldScores]
+) -> dict[str, str]:
+    """For each model, the people whom none of its fits enrolled."""
+    enrolled: dict[str, set[str]] = {}
+    for result in results:
+        enrolled.setdefault(result.name, set()).update(map(str, result.claimed))
+    everyone = _everyone(source, attempts)
+    return {model: ", ".join(sorted(everyone - people)) for model, people in enrolled.items()}
+
+
+def _everyone(source: Cohort | Trials, attempts: pd.DataFrame) -> set[str]:
+    """Also those whose recordings gave no trial at all."""
+    recordings = source.recordings if isinstance(source, Cohort) else []
+    return {*attempts["subject"], *(recording.subject for recording in recordings)}
+
+
+def alias_notes(scores: pd.DataFrame, summary: pd.DataFrame) -> Iterator[str]:
+    """Judged by the model that tells people apart best."""
+    best = summary["model"][summary["eer"].idxmin()]
+    if pairs := likely_aliases(scores[scores["model"] == best]):
+        yield (
+            "Look like one person under two names, each passing for the other about as well as for "
+            f"themselves: {some((' and '.join(pair) for pair in pairs), 20)}. Check their labels."
+        )
+
+
+def in_one_cell(notes: Sequence[str]) -> str:
+    return textwrap.shorten(" ".join(notes), MOST_IN_A_CELL, placeholder=" (more in study.json)")
+
+
 def protocol_notes(
     protocol: str,
     cohort: Extracted,
+    source: Cohort | Trials,
     attempts: pd.DataFrame,
     folds: Sequence[Fold],
     authenticators: Mapping[str, Authenticator],
@@ -59,20 +106,18 @@ def protocol_notes(
             f"{why}: {n:,}" for why, n in cohort.dropped["reason"].value_counts().items()
         )
         yield f"{len(cohort.dropped):,} of {len(attempts):,} trials could not be used ({reasons})."
-    people = set(attempts["subject"])
+    people = _everyone(source, attempts)
     enrolled = {person for fold in folds for person in fold.enrolled}
     probed = {person for fold in folds for person in attempts["subject"].iloc[fold.probes].unique()}
     if failed := sorted(people - enrolled):
         least = PAPER_FOLDS if protocol == "paper" else MIN_ENROLMENT_TRIALS
-        yield f"Failed to enrol, with fewer than {least} usable trials for it: {some(failed)}."
+        yield f"Failed to enrol, with fewer than {least} usable trials for it: {some(failed, 50)}."
     if untested := sorted(enrolled - probed):
         yield f"Enrolled, but with no later trial to test: {some(untested)}."
-    each = pd.Series(gaps(attempts, protocol))
-    if each.nunique() > 1:
-        counts = ", ".join(f"{gap} for {n}" for gap, n in each.value_counts().items())
-        yield f"The time from enrolment to probe differs by person ({counts}). The least counts."
     if protocol == "paper" and cohort.preprocessing.remove_mains:
         yield "Mains hum was removed from these trials, which the paper's filter does not do."
+    elif protocol == "paper" and not cohort.preprocessing.uses_paper_filter:
+        yield "These trials were filtered to another band than the paper's."
     refitted = [name for name, model in authenticators.items() if not model.can_enrol]
     if protocol == "newcomers" and refitted:
         yield f"Cannot enrol a newcomer, so refitted on everyone instead: {', '.join(refitted)}."

@@ -9,10 +9,12 @@ import pandas as pd
 from ..evaluation import percent, with_interval
 from ..evaluation.fusion import RULE_NAMES
 from ..evaluation.summary import OPERATING_POINTS
-from .folder import Study
+from .folder import GAP_NAMES, Study
 
 SIMULATED = "Simulated data: these figures are no evidence of accuracy on real EEG."
+POOLED = "These figures pool people with different gaps. Those of each gap are below."
 TERMINAL_WIDTH = 100
+TERMINAL_NOTES = 20
 TERMINAL_TABLES = (
     ("EER", "FAR", "FRR"),
     (
@@ -26,11 +28,17 @@ TERMINAL_TABLES = (
 
 
 def summary_text(study: Study) -> str:
-    """What `eegauth run` prints: the protocol, the headline figures, warnings and verdicts."""
+    """What `eegauth run` prints: the protocol, the headline figures, verdicts and notes."""
     summary = study.summary
     before = [study.describe(), *([SIMULATED] if study.info["simulated"] else [])]
     figures = headline(summary).merge(counts(summary), on="Model")
     tables = [_aligned(figures[["Model", *columns]]) for columns in TERMINAL_TABLES]
+    if len(split := by_gap(summary)):
+        before.append(POOLED)
+        tables.append(_aligned(split))
+    notes = [f"Note: {note}" for note in study.info.get("notes", [])]
+    if len(notes) > TERMINAL_NOTES:
+        notes[TERMINAL_NOTES:] = [f"The report has {len(notes) - TERMINAL_NOTES:,} more notes."]
     after = [
         "FAR (impostors let in) and FRR (genuine attempts locked out) are at the threshold fixed "
         "before testing. EER is where the two would be equal. Intervals and bounds are at 95%.",
@@ -41,7 +49,7 @@ def summary_text(study: Study) -> str:
         ),
         evidence(summary),
     ]
-    return "\n\n".join([_wrapped(before), *tables, _wrapped(after)])
+    return "\n\n".join([_wrapped(before), *tables, _wrapped(after), _wrapped(notes)]).rstrip()
 
 
 def evidence(summary: pd.DataFrame) -> str:
@@ -68,6 +76,23 @@ def headline(summary: pd.DataFrame) -> pd.DataFrame:
             "Balanced accuracy": summary["balanced_accuracy"].map(percent),
         }
     )
+
+
+def by_gap(summary: pd.DataFrame) -> pd.DataFrame:
+    """Empty unless people's gaps differ."""
+    parts = [
+        pd.DataFrame(
+            {
+                "Model": summary["model"],
+                "Probes from": name,
+                "People": summary[f"{gap}_n_people"].map(_count),
+                **{r.upper(): _intervals(summary, f"{gap}_{r}") for r in ("eer", "far", "frr")},
+            }
+        )[summary[f"{gap}_n_people"].notna()]
+        for gap, name in GAP_NAMES.items()
+        if f"{gap}_n_people" in summary
+    ]
+    return pd.concat(parts).sort_index(kind="stable") if parts else pd.DataFrame()
 
 
 def counts(summary: pd.DataFrame) -> pd.DataFrame:

@@ -4,6 +4,8 @@ from pathlib import Path
 
 import numpy as np
 
+from ..files import writing
+
 
 class Spool:
     """Rows are appended as they are computed, and read back by position.
@@ -20,8 +22,10 @@ class Spool:
         if not self.shape[0]:
             self.dtype = rows.dtype
         self.shape = (self.shape[0] + len(rows), *rows.shape[1:])
-        with self.path.open("ab") as file:
-            rows.astype(self.dtype, copy=False).tofile(file)
+        what = f"the study's features to the temporary folder {self.path.parents[1]}"
+        advice = "Make room there, or set TMPDIR to another folder."
+        with writing(what, advice), self.path.open("ab") as file:
+            file.write(rows.astype(self.dtype, copy=False).tobytes())  # `tofile` hides the cause
 
     def __getitem__(self, rows: np.ndarray) -> np.ndarray:
         return np.asarray(np.memmap(self.path, self.dtype, "r", shape=self.shape)[rows])

@@ -1,8 +1,10 @@
 import shutil
+import subprocess
+import sys
 
 import pytest
 
-from eegauth_lib import load_authenticator
+from eegauth_lib import load_authenticator, read_recording
 from eegauth_lib.cli import main
 from eegauth_lib.datasets import SimulatedCohort
 
@@ -10,14 +12,19 @@ from eegauth_lib.datasets import SimulatedCohort
 @pytest.fixture(scope="module")
 def recordings(tmp_path_factory):
     folder = tmp_path_factory.mktemp("recordings")
-    SimulatedCohort(n_people=13, n_runs=2, n_channels=8, n_trials=8).save(folder)
+    SimulatedCohort(n_people=13, n_runs=3, n_channels=16, n_trials=8).save(folder)
     return folder
 
 
 @pytest.fixture(scope="module")
 def twelve(recordings, tmp_path_factory):
     path = tmp_path_factory.mktemp("saved") / "lock"
-    assert eegauth("enrol", recordings, "--subjects", "1-12", "--out", path) == 0
+    assert (
+        eegauth(
+            "enrol", recordings, "--subjects", "1-12", "--runs", "1,2", "--far", 0.05, "--out", path
+        )
+        == 0
+    )
     return path
 
 
@@ -32,7 +39,7 @@ def eegauth(*arguments):
 
 def test_verify_exits_0_1_or_2(lock, recordings, capsys):
     first, second = load_authenticator(lock).classes_[:2]
-    recording = min(recordings.glob("*.edf"))
+    recording = recordings / "sim01_day1_run3.edf"
     assert eegauth("verify", lock, recording, "--claim", first) == 0
     assert capsys.readouterr().out.startswith(f"accepted: claim {first}, score ")
     assert eegauth("verify", lock, recording, "--claim", second) == 1
@@ -43,12 +50,17 @@ def test_verify_exits_0_1_or_2(lock, recordings, capsys):
     assert "Traceback" not in capsys.readouterr().err
 
 
-def test_a_person_joins_from_one_file_and_leaves_again(lock, recordings):
-    recording, before = max(recordings.glob("*.edf")), load_authenticator(lock)
+def test_a_person_joins_from_one_file_and_leaves_again(lock, recordings, tmp_path):
+    raw, before = read_recording(max(recordings.glob("*.edf"))), load_authenticator(lock)
+    recording, later = tmp_path / "early_raw.fif", tmp_path / "late_raw.fif"
+    raw.copy().crop(tmax=43).save(recording, verbose="error")
+    raw.crop(tmin=43).save(later, verbose="error")
     assert eegauth("enrol", recording, "--person", "007", "--add-to", lock) == 0
-    assert eegauth("verify", lock, recording, "--claim", "007") == 0
+    assert eegauth("verify", lock, recording, "--claim", "007") == 2
+    assert eegauth("verify", lock, later, "--claim", "007") == 0
     assert eegauth("remove", lock, "007") == 0
     assert eegauth("verify", lock, recording, "--claim", "007") == 2
+    assert eegauth("verify", lock, recording, "--claim", "sim01") == 1
     assert load_authenticator(lock).threshold_ == before.threshold_
 
 
@@ -61,6 +73,39 @@ def test_a_person_joins_from_their_own_folder(lock, recordings, tmp_path, monkey
     assert eegauth("enrol", ".", "--person", "007", "--add-to", lock) == 0
     assert "Enrolled from 16 trials" in capsys.readouterr().out
     assert "007" in load_authenticator(lock).classes_
+
+
+@pytest.fixture
+def disguised(recordings, tmp_path):
+    """An enrolment recording, shorter, louder, at another rate, without cues and in FIF."""
+    raw = read_recording(recordings / "sim02_day1_run2.edf").crop(0.33, 30).set_annotations(None)
+    raw.resample(250, verbose="error").apply_function(lambda x: 1.5 * x)
+    raw.save(path := tmp_path / "new_raw.fif", verbose="error")
+    return path
+
+
+def test_the_enrolments_own_signal_neither_verifies_nor_enrols(lock, disguised, capsys):
+    assert eegauth("verify", lock, disguised, "--claim", "sim02") == 2
+    assert "with which sim02 enrolled" in capsys.readouterr().err
+    assert eegauth("enrol", disguised, "--person", "twin", "--add-to", lock) == 2
+    assert "already enrolled as sim02" in capsys.readouterr().err
+
+
+def test_edits_made_at_once_all_last(lock, recordings):
+    edits = [
+        ["enrol", recordings / "sim13_day1_run1.edf", "--person", "ann", "--add-to", lock],
+        ["enrol", recordings / "sim13_day1_run2.edf", "--person", "bo", "--add-to", lock],
+        ["remove", lock, "sim03"],
+    ]
+    running = [subprocess.Popen([sys.executable, "-m", "eegauth_lib", *edit]) for edit in edits]
+    assert [process.wait() for process in running] == [0, 0, 0]
+    assert {"ann", "bo", "sim03"} & set(load_authenticator(lock).classes_) == {"ann", "bo"}
+    assert list(lock.parent.iterdir()) == [lock]
+
+
+def test_an_authenticator_is_not_a_damaged_recording(lock, capsys):
+    assert eegauth("inspect", lock) == 2
+    assert "is a saved authenticator" in capsys.readouterr().err
 
 
 def test_mistakes_lose_nothing(lock, recordings, capsys):

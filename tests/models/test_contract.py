@@ -52,7 +52,18 @@ def test_input_that_is_nobody_gets_the_floor(name, fitted, probes):
     seconds = np.arange(real.shape[-1]) / probes.sfreq
     hertz = np.array([1.5, 10, 10.37, 50, 71.2])[:, None, None]
     tones = np.sin(2 * np.pi * hertz * seconds) * np.ones_like(real) * real.std()
-    nobody = [0 * real, 0 * real + 1e-4, noise, tones, real * 1000, real / 1000, real * 1e30]
+    one_wire = real[:, :1] * np.linspace(0.5, 2, real.shape[1])[:, None]
+    nobody = [
+        one_wire,
+        one_wire + noise / 100,
+        0 * real,
+        0 * real + 1e-4,
+        noise,
+        tones,
+        real * 1000,
+        real / 1000,
+        real * 1e30,
+    ]
     auth = fitted(name)
     assert (auth.decision_function(np.concatenate(nobody)) == FLOOR_SCORE).all()
     assert auth.threshold_ > FLOOR_SCORE
@@ -102,6 +113,16 @@ def test_trials_are_matched_by_channel_name(fitted, probes):
     ]:
         with pytest.raises(InputError, match=message):
             auth.decision_function(trials)
+
+
+def test_old_names_of_electrodes_match_the_new(enrolment, probes):
+    def named(trials, first):
+        names = (first, *trials.ch_names[1:])
+        return replace(trials, preprocessing=replace(trials.preprocessing, ch_names=names))
+
+    auth = make_authenticator("psd-svm", target_far=None).fit(named(enrolment, "T7"))
+    scores = auth.decision_function(named(probes[:4], "EEG T3-REF"))
+    assert np.array_equal(scores, auth.decision_function(probes.X[:4]))
 
 
 def test_one_decision_needs_most_trials_to_pass(fitted, enrolment):

@@ -56,6 +56,16 @@ def test_a_newer_format_asks_for_an_upgrade(fitted, tmp_path, monkeypatch):
         load_authenticator(tmp_path / "lock")
 
 
+def test_saving_never_undoes_another_programs_edit(fitted, tmp_path):
+    fitted("vubm").save(path := tmp_path / "lock")
+    mine, theirs = load_authenticator(path), load_authenticator(path)
+    theirs.set_params(epochs=7).save(path)
+    theirs.save(path)
+    with pytest.raises(InputError, match="has been changed since"):
+        mine.save(path)
+    assert load_authenticator(path).epochs == 7
+
+
 def test_a_failed_save_keeps_the_old_file(fitted, tmp_path, monkeypatch):
     def fill_disk(file, **arrays):
         file.write(b"half")
@@ -64,6 +74,6 @@ def test_a_failed_save_keeps_the_old_file(fitted, tmp_path, monkeypatch):
     path = tmp_path / "lock"
     path.write_bytes(b"old")
     monkeypatch.setattr(np, "savez", fill_disk)
-    with pytest.raises(OSError, match="No space"):
+    with pytest.raises(OSError, match=r"Could not write .*lock: No space"):
         fitted("vubm").save(path)
     assert [file.read_bytes() for file in tmp_path.iterdir()] == [b"old"]

@@ -115,10 +115,90 @@ def test_a_table_with_a_row_for_each_channel_is_refused(save):
         read_recording(save(MICROVOLTS[:3]), sfreq=200, unit="uV")
 
 
-def test_a_truncated_export_is_refused(save):
-    path = save({"timestamps": np.arange(N) / 256, **eeg(MUSE)})
+@pytest.mark.parametrize("cut", [2, 5, 12])
+def test_a_last_row_that_is_cut_short_is_left_out(save, cut):
+    path = save({"timestamps": np.arange(N) / 256, **eeg(MUSE)}, float_format="%.4f")
     path.write_bytes(path.read_bytes()[:-1])
     assert read_recording(path).n_times == N
-    path.write_bytes(path.read_bytes()[:-12])
-    with pytest.raises(InputError, match="truncated"):
+    path.write_bytes(path.read_bytes()[:-cut])
+    with pytest.warns(UserWarning, match="last row is cut short"):
+        signal = read_recording(path).get_data()
+    np.testing.assert_allclose(signal, MICROVOLTS[:4, :-1] * 1e-6)
+
+
+OPENBCI_TITLE = "%Raw EEG Data\n%Number of channels = 4\n%Sample Rate = 200.0 Hz\n"
+
+
+def write_rows(folder, above, separator, decimal):
+    rows = [[str(n % 201), *(f"{v:.3f}" for v in row)] for n, row in enumerate(MICROVOLTS[:7].T)]
+    lines = [separator.join(cell.replace(".", decimal) for cell in row) for row in rows]
+    (path := folder / "a.txt").write_text(above + "\n".join(lines) + "\n")
+    return path
+
+
+@pytest.mark.parametrize(("separator", "decimal"), [(", ", "."), (", ", ","), (";", ",")])
+def test_openbci_with_decimal_commas(tmp_path, separator, decimal):
+    assert_signal(read_recording(write_rows(tmp_path, OPENBCI_TITLE, separator, decimal)), 4, 200)
+
+
+@pytest.mark.parametrize("above", [OPENBCI_TITLE, "", "n,C3,C4,P3,P4,O1,O2,Cz\n"])
+def test_decimal_commas_between_commas_are_refused(tmp_path, above):
+    with pytest.raises(InputError, match="decimal points"):
+        read_recording(write_rows(tmp_path, above, ",", ","), sfreq=200, unit="uV")
+
+
+def test_whole_numbers_are_not_taken_for_decimals(save):
+    path = save(MICROVOLTS[:3].T.astype(int), header=False)
+    assert read_recording(path, sfreq=200, unit="uV").get_data().shape == (3, N)
+
+
+@pytest.mark.parametrize("first", [13, 2000])
+def test_muse_lsl_with_a_marker_column_that_starts_late(save, first):
+    path = save({"timestamps": np.arange(N) / 256, **eeg([*MUSE, "Right AUX"])})
+    lines = path.read_text().splitlines()
+    tails = [""] * (first + 1) + [",7"] + [",0"] * (N - first - 1)
+    path.write_text("".join(f"{line}{tail}\n" for line, tail in zip(lines, tails, strict=True)))
+    raw = read_recording(path)
+    assert_signal(raw, 4, 256)
+    assert [(a["description"], round(256 * a["onset"])) for a in raw.annotations] == [("7", first)]
+
+
+def test_one_overlong_row_is_no_marker_column(save):
+    path = save({"timestamps": np.arange(N) / 256, **eeg(MUSE)})
+    lines = path.read_text().splitlines()
+    lines[500] = lines[500].replace(".", ",", 2).replace(",", ".", 1)
+    path.write_text("\n".join(lines))
+    with pytest.raises(InputError, match="line 501: more cells"):
         read_recording(path)
+
+
+def test_mind_monitors_markers_are_events_and_its_blinks_are_not(save):
+    frame = mind_monitor(np.arange(N) / 256)
+    frame.loc[511.5, ["TimeStamp", "Elements"]] = frame["TimeStamp"][511], "/Marker/1"
+    assert load_trials(save(frame.sort_index()), events="1").table["onset"].tolist() == [2]
+
+
+@pytest.mark.parametrize(
+    ("width", "sfreq", "names"),
+    [
+        (24, 250, [f"EXG Channel {n}" for n in range(8)]),
+        (32, 125, [f"EXG Channel {n}" for n in range(16)]),
+        (15, 200, [f"EXG Channel {n}" for n in range(4)]),
+        (8, 256, MUSE),
+    ],
+)
+def test_brainflow_needs_no_option(save, width, sfreq, names):
+    rows = np.zeros((N, width))
+    rows[:, 0], rows[:, -2] = np.arange(N) % 256, 1.7e9 + np.arange(N) / sfreq
+    rows[:, 1 : 2 + len(names)] = np.r_[MICROVOLTS[: len(names)], MICROVOLTS[:1]].T
+    raw = read_recording(save(rows, sep="\t", header=False, float_format="%.6f"))
+    assert raw.ch_names == names
+    assert_signal(raw, len(names), sfreq)
+
+
+def test_emotiv_with_its_names_in_the_title(save):
+    title = "title:p, sampling:128, labels:COUNTER INTERPOLATED AF3 F7 RAW_CQ GYROX, chan:6\n"
+    columns = {"n": np.arange(N) % 129, "i": 0, **eeg("abcd")}
+    raw = read_recording(save(columns, title, header=False))
+    assert raw.ch_names == ["AF3", "F7"]
+    assert_signal(raw, 2, 128)

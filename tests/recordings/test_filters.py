@@ -1,6 +1,7 @@
 import mne
 import numpy as np
 import pytest
+from scipy.signal import periodogram
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -13,11 +14,12 @@ def tone(hz, raw, volts, phase=1.0):
     return volts * np.sin(2 * np.pi * hz * raw.times + phase)
 
 
-def test_the_papers_filter_is_mnes_away_from_the_edges(make_raw):
-    signal = make_raw().get_data()
+def test_the_papers_filter_is_mnes_away_from_the_edges(make_raw, cut):
+    raw = make_raw()
+    signal = raw.get_data()
     expected = mne.filter.filter_data(signal, 160, 1, 50, verbose=False)
-    actual = filter_signal(signal, 160.0, remove_mains=False)
-    assert len(filter_kernel(160.0, remove_mains=False)) == 529
+    actual = cut(raw, remove_mains=False).X.swapaxes(0, 1).reshape(3, -1)
+    assert len(filter_kernel(160.0)) == 529
     np.testing.assert_allclose(actual[:, 264:-264], expected[:, 264:-264], atol=1e-8)
 
 
@@ -35,6 +37,38 @@ def test_offset_drift_and_hum_vanish_up_to_the_edges(make_raw, sfreq, mains):
     raw = make_raw(sfreq=sfreq)
     nuisance = 0.06 + 1e-3 * raw.times + tone(mains, raw, 2e-3)
     assert np.abs(filter_signal(nuisance, sfreq)).max() < 0.1e-6
+
+
+def noise_between(low, high, sfreq):
+    """200 s of unit variance, with nothing outside the edges."""
+    hertz = np.fft.rfftfreq(round(200 * sfreq), 1 / sfreq)
+    white = np.fft.rfft(np.random.default_rng(0).normal(size=(4, round(200 * sfreq))))
+    signal = np.fft.irfft(white * (hertz >= low) * (hertz <= high))
+    return signal / signal.std()
+
+
+@pytest.mark.parametrize("seconds", [1, 4, 30])
+@pytest.mark.parametrize("sfreq", [128.0, 500.0])
+@pytest.mark.parametrize(
+    ("band", "outside"),
+    [
+        ((1, 50), (0, 0.5)),
+        ((1, 50), (52, 63)),
+        ((4, 12), (12.5, 45)),
+        ((4, 12), (0, 3.5)),
+        ((1, 4), (5, 45)),
+        ((30, 45), (0, 29)),
+    ],
+)
+def test_what_lies_outside_the_band_is_gone_up_to_the_edges(band, outside, sfreq, seconds):
+    piece = noise_between(*outside, sfreq)[:, 5000 : 5000 + round(seconds * sfreq)]
+    assert filter_signal(piece, sfreq, band, to_sfreq=160).std() < 3e-4
+
+
+def test_what_is_left_outside_the_band_is_only_the_bands_own_leakage(make_raw):
+    filtered = filter_signal(make_raw(seconds=60).get_data(), 160.0, (4, 12))[:, 3200:6400]
+    hertz, power = periodogram(filtered, 160, ("kaiser", 30), detrend=False)
+    assert power[:, (hertz < 3) | (hertz > 13)].max() < 1e-20 * power.max()
 
 
 def test_mains_hum_alone_cannot_tell_people_apart(make_raw, cut):

@@ -1,8 +1,11 @@
+import sys
+
 import edfio
+import mne
 import numpy as np
 import pytest
 
-from eegauth_lib import InputError, read_recording
+from eegauth_lib import InputError, load_trials, read_recording
 from eegauth_lib.datasets import find_recordings, formats
 from eegauth_lib.datasets.headers import quick_header, raw_header
 
@@ -91,11 +94,79 @@ def test_an_emotiv_edf_gives_its_eeg_at_its_own_rate(tmp_path):
     assert quick_header(path).dead == {"O1"}
 
 
-@pytest.mark.parametrize(("stated", "volts"), [("", 1e-6), ("mV", 1e-3)])
-def test_the_given_unit_serves_only_an_edf_that_states_none(tmp_path, stated, volts):
+@pytest.mark.parametrize(
+    ("stated", "given", "volts"),
+    [
+        ("", "µV", 1e-6),
+        ("adu", "uV", 1e-6),
+        ("mV", "uV", 1e-3),
+        ("V", "uV", 1),
+        ("uv", None, 1e-6),
+        ("MV", None, 1e-3),
+        ("microV", None, 1e-6),
+        ("nV", None, 1e-9),
+    ],
+)
+def test_the_given_unit_serves_only_an_edf_whose_own_is_unknown(tmp_path, stated, given, volts):
     signal = edfio.EdfSignal(np.arange(256.0), 128, label="Cz", physical_dimension=stated)
     edfio.Edf([signal]).write(path := tmp_path / "a.edf")
-    assert read_recording(path, unit="µV").get_data().max() == pytest.approx(255 * volts)
+    assert read_recording(path, unit=given).get_data().max() == pytest.approx(255 * volts)
+
+
+def test_a_note_in_any_encoding_leaves_the_recording_readable(make_raw, write_edf):
+    path = write_edf("a.edf", make_raw().set_annotations(mne.Annotations([1, 2], 0, ["ä", "xx"])))
+    path.write_bytes(path.read_bytes().replace(b"\x14xx\x14", b"\x14x\xf6\x14"))
+    annotations = read_recording(path).annotations
+    assert (annotations.onset.tolist(), annotations.description[0]) == ([1, 2], "ä")
+
+
+@pytest.mark.parametrize("suffix", ["fif", "edf", "bdf"])
+def test_a_stimulus_channel_gives_events(tmp_path, make_raw, suffix):
+    raw, path, codes = make_raw(), tmp_path / f"a.{suffix}", np.zeros(3200)
+    codes[160:170], codes[1600], codes[2400:2450] = 5, 5, 9
+    if suffix == "fif":
+        info = mne.create_info(["STI 014"], 160, "stim")
+        raw.add_channels([mne.io.RawArray(codes[None], info, verbose="error")])
+        raw.save(path, verbose="error")
+    else:
+        kind, file = (
+            (edfio.BdfSignal, edfio.Bdf) if suffix == "bdf" else (edfio.EdfSignal, edfio.Edf)
+        )
+        whole = (-(2**23), 2**23 - 1) if suffix == "bdf" else None
+        codes += 2**20 * (suffix == "bdf")  # BioSemi's own flags
+        eeg = kind(raw.get_data()[0] * 1e6, 160, label="Cz", physical_dimension="uV")
+        file([eeg, kind(codes, 160, label="Status", physical_range=whole)]).write(path)
+    trials = load_trials(path, events="5,9")
+    assert trials.table[["task", "onset"]].to_numpy().tolist() == [["5", 1], ["5", 10], ["9", 15]]
+    assert not {"Status", "STI 014"} & set(trials.ch_names)
+
+
+@pytest.mark.parametrize("as_the_gui", [True, False])
+def test_openbcis_bdf_holds_microvolts_for_counts(tmp_path, make_raw, as_the_gui):
+    microvolts = np.rint(make_raw(seconds=4, sfreq=250).get_data() * 1e6)
+    described = microvolts * 187_500 / 2**23 if as_the_gui else microvolts
+    facts = {"physical_dimension": "uV", "physical_range": (-187_500, 187_500)}
+    signals = [
+        edfio.BdfSignal(x, 250, label=f"EEG {n}", **facts) for n, x in enumerate(described, 1)
+    ]
+    edfio.Bdf(signals).write(path := tmp_path / "a.bdf")
+    trials = load_trials(path)
+    assert trials.X.std() == pytest.approx(20e-6 * np.sqrt(46 / 125), rel=0.1)
+    assert any("microvolts as counts" in note for note in trials.notes) == as_the_gui
+
+
+@pytest.mark.parametrize(("name", "package"), [("a.mff", "mffpy"), ("a.cdt", "curryreader")])
+def test_a_missing_reader_is_no_damage(tmp_path, monkeypatch, name, package):
+    monkeypatch.setitem(sys.modules, package, None)
+    if name == "a.mff":
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "info.xml").touch()
+    else:
+        for file in (name, f"{name}.dpa"):
+            (tmp_path / file).write_text("x")
+    with pytest.raises(InputError, match=r"reader, \w+, is not installed.*pip install") as error:
+        read_recording(tmp_path / name)
+    assert "damaged" not in str(error.value).removeprefix(str(tmp_path))
 
 
 def test_what_is_not_a_recording_is_refused(tmp_path, write_edf):

@@ -1,5 +1,8 @@
+from itertools import product
+
 import mne
 import mne_bids
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -175,6 +178,55 @@ def test_subfolders_not_named_for_days_are_runs_of_one_sitting(tmp_path):
         ("ann", "1", "eyes_open/take"),
         ("bo", "day2", "take"),
     ]
+
+
+def test_files_beside_the_recordings_are_passed_over(tmp_path, make_raw, write_edf):
+    write_edf("ann/a.edf")
+    write_edf("ann/a.md.edf", channels=["COUNTER_MEMS", "Q0", "ACCX"])
+    mne.write_events(tmp_path / "ann/a-eve.fif", np.array([[1, 0, 1]]))
+    recordings, notes = find_recordings(tmp_path)
+    assert [recording.name for recording in recordings] == ["ann/a.edf"]
+    assert "ann/a-eve.fif, ann/a.md.edf" in notes[0]
+
+
+@pytest.mark.parametrize(
+    ("naming", "layout"),
+    [("bids", "bids"), *product(["neuromag", "bids"], ["folders", "table"])],
+)
+def test_the_parts_of_a_split_fif_are_one_recording(tmp_path, make_raw, naming, layout):
+    (folder := tmp_path / "sub-1/eeg").mkdir(parents=True)
+    raw = make_raw(seconds=1200)
+    raw.save(
+        folder / "sub-1_task-a_eeg.fif", split_size="2MB", split_naming=naming, verbose="error"
+    )
+    parts = sorted(folder.iterdir())
+    assert len(parts) == 3
+    if layout == "table":
+        rows = [f"sub-1/eeg/{part.name},ann" for part in parts]
+        (tmp_path / "recordings.csv").write_text("\n".join(["file,subject", *rows]))
+    elif layout == "bids":
+        (tmp_path / "dataset_description.json").write_text("{}")
+    (recording,) = find_recordings(tmp_path)[0]
+    assert recording.read().n_times == raw.n_times
+
+
+def test_numbered_fif_files_are_separate_recordings(tmp_path, make_raw):
+    (tmp_path / "ann").mkdir()
+    for seed, name in enumerate(["rest", "rest-1", "rest-2"]):
+        make_raw(seed=seed).save(tmp_path / f"ann/{name}.fif", verbose="error")
+    assert [run for *_, run in labels(tmp_path)] == ["rest", "rest-1", "rest-2"]
+
+
+def test_a_bids_sidecar_serves_only_the_recordings_that_it_names(tmp_path, write_edf):
+    (tmp_path / "dataset_description.json").write_text("{}")
+    for name in ("task-a", "task-a_acq-dry", "task-b", "task-c"):
+        write_edf(f"sub-1/eeg/sub-1_{name}_eeg.edf")
+    header = "onset\tduration\ttrial_type\n"
+    (tmp_path / "sub-1/eeg/sub-1_task-a_acq-dry_events.tsv").write_text(f"{header}1\t1\tdry\n")
+    (tmp_path / "task-b_events.tsv").write_text(f"{header}1\t1\tinherited\n")
+    (tmp_path / "sub-1/eeg/sub-1_task-c_events.tsv").write_text(header)
+    events = [recording.annotation_names() for recording in find_recordings(tmp_path)[0]]
+    assert events == [{"dry"}, set(), {"inherited"}, set()]
 
 
 def test_dropped_trials_follow_a_renamed_person():

@@ -92,7 +92,7 @@ def test_an_interrupted_save_changes_nothing(small_study, tmp_path, monkeypatch,
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("study.json", '{"format": 2}', "later release.*Upgrade"),
+        ("study.json", '{"format": 3}', "later release.*Upgrade"),
         ("study.json", '{"format": 1}', r"study.json is missing or damaged"),
         ("study.json", "[]", r"study.json is missing or damaged"),
         ("study.json", "{", r"study.json is missing or damaged"),

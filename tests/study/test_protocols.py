@@ -125,10 +125,10 @@ def test_files_that_share_a_run_are_kept_whole():
     assert gap(table) == "minutes"
 
 
-def test_a_mixed_cohort_claims_its_least_gap():
+def test_a_mixed_cohort_claims_no_one_gap():
     table = make_table([(2, 1, 4)] * 3 + [(1, 2, 4)])
     assert Counter(gaps(table).values()) == {"days": 3, "minutes": 1}
-    assert gap(table) == "minutes"
+    assert gap(table) == "mixed"
 
 
 def test_someone_who_cannot_enrol_is_still_a_stranger():

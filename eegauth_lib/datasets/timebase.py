@@ -1,0 +1,171 @@
+"""What a recording's clock and sample counter say of its rate, its lost samples and its pauses."""
+
+import warnings
+from pathlib import Path
+
+import numpy as np
+from scipy.ndimage import maximum_filter1d, minimum_filter1d
+
+from ..errors import InputError
+
+USUAL_RATES = (100, 125, 128, 160, 200, 220, 250, 256, 300, 500, 512, 1000, 1024, 2000, 2048)
+MIN_RAW_RATE = 20.0
+PAUSE_SECONDS = 10.0  # a longer gap is a pause in the recording, and no loss
+CATCH_UP_SECONDS = 2.0  # wireless samples come in bursts, but a delay is made up within this
+
+
+def sampling_rate(
+    seconds: np.ndarray | None, possible: tuple[float, ...], given: float | None, path: Path
+) -> float | None:
+    """The rate of a file that states none: one of its headset's `possible` rates, or its clock's.
+
+    Lost samples thin out the rows, so their number per second is only a lower limit.
+    """
+    arriving = _arrival_rate(seconds)
+    if seconds is None or arriving is None:
+        return given or (possible[0] if len(possible) == 1 else None)
+    if arriving < MIN_RAW_RATE:
+        if given and not possible:  # a plain table's clock may count samples or milliseconds
+            return given
+        advice = (
+            "Record every sample: in Mind Monitor, set the recording interval to Constant."
+            if possible
+            else "Export the raw signal or, if the clock is not in seconds, give --sfreq."
+        )
+        count = "one sample" if round(arriving, 1) == 1 else f"{arriving:.2g} samples"
+        raise InputError(f"{path} has about {count} a second, which is not raw EEG. {advice}")
+
+    ticking = _rate_between_gaps(seconds) or arriving
+    if possible:
+        return _headset_rate(seconds, ticking, possible, given, path)
+    if given and abs(ticking / given - 1) > 0.05 and abs(arriving / given - 1) > 0.05:
+        raise InputError(
+            f"{path} has {ticking:.4g} samples a second by its clock, not the {given:g} given. "
+            "Leave out --sfreq, or correct it."
+        )
+    for measured in (ticking, arriving):
+        usual = min(USUAL_RATES, key=lambda rate: abs(rate - measured))
+        if abs(measured / usual - 1) < 0.005:
+            return given or float(usual)
+    return given or round(ticking, 2)
+
+
+def _headset_rate(
+    seconds: np.ndarray,
+    measured: float,
+    possible: tuple[float, ...],
+    given: float | None,
+    path: Path,
+) -> float:
+    """The rate that the clock shows. If it shows none of them, the commonest, with losses."""
+    fitting = [rate for rate in possible if 0.98 * measured < rate < 3 * measured]
+    if given and (given in fitting or not fitting):
+        return given
+    if not fitting:
+        raise InputError(
+            f"{path} has {measured:.0f} samples a second, which is no rate of this headset. "
+            "Check its clock, or give the rate with --sfreq."
+        )
+    shown = next((rate for rate in fitting if rate < 1.02 * measured), fitting[0])
+    if shown == fitting[0]:
+        return shown
+    # Losses can bring 256 Hz down to 220. But then samples come too fast between the losses.
+    too_low = _delays(seconds, shown)[1] > 1.5 * _delays(seconds, fitting[0])[1] + 0.02
+    return fitting[0] if too_low else shown
+
+
+def _arrival_rate(seconds: np.ndarray | None) -> float | None:
+    """Rows per second: the median over long stretches, which bursts and pauses hardly move."""
+    if seconds is None:
+        return None
+    lag = max(1, min(2048, len(seconds) // 4))
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # an empty clock
+        span = np.nanmedian((seconds[lag:] - seconds[:-lag])[::7])
+    return float(lag / span) if span > 0 else None
+
+
+def _rate_between_gaps(seconds: np.ndarray) -> float | None:
+    """None unless the clock stamps each sample as it is taken, and not as it arrives."""
+    steps = np.diff(seconds[: 2**16])
+    usual = np.median(steps)
+    even = np.abs(steps - usual) < 0.6 * usual
+    if even.mean() < 0.6 or np.mean(steps < 0.4 * usual) > 0.001:
+        return None
+    return float(1 / steps[even].mean())
+
+
+def gaps(
+    n_rows: int, sfreq: float, seconds: np.ndarray | None, counter: np.ndarray | None
+) -> tuple[np.ndarray, np.ndarray, float]:
+    """How many samples are missing after each row but the last, and whether a pause follows it.
+
+    Last comes the share of samples that the clock shows to be missing, without showing where.
+    """
+    missing, paused, unplaced = np.zeros(n_rows - 1, int), np.zeros(n_rows - 1, bool), 0.0
+    steps = np.zeros(n_rows - 1)
+    if seconds is not None and 0.1 < (_arrival_rate(seconds) or 0) / sfreq < 1.5:
+        steps = np.diff(seconds)
+        paused = (steps > PAUSE_SECONDS) | (steps < -1)
+        steps[paused] = 1 / sfreq
+        missing = _missing_by_clock(np.r_[0, steps.cumsum()], sfreq)
+        unplaced = 1 - (n_rows + missing.sum() + sfreq * steps.clip(0, 1).max()) / (
+            sfreq * steps.sum() + 1
+        )
+    if counter is not None and (counted := _missing_by_counter(counter)):
+        # The counter is exact, but only the clock knows how often it came round.
+        (by_counter, cycle), unplaced = counted, 0.0
+        nearby = maximum_filter1d(missing, round(sfreq))
+        rounds = np.rint((np.minimum(steps * sfreq, nearby) - by_counter) / cycle).clip(0)
+        missing = by_counter + cycle * rounds.astype(int)
+    paused |= missing > PAUSE_SECONDS * sfreq
+    if missing[~paused].sum() > 9 * n_rows:  # scraps of signal, which would be mostly filling
+        paused |= missing > 0
+    return np.where(paused, 0, missing), paused, unplaced
+
+
+def _delays(seconds: np.ndarray, sfreq: float) -> tuple[np.ndarray, float]:
+    """How late the clock is for good at each row, and by how much a typical row is later still."""
+    late = seconds - np.arange(len(seconds)) / sfreq
+    ahead = round(CATCH_UP_SECONDS * sfreq)
+    lasting = minimum_filter1d(late, ahead, mode="nearest", origin=-(ahead // 2))
+    return lasting, float(np.median((late - lasting)[::7]))
+
+
+def _missing_by_clock(seconds: np.ndarray, sfreq: float) -> np.ndarray:
+    """A burst is late and then catches up. After a loss, the clock stays late."""
+    lasting, jitter = _delays(seconds - seconds[0], sfreq)
+    jumps = np.diff(lasting) > 0.6 / sfreq + jitter
+    in_bursts = jitter > 1 / sfreq
+    if in_bursts:  # the last of them has no time to catch up
+        jumps[-round(sfreq / 2) :] = False
+    missing, previous = np.zeros(len(jumps), int), -1
+    for row in np.flatnonzero(jumps).tolist():
+        before = max(previous + 1, row - round(sfreq / 2)) if in_bursts else row
+        missing[row], previous = round((lasting[row + 1] - lasting[before]) * sfreq), row
+    return missing.clip(0)
+
+
+def _missing_by_counter(counter: np.ndarray) -> tuple[np.ndarray, int] | None:
+    """Also the samples in one round of the counter. None if it does not behave like one.
+
+    A Cyton counts every sample, a Daisy counts in twos, and a Ganglion gives two samples a number.
+    """
+    if not np.abs(counter - np.rint(counter)).max() < 0.25:
+        return None
+    counts = np.rint(counter).astype(np.int64)
+    if not ((counts > 0) & (counts < 100)).any():  # one mode of the Ganglion: 0, then 101 to 200
+        counts = np.where(counts > 0, counts - 100, 0)
+    changes = np.flatnonzero(np.diff(counts))
+    if len(changes) < 10:
+        return None
+    steps = np.diff(counts)[changes]
+    stride, repeats = int(np.median(steps)), int(np.median(np.diff(changes)))
+    if stride < 1 or np.mean(steps == stride) < 0.5:
+        return None
+    cycle = int(np.ptp(counts)) // stride + 1
+    missing = np.zeros(len(counts) - 1, int)
+    if (steps < 0).sum() < 2 and cycle > 256:  # it never wraps, so a step back is a restart
+        missing[changes] = (steps // stride - 1).clip(0) * repeats
+        return missing, 1
+    missing[changes] = (steps // stride - 1) % cycle * repeats
+    return missing, cycle * repeats

@@ -1,0 +1,114 @@
+"""XDF, in which LabRecorder saves Lab Streaming Layer's streams, through pyxdf."""
+
+import logging
+from logging.handlers import BufferingHandler
+from pathlib import Path
+from typing import Any
+
+import mne
+import numpy as np
+import pyxdf
+
+from ..errors import InputError
+from . import clocks, timebase
+from .channels import eeg_names
+from .headsets import role
+from .integrity import damaged, reading
+from .mending import mend, remarks
+from .ordering import some
+from .units import in_volts, known_volts_per
+
+Node = dict[str, Any]
+
+
+def read_xdf(path: Path, sfreq: float | None, unit: str | None) -> mne.io.BaseRaw:
+    """The one stream of EEG, with the streams of markers as its events."""
+    streams, header = _load(path)
+    stream = _eeg_stream(streams, path)
+    raw, beside = stream_to_raw(stream, sfreq, unit, path)
+    raw.set_meas_date(clocks.moment_in(_text((header or {}).get("info"), "datetime")))
+    seconds, rate = np.maximum.accumulate(stream["time_stamps"]), raw.info["sfreq"]
+    for markers in filter(_is_markers, streams):
+        times = np.array(markers["time_stamps"], float)
+        rows = np.interp(times, seconds, np.arange(len(seconds)))
+        inside = np.flatnonzero((times > seconds[0] - 1 / rate) & (times <= seconds[-1]))
+        names = [str(markers["time_series"][at][0]).removesuffix(".0") for at in inside]
+        raw.annotations.append(rows[inside] / rate, np.zeros(len(inside)), names)
+    return mend(raw, beside, stream["time_stamps"])
+
+
+def stream_to_raw(
+    stream: Node, sfreq: float | None, unit: str | None, path: Path
+) -> tuple[mne.io.BaseRaw, dict[str, np.ndarray]]:
+    """The stream's EEG, and its channels that `mend` reads.
+
+    Names count as well as types, since Emotiv types its counter and its clock as EEG.
+    """
+    info, values = stream["info"], np.asarray(stream["time_series"], float).T
+    described = (_child(_child(info, "desc"), "channels") or {}).get("channel", [])
+    described = described if len(described) == len(values) else [None] * len(values)
+    names = [_text(channel, "label") for channel in described]
+    if "" in names or len(set(names)) < len(names):
+        names = [f"Ch{number + 1}" for number in range(len(values))]
+    channels, columns = (dict(zip(names, each, strict=True)) for each in (described, values))
+    eeg = eeg_names([n for n in names if _text(channels[n], "type").lower() in ("", "eeg", "exg")])
+    if not eeg:
+        raise InputError(f"{path} has no EEG channel, only {some(names)}. Record the raw EEG.")
+
+    rate = _rate(stream) or timebase.sampling_rate(stream["time_stamps"], (), sfreq, path)
+    stated = [_text(channels[name], "unit") for name in eeg]
+    units = [text if known_volts_per(text) else unit for text in stated]
+    signal = in_volts(np.array([columns[name] for name in eeg]), units, rate, path)
+    raw = mne.io.RawArray(signal, mne.create_info(eeg, rate, "eeg"), verbose="error")
+    remarks(raw).ignored += [name for name in names if name not in eeg]
+    return raw, {name: columns[name] for name in remarks(raw).ignored if role(name)}
+
+
+def _load(path: Path) -> tuple[list[Node], Node | None]:
+    """pyxdf skips what is damaged and only logs it. Its smoothing would hide lost samples."""
+    errors, logger = BufferingHandler(10**9), logging.getLogger("pyxdf")
+    errors.setLevel(logging.ERROR)
+    logger.addHandler(errors)
+    try:
+        with reading(path):
+            loaded = pyxdf.load_xdf(path, dejitter_timestamps=False)
+    finally:
+        logger.removeHandler(errors)
+    if errors.buffer:
+        raise damaged(path, "it is truncated, or a part of it is corrupt")
+    return loaded
+
+
+def _eeg_stream(streams: list[Node], path: Path) -> Node:
+    numeric = [s for s in streams if len(s["time_stamps"]) > 1 and not _is_text(s)]
+    found = [s for s in numeric if _text(s["info"], "type").lower() in ("eeg", "exg")]
+    found = found or [s for s in numeric if _rate(s) and not _text(s["info"], "type")]
+    if len(found) != 1:
+        names = some(_text(stream["info"], "name") for stream in found or streams)
+        raise InputError(
+            f"{path} has {len(found) or 'no'} streams of EEG among those recorded ({names}). "
+            "Record one headset to a file."
+        )
+    return found[0]
+
+
+def _is_markers(stream: Node) -> bool:
+    kind = _text(stream["info"], "type").lower()
+    return not _rate(stream) and (_is_text(stream) or kind.startswith(("marker", "event")))
+
+
+def _is_text(stream: Node) -> bool:
+    return _text(stream["info"], "channel_format") == "string"
+
+
+def _rate(stream: Node) -> float:
+    return float(_text(stream["info"], "nominal_srate") or 0)
+
+
+def _child(node: Node | None, name: str) -> Any:
+    """pyxdf gives each XML element as a list, and an empty one as None."""
+    return ((node or {}).get(name) or [None])[0]
+
+
+def _text(node: Node | None, name: str) -> str:
+    return str(_child(node, name) or "").strip()

@@ -1,0 +1,32 @@
+"""Pairs of names that look like one person."""
+
+import numpy as np
+import pandas as pd
+
+from ..constants import FLOOR_SCORE
+
+#: Each must get this share of the way from the other's typical impostor to the other themselves,
+LEAST_SHARE = 0.7
+#: and stand this many robust standard deviations above that impostor.
+LEAST_DEVIATIONS = 3
+
+
+def likely_aliases(scores: pd.DataFrame) -> list[tuple[str, str]]:
+    """The pairs in one model's scores of whom each passes for the other about as well as they do
+    for themselves, and far better than anyone else does. The most alike come first."""
+    usable = scores.loc[scores["score"] > FLOOR_SCORE, ["fold", "claimed", "actual", "score"]]
+    typical = usable.groupby(["fold", "claimed", "actual"], observed=True)["score"].median()
+    pairs = typical.reset_index().astype({"claimed": str, "actual": str})
+    is_own, claim = pairs["claimed"] == pairs["actual"], [pairs["fold"], pairs["claimed"]]
+    own = pairs["score"].where(is_own).groupby(claim).transform("max")
+    others = pairs["score"].mask(is_own)
+    usual = others.groupby(claim).transform("median")
+    spread = 1.48 * (others - usual).abs().groupby(pairs["fold"]).transform("median")
+    pairs["share"] = (others - usual) / (own - usual).where(own > usual)
+    pairs["deviations"] = (others - usual) / spread
+
+    means = pairs.groupby(["claimed", "actual"])[["share", "deviations"]].mean()
+    both = np.minimum(means, means.reindex(means.index.swaplevel()).to_numpy())
+    found = both[(both["share"] >= LEAST_SHARE) & (both["deviations"] >= LEAST_DEVIATIONS)]
+    ranked = found.sort_values("deviations", ascending=False).index
+    return [(first, second) for first, second in ranked if first < second]

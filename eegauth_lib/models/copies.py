@@ -1,0 +1,83 @@
+"""Refuses signal that enters a study or an authenticator twice, and would flatter its figures."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from ..datasets import Recording
+from ..datasets.ordering import some
+from ..errors import InputError
+from ..features.landmarks import LAG_SECONDS, repeats
+
+ADVICE = "Keep one copy of each, or correct the table of recordings."
+
+
+def refuse_identical_files(recordings: Iterable[Recording]) -> None:
+    """The quick check, before any signal is read."""
+    names: dict[str, list[str]] = {}
+    for recording in recordings:
+        names.setdefault(recording.checksum, []).append(f"{recording.name} ({recording.subject})")
+    if copies := [" and ".join(same) for same in names.values() if len(same) > 1]:
+        raise InputError(f"These recordings are identical duplicates: {some(copies)}. {ADVICE}")
+
+
+def refuse_repeats(marks: np.ndarray, table: pd.DataFrame) -> pd.DataFrame:
+    """Raise if trials share a stretch of signal, unless they are one recording's sliding windows.
+
+    Returns the pairs of those, as `repeats` does. `table` has a row for each trial's landmarks.
+    """
+    names = (table["recording"].astype(str) + " (" + table["subject"].astype(str) + ")").to_numpy()
+    pairs = repeats(marks, table["recording"].to_numpy(), table["onset"].to_numpy(float))
+    first, second = pairs["first"].to_numpy(), pairs["second"].to_numpy()
+    is_onward = (names[first] == names[second]) & (pairs["shift"] > LAG_SECONDS / 2).to_numpy()
+    sliding = names[first[is_onward & (second == first + 1)]]
+    is_copy = ~(is_onward & pd.Series(names[first]).isin(sliding).to_numpy())
+    if is_copy.any():
+        places = dict.fromkeys(
+            f"{one} and {other}" if one != other else f"twice in {one}"
+            for one, other in zip(names[first[is_copy]], names[second[is_copy]], strict=True)
+        )
+        raise InputError(
+            f"{len(np.union1d(first[is_copy], second[is_copy])):,} trials are identical duplicates "
+            f"of one another, in whole or in part: {some(places)}. {ADVICE}"
+        )
+    return pairs
+
+
+@dataclass(frozen=True)
+class Fingerprints:
+    """What an authenticator keeps of its trials in order to know them again, a row for each."""
+
+    marks: np.ndarray
+    people: np.ndarray
+    recordings: np.ndarray  # numbers, since files' names may be private
+    onsets: np.ndarray
+
+    @classmethod
+    def of(cls, marks: np.ndarray, people: Any, table: pd.DataFrame) -> Self:
+        recordings = pd.factorize(table["recording"])[0]
+        return cls(marks, np.array(people, str), recordings, table["onset"].to_numpy(float))
+
+    def __add__(self, other: "Fingerprints") -> "Fingerprints":
+        apart = self.recordings.max(initial=-1) + 1
+        return Fingerprints(
+            np.concatenate([self.marks, other.marks]),
+            np.r_[self.people, other.people],
+            np.r_[self.recordings, other.recordings + apart],
+            np.r_[self.onsets, other.onsets],
+        )
+
+    def without(self, people: Any) -> "Fingerprints":
+        kept = ~np.isin(self.people, np.array(people, str))
+        names, recordings = self.people[kept].tolist(), pd.factorize(self.recordings[kept])[0]
+        return Fingerprints(self.marks[kept], np.array(names, str), recordings, self.onsets[kept])
+
+    def owners(self, other: "Fingerprints") -> set[str]:
+        """Those of these people whose signal is in `other` too."""
+        both, count = self + other, len(self.people)
+        pairs = repeats(both.marks, both.recordings, both.onsets)
+        shared = pairs["first"][(pairs["first"] < count) & (pairs["second"] >= count)]
+        return set(self.people[shared].tolist())

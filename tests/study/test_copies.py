@@ -1,0 +1,126 @@
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from eegauth_lib import InputError, load_trials, read_recording, run_study
+from eegauth_lib.constants import BAND
+from eegauth_lib.datasets import SimulatedCohort
+from eegauth_lib.features.landmarks import landmarks, repeats
+
+
+@pytest.fixture
+def folder(small_folder, tmp_path):
+    return shutil.copytree(small_folder, tmp_path / "copy")
+
+
+def repeats_in(trials):
+    marks = landmarks(trials.X, trials.sfreq, trials.preprocessing.band)
+    return repeats(marks, *(trials.table[name].to_numpy() for name in ("recording", "onset")))
+
+
+@pytest.mark.parametrize("copy", ["sim02_day1_run2.edf", "sim01_day1_run2.edf"])
+def test_a_file_under_two_names_or_across_the_split_is_caught(folder, copy):
+    shutil.copy(folder / "sim01_day1_run1.edf", folder / copy)
+    with pytest.raises(InputError, match=f"identical.*sim01_day1_run1.edf.* and {copy}"):
+        run_study(folder, "psd-svm")
+
+
+def spliced(raw, other):
+    other[:, 1000:2000] = raw.get_data()[:, 2323:3323]
+    return other
+
+
+DISGUISES = {
+    "one sample less": lambda raw, _: raw.crop(1 / 160),
+    "half a trial less": lambda raw, _: raw.crop(2.01),
+    "another rate": lambda raw, _: raw.crop(0.3).resample(250, verbose="error"),
+    "gains and offsets": lambda raw, _: raw.apply_function(
+        lambda x: x * [[-2], [-0.5], [-1], [-3]] + 0.01, channel_wise=False
+    ),
+    "whole microvolts": lambda raw, _: raw.crop(0.7).apply_function(lambda x: x.round(6)),
+    "average reference": lambda raw, _: raw.crop(1.1).set_eeg_reference(verbose="error"),
+    "six seconds": spliced,
+}
+
+
+@pytest.mark.parametrize(
+    ("disguise", "options"),
+    [
+        *((name, {}) for name in DISGUISES),
+        ("half a trial less", {"band": (8, 13)}),
+        ("one sample less", {"band": (1, 4)}),
+        ("another rate", {"band": (30, 45)}),
+        ("half a trial less", {"trial_seconds": 1}),
+        ("one sample less", {"channels": "C3"}),
+    ],
+)
+def test_a_disguised_copy_is_caught(folder, disguise, options):
+    raws = (read_recording(folder / f"sim01_day1_run{run}.edf") for run in (1, 2))
+    DISGUISES[disguise](*raws).save(folder / "copy_raw.fif", verbose="error")
+    table = folder / "recordings.csv"
+    table.write_text(table.read_text().replace("sim01_day1_run2.edf", "copy_raw.fif"))
+    with pytest.raises(InputError, match=r"identical.*sim01_day1_run1.edf.* and copy_raw.fif"):
+        run_study(folder, "psd-svm", events=(), jobs=1, **options)
+
+
+@pytest.mark.parametrize("place", [1, 19])
+def test_a_single_repeated_trial_of_an_array_is_caught(small_trials, place):
+    X = small_trials.X.copy()
+    X[place] = X[0].astype(np.float32)
+    trials = load_trials(X, subject=small_trials.table["subject"], sfreq=small_trials.sfreq)
+    with pytest.raises(InputError, match=r"2 trials are identical.*twice in sim01"):
+        run_study(trials, "psd-svm")
+
+
+def test_sliding_windows_may_overlap_but_not_across_a_split(small_cohort):
+    recordings = small_cohort.recordings()
+    windows = [
+        r.read().get_data()[:, at : at + 640] for r in recordings for at in range(0, 3200, 320)
+    ]
+    labels = {
+        name: [getattr(r, name) for r in recordings for _ in range(10)]
+        for name in ("subject", "run")
+    }
+    trials = load_trials(np.array(windows), sfreq=160, **labels)
+    assert run_study(trials, "psd-svm", resamples=10).info["gap"] == "minutes"
+    with pytest.raises(InputError, match="overlap"):
+        run_study(trials, "psd-svm", protocol="paper")
+
+
+@pytest.mark.parametrize("noise", [0, 0.01, 1])
+@pytest.mark.parametrize("shape", [(4, 640), (1, 160)])
+def test_shared_hum_rhythm_and_clicks_make_no_copy(shape, noise):
+    times = np.arange(shape[1]) / 160
+    shared = 30 * np.sin(2 * np.pi * 50 * times) + 10 * np.sin(2 * np.pi * 10 * times)
+    rng = np.random.default_rng(0)
+    X = shared + noise * rng.standard_normal((1000, *shape))
+    if noise == 1:
+        X[np.arange(1000), :, rng.integers(shape[1], size=1000)] += 5000
+    trial = np.arange(1000)
+    assert repeats(landmarks(X, 160, BAND), trial // 20, trial % 20 * 4.0).empty
+
+
+def test_flat_trials_are_no_copies(small_trials):
+    X = small_trials.X * (np.arange(len(small_trials)) > 5)[:, None, None]
+    assert repeats_in(replace(small_trials, X=X)).empty
+
+
+@pytest.mark.parametrize("options", [{}, {"band": (1, 4)}, {"trial_seconds": 1}])
+@pytest.mark.parametrize("cohort", ["imagined-words", "muse", "multi-day"])
+def test_real_blinks_offsets_and_hum_make_no_copy(real_data, cohort, options):
+    assert repeats_in(load_trials(real_data / cohort, remove_mains=False, **options)).empty
+
+
+def test_one_person_under_two_names_is_named():
+    trials = load_trials(SimulatedCohort(n_people=9, n_runs=4, n_channels=16, n_trials=8))
+
+    def warnings():
+        notes = run_study(trials, "tangent-lr", resamples=10).info["notes"]
+        return [note for note in notes if "two names" in note]
+
+    assert not warnings()
+    table = trials.table
+    table.loc[(table["subject"] == "sim04") & (table["run"] > "2"), "subject"] = "zed"
+    assert "themselves: sim04 and zed." in warnings()[0]
