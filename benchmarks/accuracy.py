@@ -5,15 +5,12 @@ FOLDER holds the four real cohorts. The `conditions` table also rewrites data/me
 
 import argparse
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from scipy.fft import irfft, rfft, rfftfreq
-from scipy.signal.windows import tukey
 
-from eegauth_lib import Study, load_trials, run_study
+from eegauth_lib import Study, run_study
 from eegauth_lib.constants import MODEL_NAMES
 
 from .ablations import ABLATIONS
@@ -97,13 +94,8 @@ def _studies_by_condition(source: Path) -> Iterator[tuple[str, Study]]:
     montages = {"all channels": None, **(fewer if source.name == "eegmmidb" else {})}
     for condition, channels in montages.items():
         yield condition, run_study(source, ["vubm", *BASELINES], channels=channels)
-    # A filter only attenuates, and vubm can still read what is left. So other bands are zeroed.
-    trials = load_trials(source)
-    n_times = trials.X.shape[-1]
-    hertz, spectra = rfftfreq(n_times, 1 / trials.sfreq), rfft(trials.X * tukey(n_times, 0.25))
     for low, high in BANDS:
-        X = irfft(spectra * ((hertz >= low) & (hertz < high)), n_times)
-        yield f"{low}-{high} Hz", run_study(replace(trials, X=X))
+        yield f"{low}-{high} Hz", run_study(source, band=(low, high))
 
 
 def _studies(folder: Path, names: Any, **options: Any) -> Iterator[tuple[str, Study]]:

@@ -10,7 +10,7 @@ from typing import IO
 
 from .errors import InputError
 
-_SCRATCH = "eegauth-partial-"
+_SCRATCH, _LOCK = "eegauth-partial-", ".eegauth-lock"
 
 
 @contextmanager
@@ -21,7 +21,7 @@ def locked(path: Path, wait: bool = True) -> Iterator[None]:
     """
     from filelock import FileLock  # slow to import
 
-    file = path.with_name(f"{path.name}.lock")
+    file = path.with_name(path.name + _LOCK)
     lock = FileLock(file, is_singleton=wait)
     with lock.acquire(blocking=wait):
         try:
@@ -48,7 +48,7 @@ def scratch_folder(parent: Path, hidden: bool = True) -> Iterator[Path]:
 def sweep(parent: Path) -> None:
     """Delete the scratch folders in `parent` that no running process holds."""
     for path in list(parent.glob(f"*{_SCRATCH}{'[0-9a-f]' * 16}*")):
-        folder = parent / path.name.removesuffix(".lock")
+        folder = parent / path.name.removesuffix(_LOCK)
         with suppress(OSError), locked(folder, wait=False):  # in use, or another user's
             shutil.rmtree(folder)
 

@@ -43,7 +43,7 @@ _EXTERNAL = re.compile(r"EXG[1-8]", re.IGNORECASE)  # BioSemi's eye, heart and m
 @lru_cache(maxsize=4096)
 def standard_name(name: str) -> str:
     """`Fc5.`, `EEG FC5-REF`, `EEG.FC5` and `fc5 (uV)` are all `FC5`. Other names are kept."""
-    name = _UNIT.sub("", name.strip()).rstrip(". ")
+    name = _UNIT.sub("", name.replace("\xa0", " ").strip()).rstrip(". ")
     electrodes = _REFERENCE.sub("", _PREFIX.sub("", name)).split("-")
     matches = [_ELECTRODE.fullmatch(electrode.strip()) for electrode in electrodes]
     if not all(matches):

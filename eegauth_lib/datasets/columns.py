@@ -13,7 +13,7 @@ from ..text_tables import TextTable, column_key
 from . import clocks, headsets, timebase
 from .channels import eeg_names, is_electrode, is_numbered_channel
 from .integrity import damaged
-from .ordering import natural_key
+from .ordering import natural_key, sortable_dates
 
 NUMBER = re.compile(r"[-+−]?[\d.,]+(e[-+]?\d+)?|nan|-?inf", re.IGNORECASE)
 
@@ -34,6 +34,10 @@ class Layout:
 
 def find_layout(table: TextTable) -> Layout:
     """A known headset's, or else that of a plain table of channels."""
+    while (
+        not table.has_header and table.frame.shape[1] > 1 and table.frame.iloc[:, -1].isna().all()
+    ):
+        table = replace(table, frame=table.frame.iloc[:, :-1])  # rows that end in a separator
     if stated := not table.has_header and _STATED_NAMES.search(table.preamble):
         table = _named(table, dict(enumerate(stated[1].split())))
     names = [column for column in table.frame if isinstance(column, str)]
@@ -115,7 +119,9 @@ def read_clock(table: TextTable) -> tuple[np.ndarray | None, datetime | None]:
         if clock := _CLOCK.fullmatch(column_key(column)):
             first = str(table.frame[column].iloc[0])
             if re.search(r"\d[:/-]\d", first):
-                return _calendar_seconds(table.frame[column]), clocks.moment_in(first)
+                return _calendar_seconds(table.frame[column]), clocks.moment_in(
+                    sortable_dates([first])[first]
+                )
             values = table.numbers(column)
             if len(known := np.flatnonzero(np.isfinite(values))) < 2:
                 continue

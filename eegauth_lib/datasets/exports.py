@@ -161,12 +161,12 @@ def _sample_rows(table: TextTable, eeg: list[str]) -> tuple[TextTable, list[tupl
         events = [e for e in zip(before[rows], names, strict=True) if "marker" in e[1].lower()]
     else:  # an empty row is a lost sample
         keep[keep.argmax() : len(keep) - keep[::-1].argmax()] = True
-    if not table.has_header:
-        # In place of names, a converted OpenBCI file has zeros, and pandas writes 0, 1, 2...
-        first = np.array([table.with_rows(slice(1)).numbers(name)[0] for name in eeg])
-        zeros = not first.any() and "Sample Index" in frame
-        numbering = first[0] in (0, 1) and set(np.diff(first)) == {1}
-        keep[0] &= not (zeros or numbering)
+    # OpenBCI's GUI starts with a row of zeros. In place of names, pandas writes 0, 1, 2...
+    top = table.with_rows(slice(1))
+    first = np.array([top.numbers(name)[0] for name in eeg])
+    zeros = not first.any() and "sampleindex" in map(column_key, frame)
+    numbering = not table.has_header and first[0] in (0, 1) and set(np.diff(first)) == {1}
+    keep[0] &= not (zeros or numbering)
     return (table if keep.all() else table.with_rows(keep)), events
 
 

@@ -1,5 +1,6 @@
 from .cohort import Cohort as Cohort
 from .cohort import open_cohort as open_cohort
+from .filters import filter_gain as filter_gain
 from .filters import filter_signal as filter_signal
 from .loading import load_cohort as load_cohort
 from .loading import load_trials as load_trials

@@ -12,7 +12,7 @@ import pandas as pd
 
 from ..datasets.channels import locate_channels
 from ..datasets.folders import single_recording
-from ..datasets.mending import remarks
+from ..datasets.mending import Remarks
 from ..datasets.ordering import some
 from ..datasets.recording import Recording
 from ..errors import InputError
@@ -71,7 +71,12 @@ def raw_trials(
     marked, dropouts = list(marked_stretches(raw)), quality.dropouts(signal, sfreq)
     span = quality.span_without_padding(raw.n_times, sfreq, dropouts + skipped_stretches(raw))
     windows, notes = plan_windows(raw, span, preprocessing)
-    notes = [*remarks(raw).notes, *loss_notes(marked, raw.n_times), *notes]
+    told = raw.info.get("temp")
+    notes = [
+        *(told.notes if isinstance(told, Remarks) else ()),
+        *loss_notes(marked, raw.n_times),
+        *notes,
+    ]
     marked = bridge_gaps(signal, sfreq, marked, windows)
     X, faults = cut_trials(signal, sfreq, windows, marked + dropouts, preprocessing)
 

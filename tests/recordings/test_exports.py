@@ -59,6 +59,12 @@ def test_mind_monitor_in_bursts_across_midnight_and_with_event_rows(save, sfreq)
     assert_signal(raw, 4, sfreq)
 
 
+@pytest.mark.parametrize("date", ["%Y-%m-%d", "%d.%m.%Y", "%d %b %Y"])
+def test_the_first_timestamp_is_the_recordings_start(save, date):
+    path = save(mind_monitor(np.arange(N) / 256), date_format=f"{date} %H:%M:%S.%f")
+    assert str(read_recording(path).info["meas_date"]) == "2024-03-05 23:59:55+00:00"
+
+
 def test_one_row_a_second_is_refused_whatever_rate_is_given(save):
     with pytest.raises(InputError, match="one sample a second, which is not raw EEG"):
         read_recording(save(mind_monitor(np.arange(N) * 1.01)), sfreq=256)
@@ -191,7 +197,9 @@ def test_brainflow_needs_no_option(save, width, sfreq, names):
     rows = np.zeros((N, width))
     rows[:, 0], rows[:, -2] = np.arange(N) % 256, 1.7e9 + np.arange(N) / sfreq
     rows[:, 1 : 2 + len(names)] = np.r_[MICROVOLTS[: len(names)], MICROVOLTS[:1]].T
-    raw = read_recording(save(rows, sep="\t", header=False, float_format="%.6f"))
+    path = save(rows, sep="\t", header=False, float_format="%.6f")
+    path.write_text(path.read_text().replace("\n", "\t\n" if width == 8 else "\n"))
+    raw = read_recording(path)
     assert raw.ch_names == names
     assert_signal(raw, len(names), sfreq)
 
