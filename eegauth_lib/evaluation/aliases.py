@@ -6,9 +6,11 @@ import pandas as pd
 from ..constants import FLOOR_SCORE
 
 #: Each must get this share of the way from the other's typical impostor to the other themselves,
-LEAST_SHARE = 0.7
+LEAST_SHARE = 0.75
+#: which is this much further than most people's nearest look-alike gets,
+LEAST_LEAD = 0.35
 #: and stand this many robust standard deviations above that impostor.
-LEAST_DEVIATIONS = 3
+LEAST_DEVIATIONS = 2
 
 
 def likely_aliases(scores: pd.DataFrame) -> list[tuple[str, str]]:
@@ -27,6 +29,9 @@ def likely_aliases(scores: pd.DataFrame) -> list[tuple[str, str]]:
 
     means = pairs.groupby(["claimed", "actual"])[["share", "deviations"]].mean()
     both = np.minimum(means, means.reindex(means.index.swaplevel()).to_numpy())
-    found = both[(both["share"] >= LEAST_SHARE) & (both["deviations"] >= LEAST_DEVIATIONS)]
+    share = both["share"].clip(upper=1)
+    nearest = share.groupby("claimed").max().quantile(0.5, "lower")
+    is_alike = (share >= LEAST_SHARE) & (share >= nearest + LEAST_LEAD)
+    found = both[is_alike & (both["deviations"] >= LEAST_DEVIATIONS)]
     ranked = found.sort_values("deviations", ascending=False).index
     return [(first, second) for first, second in ranked if first < second]
