@@ -6,6 +6,7 @@ import gc
 import importlib
 import io
 import sys
+import warnings
 from collections.abc import Sequence
 
 from ..errors import InputError
@@ -42,6 +43,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Run one command and return its exit status."""
     if isinstance(sys.stdout, io.TextIOWrapper):  # a Greek name, say, where the output is cp1252
         sys.stdout.reconfigure(errors="backslashreplace")
+    warnings.formatwarning = lambda message, *_, **__: f"eegauth: warning: {message}\n"
     args = build_parser().parse_args(argv)
     # torch, SciPy and MNE make many lasting objects, which the collector would search again and
     # again while they load, and once more at exit.

@@ -143,6 +143,8 @@ def _split(table: pd.DataFrame, protocol: str, trial_seconds: float) -> Iterator
         yield f"  The probes of {_count(n, 'person', 'people')} come {_GAP_WORDS[gap]}."
     if protocol != "paper" and (by_label := protocols.days_by_label(table)):
         yield f"  Only the session labels, and no clock, claim a later day for {some(by_label)}."
+    if protocol != "paper" and (overruled := protocols.overruled_labels(table)):
+        yield f"  The clock shows other days than the sessions do for {some(overruled)}."
     for fold in folds:
         strangers = f"; strangers: {some(fold.strangers, 6)}" if fold.strangers else ""
         yield (

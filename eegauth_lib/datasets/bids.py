@@ -120,11 +120,10 @@ def _listed_start(
     path: mne_bids.BIDSPath, root: Path, tables: Callable[[Path, str, str], dict[str, str]]
 ) -> datetime | None:
     """The recording's time in `scans.tsv`, or else its session's in `sessions.tsv`."""
-    sitting = path.fpath.parent.parent
-    scans = tables(sitting, "scans", "filename")
-    sessions = tables(root / f"sub-{path.subject}", "sessions", "session_id")
-    own = scans.get(path.fpath.relative_to(sitting).as_posix(), "")
-    return moment_in(own) or moment_in(sessions.get(f"ses-{path.session}", ""))
+    person = root / f"sub-{path.subject}"
+    scans = tables(person, "scans", "filename") | tables(path.fpath.parents[1], "scans", "filename")
+    sessions = tables(person, "sessions", "session_id")
+    return moment_in(scans.get(path.fpath.name, "")) or moment_in(sessions.get(path.session, ""))
 
 
 def _acquisition_times(folder: Path, suffix: str, key: str) -> dict[str, str]:
@@ -132,5 +131,6 @@ def _acquisition_times(folder: Path, suffix: str, key: str) -> dict[str, str]:
     for table in folder.glob(f"sub-*_{suffix}.tsv"):
         rows = read_text_table(table, is_header=lambda cells: key in cells).frame
         if "acq_time" in rows:
-            times |= zip(rows[key].str.replace("\\", "/"), rows["acq_time"], strict=True)
+            names = rows[key].str.replace(r".*[/\\]|^ses-", "", regex=True)
+            times |= zip(names, rows["acq_time"], strict=True)
     return times

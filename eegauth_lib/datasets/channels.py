@@ -30,7 +30,7 @@ _OTHER_STEMS = """
 _OTHER_WORDS = """
     cq eq hsi pow pm fe mc sti ttl dc eda erg hr bpm plet ibi bvp rssi bursts suppr loc roc leg abd
     thor flow mag magx magy magz x y z ax ay az gx gy gz id idx no nr run task date sec secs
-    seconds ms used mk ts row frame cms drl gnd heo veo io lo so temp mot cnt valid dt
+    seconds ms used mk ts row frame cms drl gnd heo veo io lo so temp mot cnt valid dt trg
 """
 _NOT_EEG = re.compile(
     rf"(?<![a-z])(?:{'|'.join(_OTHER_STEMS.split())}|(?:{'|'.join(_OTHER_WORDS.split())})(?![a-z]))"

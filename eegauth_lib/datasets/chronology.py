@@ -39,7 +39,7 @@ def _starts(own: list[Recording], headers: Mapping[str, Header]) -> Moments:
     sessions, apart = [r.session for r in own], [headers[r.name].seconds for r in own]
     sources = [
         believable([r.start for r in own], sessions, [0] * len(own)),
-        believable([headers[r.name].start for r in own], sessions, apart),
+        believable([_header_start(headers[r.name]) for r in own], sessions, apart),
         believable([moment_in(r.name, needs_time=True) for r in own], sessions, [0] * len(own)),
         # A date alone cannot clash: sessions that share it are of one day.
         believable([_date_in_name(r) for r in own], [""] * len(own), [0] * len(own)),
@@ -48,6 +48,11 @@ def _starts(own: list[Recording], headers: Mapping[str, Header]) -> Moments:
     # One start for all of several recordings is a placeholder too.
     telling = [starts for starts in timed if len(set(filter(None, starts))) >= min(2, len(own))]
     return min([*telling, dates], key=lambda starts: starts.count(None))
+
+
+def _header_start(header: Header) -> datetime | None:
+    """The first second of a year stands for an unknown time."""
+    return header.start if header.start and f"{header.start:%j%H%M%S}" != "001000000" else None
 
 
 def _date_in_name(recording: Recording) -> datetime | None:

@@ -10,22 +10,35 @@ Moments = list[datetime | None]
 #: Unset clocks start in 1970, 1985 or 2000, and anonymised dates are moved before then.
 EARLIEST = datetime(2000, 1, 2, tzinfo=UTC)
 
-_MOMENT = re.compile(
-    r"(?<!\d)((?:19|20)\d\d)[-_./]?(0[1-9]|1[0-2])[-_./]?([0-2]\d|3[01])"
-    r"(?:[-_.T ]{0,3}([01]\d|2[0-3])(?:[-_](?=\d\d[-_]\d\d)|[.:h]?)([0-5]\d)(?:[-_.:m]?([0-5]\d))?"
-    r"(?:\.\d+)?(?:(?:\+|(?<=:\d\d)-|(?<=\.\d{3})-|(?<=\.\d{6})-)(\d\d)[.:]?(\d\d))?)?(?!\d)"
+YEAR_FIRST = re.compile(
+    r"(?<!\d)(?P<year>(?:19|20)\d\d)(?P<mark>[-_./]?)(?P<month>0[1-9]|1[0-2])(?P=mark)"
+    r"(?P<day>0[1-9]|[12]\d|3[01])"
 )
+#: Only where the day cannot be the month: with dots, or past the 12th.
+_DAY_FIRST = (
+    r"(?<!\d)(?P<day>\d\d(?=\.)|1[3-9]|[23]\d)(?P<mark>[-_.])(?P<month>\d\d)(?P=mark)"
+    r"(?P<year>20\d\d)"
+)
+_TIME = (
+    r"(?:(?:[-_.T ]{0,3}|[ _]at[ _])(?P<hour>[01]\d|2[0-3]|\d(?=[.:]\d\d))"
+    r"[-_.:h]?(?P<minute>[0-5]\d)(?:[-_.:m]?(?P<second>[0-5]\d))?(?:\.\d+)?"
+    r"(?:\W?(?P<half>[AaPp])[Mm]|(?P<sign>\+|-(?=\d\d:\d\d))(?P<zone>\d\d[.:]?\d\d))?)?(?!\d)"
+)
+_MOMENTS = [re.compile(date + _TIME) for date in (YEAR_FIRST.pattern, _DAY_FIRST)]
 
 
 def moment_in(text: str, needs_time: bool = False) -> datetime | None:
-    """The last date in a text, with the year first, and the time of day if that follows."""
-    for match in reversed(list(_MOMENT.finditer(text))):
-        if match[4] or not needs_time:
-            year, month, day, hour, minute, second, *zone = map(int, match.groups("0"))
-            sign = -1 if match[7] and text[match.start(7) - 1] == "-" else 1
-            local = _moment(year, month, day, hour, minute, second)
-            return local and local - sign * timedelta(hours=zone[0], minutes=zone[1])
-    return None
+    """The last date in a text, and the time of day if that follows."""
+    matches = (match for form in _MOMENTS for match in reversed(list(form.finditer(text))))
+    if not (match := next((m for m in matches if m["hour"] or not needs_time), None)):
+        return None
+    fields = ("year", "month", "day", "hour", "minute", "second")
+    year, month, day, hour, minute, second = (int(match[name] or 0) for name in fields)
+    if match["half"]:
+        hour = hour % 12 + 12 * (match["half"] in "Pp")
+    local, zone = _moment(year, month, day, hour, minute, second), match["zone"] or "0000"
+    ahead = timedelta(hours=int(zone[:2]), minutes=int(zone[-2:]))
+    return local and (local + ahead if match["sign"] == "-" else local - ahead)
 
 
 def _moment(
@@ -57,7 +70,7 @@ def believable(moments: Moments, sessions: Sequence[str], durations: Sequence[fl
     Nobody makes two recordings at once. Starts that overlap were made up, or tell when files were
     converted, and then none counts. The runs of one session may share the session's start.
     """
-    latest = datetime.now(UTC) + timedelta(days=366)
+    latest = datetime.now(UTC) + timedelta(days=1)  # some clocks tell local time
     moments = [start if start and EARLIEST <= start <= latest else None for start in moments]
     rows = zip(moments, sessions, durations, strict=True)
     known = sorted((start, session, seconds) for start, session, seconds in rows if start)

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from ..errors import InputError
 from ..text_tables import TextTable, column_key
 from . import clocks, headsets, timebase
 from .channels import eeg_names, is_electrode, is_numbered_channel
@@ -85,7 +86,10 @@ def _brainflow_layout(table: TextTable) -> Layout | None:
     if not boards or width - 2 not in _clock_columns(table):
         return None
     rates = tuple(map(float, boards))
-    rate = timebase.sampling_rate(table.numbers(width - 2), rates, None, Path(table.name))
+    try:
+        rate = timebase.sampling_rate(table.numbers(width - 2), rates, None, Path(table.name))
+    except InputError:  # the width is a coincidence
+        return None
     board = boards[rate or rates[0]]
     eeg = headsets.openbci_names(board.eeg) if isinstance(board.eeg, int) else board.eeg.split()
     names = {board.counter: "Sample Index", width - 2: "Timestamp", width - 1: "Marker"}

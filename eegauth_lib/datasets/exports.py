@@ -65,6 +65,11 @@ def read_export(
     remarks(raw).ignored += others
     if header_only:
         return raw
+    if layout.rates and not sfreq and raw.info["sfreq"] < layout.rates[0]:
+        usual = f"{layout.rates[0]:g}"
+        remarks(raw).notes.append(
+            f"its clock shows {rate:g} Hz; if it is {usual} Hz with losses, give --sfreq {usual}"
+        )
     if was_cut:
         remarks(raw).notes.append("its last row is cut short, and was left out")
     for row, name in events:

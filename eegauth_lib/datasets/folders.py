@@ -5,11 +5,12 @@ from pathlib import Path
 
 from ..errors import InputError
 from . import edf, eegmmidb
+from .clocks import YEAR_FIRST
 from .formats import RECORDING_SUFFIXES, TEXT_SUFFIXES, later_parts
 from .ordering import some, sortable_dates, time_key
 from .recording import FileRecording
 
-_ISO_DATE = re.compile(r"(?<!\d)((?:19|20)\d\d)[-_.]?(0[1-9]|1[0-2])[-_.]?([0-2]\d|3[01])(?!\d)")
+_ISO_DATE = re.compile(rf"{YEAR_FIRST.pattern}(?!\d)")
 _NAMES_A_DAY = re.compile(
     r"day|(?<![a-z])ses|visit|week|month|\d+[-_. ]\w+[-_., ]+\d\d", re.IGNORECASE
 )
@@ -101,7 +102,7 @@ def _by_person(files: list[Path], folder: Path) -> list[FileRecording]:
     for file, (_, *inner, name) in parts.items():
         date = _ISO_DATE.search("/".join([*inner, name]))
         day = next(filter(_NAMES_A_DAY.search, reversed(inner)), None)
-        sessions[file] = "-".join(date.groups()) if date else day or "1"
+        sessions[file] = "-".join(date.group("year", "month", "day")) if date else day or "1"
         runs[file] = "/".join([*(() if date or day else inner), _bare_name(file)])
     try:
         dates = sortable_dates(sessions.values())

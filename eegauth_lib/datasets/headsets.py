@@ -11,7 +11,7 @@ ROLES = {
     "counter": r"sampleindex|(eeg)?counter|cnt|counterindicator",
     "interpolated": r"(eeg)?interpolated?",
     "valid": r"valid|validationindicator",
-    "marker": r"markers?\d*|markerchannel|markervalueint|status|trig(ger)?|stim?(\d+|channel)?",
+    "marker": r"markers?(\d*|channel|valueint)|status|events?|trg|trig(gers?)?|stim?(\d*|channel)",
 }
 
 

@@ -47,7 +47,7 @@ def _explanation(error: Exception, path: Path) -> str:
         )
     if isinstance(error, PermissionError):
         return f"cannot be opened ({error.strerror}). Check that you may read it."
-    if text.startswith("Unsupported file type"):
+    if text.startswith("Unsupported file type") or path.suffix.lower() == ".mat":
         return (
             "is not in a format that can be read. Give the recording's main file, such as an "
             ".edf, .bdf, .fif, .vhdr, .set, .xdf or .csv."

@@ -21,7 +21,7 @@ def sampling_rate(
 
     Lost samples thin out the rows, so their number per second is only a lower limit.
     """
-    arriving = _arrival_rate(seconds)
+    arriving = arrival_rate(seconds)
     if seconds is None or arriving is None:
         return given or (possible[0] if len(possible) == 1 else None)
     if arriving < MIN_RAW_RATE:
@@ -74,7 +74,7 @@ def _headset_rate(
     return fitting[0] if too_low else shown
 
 
-def _arrival_rate(seconds: np.ndarray | None) -> float | None:
+def arrival_rate(seconds: np.ndarray | None) -> float | None:
     """Rows per second: the median over long stretches, which bursts and pauses hardly move."""
     if seconds is None:
         return None
@@ -103,7 +103,7 @@ def gaps(
     """
     missing, paused, unplaced = np.zeros(n_rows - 1, int), np.zeros(n_rows - 1, bool), 0.0
     steps = np.zeros(n_rows - 1)
-    if seconds is not None and 0.1 < (_arrival_rate(seconds) or 0) / sfreq < 1.5:
+    if seconds is not None and 0.1 < (arrival_rate(seconds) or 0) / sfreq < 1.5:
         steps = np.diff(seconds)
         paused = (steps > PAUSE_SECONDS) | (steps < -1)
         steps[paused] = 1 / sfreq
@@ -113,10 +113,10 @@ def gaps(
         )
     if counter is not None and (counted := _missing_by_counter(counter)):
         # The counter is exact, but only the clock knows how often it came round.
-        (by_counter, cycle), unplaced = counted, 0.0
-        nearby = maximum_filter1d(missing, round(sfreq))
-        rounds = np.rint((np.minimum(steps * sfreq, nearby) - by_counter) / cycle).clip(0)
-        missing = by_counter + cycle * rounds.astype(int)
+        by_clock = np.minimum(steps * sfreq, maximum_filter1d(missing, round(sfreq)))
+        (missing, cycle), unplaced = counted, 0.0
+        if cycle:
+            missing += cycle * np.rint((by_clock - missing) / cycle).clip(0).astype(int)
     paused |= missing > PAUSE_SECONDS * sfreq
     if missing[~paused].sum() > 9 * n_rows:  # scraps of signal, which would be mostly filling
         paused |= missing > 0
@@ -146,7 +146,7 @@ def _missing_by_clock(seconds: np.ndarray, sfreq: float) -> np.ndarray:
 
 
 def _missing_by_counter(counter: np.ndarray) -> tuple[np.ndarray, int] | None:
-    """Also the samples in one round of the counter. None if it does not behave like one.
+    """Also the samples in one round, or 0 if it never comes round. None if it is no counter.
 
     A Cyton counts every sample, a Daisy counts in twos, and a Ganglion gives two samples a number.
     """
@@ -162,10 +162,14 @@ def _missing_by_counter(counter: np.ndarray) -> tuple[np.ndarray, int] | None:
     stride, repeats = int(np.median(steps)), int(np.median(np.diff(changes)))
     if stride < 1 or np.mean(steps == stride) < 0.5:
         return None
-    cycle = int(np.ptp(counts)) // stride + 1
+    regular = changes[steps == stride]  # a stray value is no part of the round
+    cycle = int(counts[regular + 1].max() - counts[regular].min()) // stride + 1
+    never_wraps = (steps < 0).sum() < 2 and cycle > 256  # a step back is then a restart
+    skipped = (steps // stride - 1).clip(0) if never_wraps else (steps // stride - 1) % cycle
+    for width in (2, 3):  # after a stray or a swapped value, the count goes on as it was
+        sums = np.convolve(skipped, np.ones(width, int), "valid")
+        is_stray = (skipped[: len(sums)] > 0) & (sums >= cycle - 1) & ((sums + 1) % cycle <= 1)
+        skipped[np.flatnonzero(is_stray)[:, None] + np.arange(width)] = 0
     missing = np.zeros(len(counts) - 1, int)
-    if (steps < 0).sum() < 2 and cycle > 256:  # it never wraps, so a step back is a restart
-        missing[changes] = (steps // stride - 1).clip(0) * repeats
-        return missing, 1
-    missing[changes] = (steps // stride - 1) % cycle * repeats
-    return missing, cycle * repeats
+    missing[changes] = skipped * repeats
+    return missing, 0 if never_wraps else cycle * repeats

@@ -55,11 +55,16 @@ def stream_to_raw(
     if not eeg:
         raise InputError(f"{path} has no EEG channel, only {some(names)}. Record the raw EEG.")
 
-    rate = _rate(stream) or timebase.sampling_rate(stream["time_stamps"], (), sfreq, path)
+    # Losses make samples come too slowly, but nothing makes them come too fast.
+    rate: float | None = _rate(stream)
+    if not rate or (timebase.arrival_rate(stream["time_stamps"]) or 0) > 1.1 * rate:
+        rate = timebase.sampling_rate(stream["time_stamps"], (), sfreq, path)
     stated = [_text(channels[name], "unit") for name in eeg]
     units = [text if known_volts_per(text) else unit for text in stated]
     signal = in_volts(np.array([columns[name] for name in eeg]), units, rate, path)
     raw = mne.io.RawArray(signal, mne.create_info(eeg, rate, "eeg"), verbose="error")
+    if _rate(stream) not in (0, rate):
+        remarks(raw).notes.append(f"it claims {_rate(stream):g} Hz, but its clock shows {rate:g}")
     remarks(raw).ignored += [name for name in names if name not in eeg]
     return raw, {name: columns[name] for name in remarks(raw).ignored if role(name)}
 

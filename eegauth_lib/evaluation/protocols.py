@@ -25,8 +25,10 @@ GAP_SHARE = 0.1
 
 #: What can lie between enrolment and probe, and the word for a cohort whose people differ.
 GAPS, MIXED = ("days", "minutes", "nothing"), "mixed"
-#: A later day has another date, and comes this long after: a sitting across midnight is one day.
+#: A later day comes this long after, and has another date: a sitting across midnight is one day.
 NIGHT = np.timedelta64(12, "h")
+#: After this long the date does not matter. It may be that of another time zone.
+WAKING_DAY = np.timedelta64(18, "h")
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,6 +108,12 @@ def count_days(table: pd.DataFrame) -> dict[str, int]:
     return {str(person): 1 + int(np.sum(_new_days(own))) for person, own in people}
 
 
+def overruled_labels(table: pd.DataFrame) -> list[str]:
+    """The people whose days, by the clock, are not as many as their sessions."""
+    sessions = table.groupby("subject", observed=True)["session"].nunique().rename(str)
+    return [person for person, days in count_days(table).items() if days != sessions[person]]
+
+
 def _new_days(own: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
     """Whether a day begins after each trial but the last: by the clock, and by a label alone."""
     by_label = np.diff(pd.factorize(own["session"], use_na_sentinel=False)[0]) != 0
@@ -113,8 +121,8 @@ def _new_days(own: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
         return np.zeros_like(by_label), by_label
     onsets = own["onset"].to_numpy(float).astype("timedelta64[s]")
     times = own["start"].to_numpy("datetime64[s]") + onsets
-    by_clock = (np.diff(times) >= NIGHT) & (np.diff(times.astype("datetime64[D]")) > NIGHT)
-    return by_clock, by_label & np.isnat(np.diff(times))
+    apart, is_new_date = np.diff(times), np.diff(times.astype("datetime64[D]")) > NIGHT
+    return apart >= np.where(is_new_date, NIGHT, WAKING_DAY), by_label & np.isnat(apart)
 
 
 def _division(own: pd.DataFrame) -> tuple[str, np.ndarray | None]:

@@ -67,6 +67,15 @@ def _of_view(X: np.ndarray, sfreq: float, low: float, high: float) -> np.ndarray
     for name, column in values.items():
         found[name][trial[kept], place[kept]] = column[kept]
     found["seconds"] = seconds
+    # Nor does a train of clicks, as from a stimulator. Narrow bands resemble themselves anyway.
+    is_click = np.zeros(found.shape, bool)
+    for step in range(1, 5):
+        alike = (
+            _distance(found["hash"][:, step:], found["hash"][:, :-step]) <= 2 * MOST_DIFFERENT_BITS
+        )
+        is_click[:, step:] |= alike
+        is_click[:, :-step] |= alike
+    found["width"][is_click & (found["width"] * seconds > SPAN_HZ / 2)] = 0
     return found
 
 

@@ -246,7 +246,7 @@ def _enrollable(
         notes.append(f"Enrolment trials left out as unlike EEG: {(~like_eeg).sum()}.")
     enough = np.bincount(people, like_eeg) >= MIN_TRIALS
     if short := ", ".join(map(str, names[~enough])):
-        need = f"{MIN_TRIALS} trials that look like EEG, in the same unit as everyone else's"
+        need = f"{MIN_TRIALS} trials that look like EEG (not in another unit, noise, or one wire)"
         if everyone or enough.sum() < 2:
             raise InputError(
                 f"Each person needs {need}. Record more of {short}, or leave them out."

@@ -10,8 +10,8 @@ from ..features.vitals import AMPLITUDE, BREADTH, COLOUR, INDEPENDENCE
 SILENCE = -6
 AMPLITUDE_REACH = np.log10(30)
 LEAST_COLOUR, LEAST_BREADTH, LEAST_INDEPENDENCE = 0, -2, -4
-#: Half the evidence against white noise will do where trials are too small to hold more.
-LENIENT_COLOUR = np.log10(0.5)
+#: A third of the evidence against white noise will do where trials are too small to hold more.
+LENIENT_COLOUR = np.log10(1 / 3)
 
 
 @dataclass
@@ -53,5 +53,5 @@ def _least_independence(enrolled: np.ndarray) -> float:
     sound = enrolled[enrolled >= LEAST_INDEPENDENCE]
     if 2 * len(sound) <= len(enrolled):
         return -np.inf
-    lowest_tenth, median = np.quantile(sound, [0.1, 0.5])
-    return max(LEAST_INDEPENDENCE, min(lowest_tenth - 1, median - 1.5))
+    lowest, median = np.quantile(sound, [0.01, 0.5])  # gel may join one person's electrodes
+    return max(LEAST_INDEPENDENCE, min(lowest - 0.5, median - 1.5))

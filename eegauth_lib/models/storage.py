@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ..datasets.formats import RECORDING_SUFFIXES
 from ..errors import InputError
 from ..files import atomic_file, locked, scratch_folder, writing
 from ..preprocessing import Preprocessing
@@ -83,6 +84,8 @@ def _checksum(path: Path) -> bytes:
 
 def read_authenticator(path: Path, make: Callable[..., Any]) -> "NeuralAuthenticator":
     with path.open("rb") as file:
+        if path.name.lower().endswith(RECORDING_SUFFIXES) and not zipfile.is_zipfile(path):
+            raise InputError(f"{path} is a recording, not a saved authenticator.")
         try:
             auth = _restore(_read_arrays(file), make, path)
             file.seek(0)

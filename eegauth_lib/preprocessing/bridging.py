@@ -24,11 +24,14 @@ def loss_notes(marked: Sequence[Stretch], n_times: int) -> Iterator[str]:
 
 def bridge_gaps(
     signal: np.ndarray, sfreq: float, marked: Sequence[Stretch], windows: Sequence[Window]
-) -> list[Stretch]:
-    """Fill the brief gaps of (n_channels, n_times) in place, and return what is still bad."""
+) -> tuple[list[Stretch], np.ndarray | None]:
+    """Fill the brief gaps of (n_channels, n_times) in place.
+
+    Returns what is still bad, and a mask of the samples that were lost.
+    """
     gaps = [stretch for stretch in marked if stretch.reason in (LOST, INTERPOLATED)]
     if not gaps:
-        return list(marked)
+        return list(marked), None
     filler = np.full(signal.shape[1], -1)  # the gap that each sample is part of
     for number, gap in enumerate(gaps):
         filler[gap.start : gap.stop] = number
@@ -39,7 +42,7 @@ def bridge_gaps(
             spoilt.append(Stretch(window.start, window.stop, gaps[own.max()].reason))
     brief = {gap for gap in gaps if gap.stop - gap.start <= BRIEF_SECONDS * sfreq}
     bridged = {gap for gap in sorted(brief) if _bridge(signal, sfreq, gap, filler)}
-    return [*spoilt, *(stretch for stretch in marked if stretch not in bridged)]
+    return [*spoilt, *(stretch for stretch in marked if stretch not in bridged)], filler >= 0
 
 
 def _bridge(signal: np.ndarray, sfreq: float, gap: Stretch, filler: np.ndarray) -> bool:

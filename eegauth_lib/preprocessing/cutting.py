@@ -19,8 +19,13 @@ def cut_trials(
     windows: Sequence[Window],
     marked: Sequence[Stretch],
     settings: Preprocessing,
+    guessed: np.ndarray | None = None,
 ) -> tuple[np.ndarray, list[Stretch | None]]:
-    """The usable trials of (n_channels, n_times), and each window's fault, or None."""
+    """The usable trials of (n_channels, n_times), and each window's fault, or None.
+
+    `guessed` is a mask of the samples that bridge brief gaps.
+    """
+    guessed = np.zeros(signal.shape[1], bool) if guessed is None else guessed
     bad = [*marked, *quality.bad_stretches(signal, sfreq)]
     faults = _first_faults(windows, bad)
 
@@ -42,7 +47,9 @@ def cut_trials(
     # its neighbours too, which their unfiltered signal acquits; they are filtered again without it.
     while True:
         kept = usable()
-        X = _filtered_windows(signal, sfreq, [windows[index] for index in kept], bad, settings)
+        X = _filtered_windows(
+            signal, sfreq, [windows[index] for index in kept], bad, settings, guessed
+        )
         suspects = [i for i, trial in zip(kept, X, strict=True) if quality.is_implausible(trial)]
         if not suspects:
             return X, faults
@@ -65,18 +72,22 @@ def _filtered_windows(
     windows: Sequence[Window],
     bad: Sequence[Stretch],
     settings: Preprocessing,
+    guessed: np.ndarray,
 ) -> np.ndarray:
     """Each piece between bad stretches is filtered on its own, so that none of them smears."""
     X = np.empty((len(windows), len(signal), settings.n_times))
     ends = sorted({0, signal.shape[1], *(max(0, end) for stretch in bad for end in stretch[:2])})
     ratio = settings.sfreq / sfreq
-    band_pass = paper_filter if settings.uses_paper_filter else filter_signal
+    recipe = sfreq, settings.band, settings.remove_mains, settings.sfreq
     current, piece = -1, signal
     for trial, window in zip(X, windows, strict=True):
         at = bisect_right(ends, window.start) - 1
         if at != current:
-            current, piece = at, signal[:, ends[at] : ends[at + 1]]
-            piece = band_pass(piece, sfreq, settings.band, settings.remove_mains, settings.sfreq)
+            current, span = at, slice(ends[at], ends[at + 1])
+            if settings.uses_paper_filter:
+                piece = paper_filter(signal[:, span], *recipe)
+            else:
+                piece = filter_signal(signal[:, span], *recipe, guessed[span])
             if (short := settings.n_times - piece.shape[1]) > 0:  # by rounding
                 piece = np.pad(piece, ((0, 0), (0, short)), mode="edge")
         start = min(round((window.start - ends[at]) * ratio), piece.shape[1] - settings.n_times)

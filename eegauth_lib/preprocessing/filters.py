@@ -2,7 +2,7 @@
 
 Attenuating is not enough: a model that takes logarithms reads a band that is 55 dB down as well as
 any other. So the spectrum is set to zero there. What is left to guard is the signal's two ends,
-where a strong drift or hum that stopped short would splash into the band.
+and its lost samples, where anything strong that stopped short would splash into the band.
 """
 
 import math
@@ -20,6 +20,8 @@ SLOPE_HZ = 0.5  # the gain rises from 0 to 1 over this much, inside the band
 REACH = 2.0  # the filter reaches about this many seconds, divided by its slope in Hz
 #: What lies outside the band is continued past the ends even if it is this many times the EEG.
 STRONGEST_OUTSIDE = 10_000
+KNEE_HZ = 4.0  # above this, the power of EEG falls about as the square of the frequency
+GUESSES_AT_A_TIME = 500
 BLOCK_SAMPLES = 2**17  # channels are filtered a few at a time, to stay in the processor's cache
 
 
@@ -29,15 +31,26 @@ def filter_signal(
     band: Band = BAND,
     remove_mains: bool = True,
     to_sfreq: float | None = None,
+    guessed: np.ndarray | None = None,
 ) -> np.ndarray:
-    """Filter an unbroken stretch of signal, (..., n_times), with no delay, and resample it."""
+    """Filter an unbroken stretch of signal, (..., n_times), with no delay, and resample it.
+
+    `guessed` is a mask of the samples that were lost, and hold only a first guess.
+    """
     band, ratio = (band[0], band[1]), rate_ratio(sfreq, to_sfreq or sfreq)
     rows = signal.reshape(-1, signal.shape[-1])
     n_times, pad = rows.shape[1], _reach(sfreq, band)
     units = fft.next_fast_len(math.ceil((n_times + 2 * pad) / ratio.denominator), real=True)
     n_fft = units * ratio.denominator
-    gain = filter_gain(fft.rfftfreq(n_fft, 1 / sfreq), band, remove_mains) * float(ratio)
+    hertz = fft.rfftfreq(n_fft, 1 / sfreq)
+    gain = filter_gain(hertz, band, remove_mains) * float(ratio)
     solver, waves = _continuation(sfreq, band, remove_mains, min(n_times, pad))
+    unknown = np.flatnonzero([] if guessed is None else guessed)
+
+    def continue_ends(ring: np.ndarray) -> None:
+        ends = np.vstack([ring[:, n_times - len(solver) : n_times], ring[:, len(solver) - 1 :: -1]])
+        after, before = np.split(ends @ solver @ waves, 2)
+        ring[:, n_times : n_times + pad], ring[:, -pad:] = after, before[:, ::-1]
 
     filtered = np.empty((len(rows), math.ceil(n_times * ratio)))
     step = max(1, BLOCK_SAMPLES // n_fft)
@@ -46,9 +59,10 @@ def filter_signal(
         block = without_trend(rows[start : start + step])
         ring = rings[: len(block)]
         ring[:, :n_times] = block
-        ends = np.vstack([block[:, -len(solver) :], block[:, len(solver) - 1 :: -1]])
-        after, before = np.split(ends @ solver @ waves, 2)
-        ring[:, n_times : n_times + pad], ring[:, -pad:] = after, before[:, ::-1]
+        continue_ends(ring)
+        for _ in range(2 if len(unknown) else 0):  # gaps and ends depend on each other
+            _refine_guesses(ring, unknown, gain**2 * (1 + (hertz / KNEE_HZ) ** 2))
+            continue_ends(ring)
         spectrum = fft.rfft(ring)
         spectrum *= gain
         whole = fft.irfft(spectrum, units * ratio.numerator, overwrite_x=True)
@@ -74,6 +88,24 @@ def without_trend(rows: np.ndarray) -> np.ndarray:
 
 def rate_ratio(sfreq: float, to_sfreq: float) -> Fraction:
     return Fraction(to_sfreq / sfreq).limit_denominator(10_000)
+
+
+def _refine_guesses(ring: np.ndarray, unknown: np.ndarray, weight: np.ndarray) -> None:
+    """Give the unknown samples the values that leave the least power, by `weight`, in the band.
+
+    Any other guess errs by what was lost outside the band too, and that error lies partly inside.
+    """
+    n_fft, weight = ring.shape[1], weight / weight.max()
+    kernel = fft.irfft(weight, n_fft)
+    slopes = fft.irfft(fft.rfft(ring) * weight, n_fft)
+    starts = np.flatnonzero(np.diff(unknown) > 1) + 1  # of gaps, which are solved whole
+    cuts = starts[np.diff(starts // GUESSES_AT_A_TIME, prepend=0) > 0]
+    parts = np.split(unknown, cuts)
+    for part, following in zip(parts, [*parts[1:], unknown[:0]], strict=True):
+        matrix = kernel[part[:, None] - part] + 1e-5 * np.eye(len(part))
+        change = -np.linalg.solve(matrix, slopes[:, part].T).T
+        ring[:, part] += change
+        slopes[:, following] += change @ kernel[part[:, None] - following]
 
 
 def _depth(hertz: np.ndarray, band: Band, remove_mains: bool) -> np.ndarray:

@@ -77,8 +77,8 @@ def raw_trials(
         *loss_notes(marked, raw.n_times),
         *notes,
     ]
-    marked = bridge_gaps(signal, sfreq, marked, windows)
-    X, faults = cut_trials(signal, sfreq, windows, marked + dropouts, preprocessing)
+    marked, guessed = bridge_gaps(signal, sfreq, marked, windows)
+    X, faults = cut_trials(signal, sfreq, windows, marked + dropouts, preprocessing, guessed)
 
     rows = pd.DataFrame(
         {

@@ -114,6 +114,8 @@ def protocol_notes(
         yield f"Failed to enrol, with fewer than {least} usable trials for it: {some(failed, 50)}."
     if untested := sorted(enrolled - probed):
         yield f"Enrolled, but with no later trial to test: {some(untested)}."
+    if protocol != "paper" and (overruled := protocols.overruled_labels(attempts)):
+        yield f"Days were counted by the clock, and differ from the sessions: {some(overruled)}."
     if protocol == "paper" and cohort.preprocessing.remove_mains:
         yield "Mains hum was removed from these trials, which the paper's filter does not do."
     elif protocol == "paper" and not cohort.preprocessing.uses_paper_filter:

@@ -25,6 +25,7 @@ def test_the_chance_of_white_noise_is_a_p_value_however_it_is_mixed(n_channels):
         ("muse", None),
         ("eegmmidb", "C3,C4"),
         ("eegmmidb", "FC3,FC1"),  # in two people, all but bridged
+        ("eegmmidb", "O1,Oz"),
         ("imagined-words", None),
     ],
 )

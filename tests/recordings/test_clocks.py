@@ -32,7 +32,10 @@ def outcome(source):
         ("20240301_101507", "10:15:07"),
         ("2024-03-01 10:15", "10:15:00"),
         ("p01_2024-03-01_02_raw.fif", "00:00:00"),
-        ("p01_2024-03-01_02_03.fif", "00:00:00"),
+        ("r_2024-03-01_23-58.edf", "23:58:00"),
+        ("2024-03-01 at 1.05.00 PM", "13:05:00"),
+        ("2024-03-01 12.05.00 AM", "00:05:00"),
+        ("r_01.03.2024_10.05.00.edf", "10:05:00"),
     ],
 )
 def test_times_as_recorders_spell_them(text, expected):
@@ -49,7 +52,10 @@ def test_times_as_recorders_spell_them(text, expected):
         (NOON.replace(hour=23, minute=58), timedelta(minutes=5), ("ab", "minutes", False)),
         (NOON.replace(hour=7), timedelta(hours=14), ("ab", "minutes", False)),
         (NOON, timedelta(hours=20), ("ab", "days", False)),
+        (NOON.replace(hour=1), timedelta(hours=21), ("ab", "days", False)),  # as in Sydney
         (NOON, timedelta(days=-30), ("ba", "days", False)),
+        (NOON, datetime(2001, 1, 1, tzinfo=UTC) - NOON, ("ab", "days", True)),
+        (datetime.now(UTC) + timedelta(days=90), timedelta(minutes=5), ("ab", "days", True)),
         (NOON, timedelta(0), ("ab", "days", True)),
         (NOON, timedelta(seconds=-2), ("ab", "days", True)),  # when they were converted
         (NOON.replace(year=1985), timedelta(days=-30), ("ab", "days", True)),
@@ -72,6 +78,7 @@ def test_one_label_for_two_days_is_two_days(tmp_path, make_raw, write_edf):
         write_edf(f"ann/{run}.edf", make_raw(seed=run).set_meas_date(NOON + timedelta(days)))
     table = load_trials(tmp_path).table
     people = pd.concat([table.assign(subject=name) for name in "abcd"], ignore_index=True)
+    assert protocols.overruled_labels(table) == ["ann"]
     fold = protocols.split(people)[0]
     assert (set(people["run"][fold.train]), set(people["run"][fold.probes])) == ({"1", "2"}, {"0"})
 
@@ -81,6 +88,7 @@ def test_one_label_for_two_days_is_two_days(tmp_path, make_raw, write_edf):
     [
         (["rec_2024-03-01-23.58.00", "rec_2024-03-02-00.03.00"], "minutes", False),
         (["rec_2024-03-01-10.00.00", "rec_2024-03-02-10.00.00"], "days", False),
+        (["r_21.03.2024_10.00.00", "r_21.03.2024_10.05.00"], "minutes", False),
         (["2024-03-01_1", "2024-03-02_1"], "days", False),
         (["2024-03-01/a", "2024-03-02/a"], "days", True),
         (["day1/a", "day2/a"], "days", True),
@@ -119,7 +127,7 @@ def test_tables_of_times_decide(tmp_path, write_edf, listed_in, times, expected)
         write_edf(f"{folder}/{name}")
         listed = time if listed_in == "scans" else "n/a"
         (tmp_path / folder / f"sub-1_ses-{session}_scans.tsv").write_text(
-            f"filename\tacq_time\n{name}\t{listed}\n"
+            f"filename\tacq_time\n./{name}\t{listed}\n"
         )
         sessions.append(f"ses-{session}\t{time}")
         recordings.append(f"{folder}/{name},1,{time}")

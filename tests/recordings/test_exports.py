@@ -51,6 +51,7 @@ def mind_monitor(seconds):
     return frame.sort_index()
 
 
+@pytest.mark.filterwarnings("ignore:.*its clock shows 220 Hz")
 @pytest.mark.parametrize("sfreq", [220, 256])
 def test_mind_monitor_in_bursts_across_midnight_and_with_event_rows(save, sfreq):
     raw = read_recording(save(mind_monitor(np.arange(N) // 12 * 12 / sfreq)))

@@ -79,6 +79,20 @@ def test_a_lost_packet_amid_strong_hum_makes_no_click(muse):
     assert (bridged - whole).std() < 0.25 * whole.std()
 
 
+@pytest.mark.parametrize(("band", "hertz"), [((4, 12), 30), ((1, 4), 10), ((1, 50), 80)])
+def test_a_lost_packet_lets_nothing_into_the_band(muse, band, hertz):
+    kept, tone = packets_kept(0.04), 100 * np.sin(2 * np.pi * hertz * np.arange(N) / 256)
+    quiet, loud = (load_trials(muse(kept, signal=microvolts() + x), band=band) for x in (0, tone))
+    assert (loud.X - quiet.X).std() < 0.05 * quiet.X.std()
+
+
+def test_brainflows_muse_numbers_packets_and_never_comes_round(tmp_path):
+    rows, kept = np.zeros((N, 8)), packets_kept(0.02)
+    rows[:, 0], rows[:, 1:5], rows[:, 6] = np.arange(N) // 12, microvolts().T, np.arange(N) / 256
+    np.savetxt(path := tmp_path / "a.csv", rows[kept] + 1.7e9 * (np.arange(8) == 6), "%.6f", "\t")
+    assert_in_place(read_recording(path), kept, 256)
+
+
 def test_a_loss_that_the_clock_has_smoothed_over_spoils_every_trial(muse):
     with pytest.warns(UserWarning, match=r"9\.\d% of the samples were lost at places"):
         raw = read_recording(muse(np.ones(N, bool), np.arange(N) / 231))
@@ -94,7 +108,14 @@ def test_a_plain_tables_clock_shows_its_losses_too(tmp_path):
         assert_in_place(read_recording(path, given, "uV"), kept, 250)
 
 
+def with_strays(counter):
+    counter[[1000, 2001, 2002]] = 7, counter[2002], counter[2001]
+    return counter
+
+
 COUNTERS = {
+    "older Cyton, with stray values": (250, with_strays(np.arange(N) % 256)),
+    "older Emotiv, with a battery level": (128, np.r_[:128, 230][np.arange(N) % 129]),
     "Cyton": (250, np.arange(N) % 256),
     "Daisy": (125, (1 + 2 * np.arange(N)) % 256),
     "Ganglion": (200, np.arange(N) // 2 % 100 + 100),

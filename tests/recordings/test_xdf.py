@@ -54,6 +54,12 @@ def test_the_eeg_stream_is_read_with_its_markers_and_its_losses(save):
     assert load_trials(path).dropped["onset"].tolist() == [4]
 
 
+def test_a_stream_that_understates_its_rate_gets_its_clocks(save):
+    with pytest.warns(UserWarning, match="claims 64 Hz"):
+        raw = read_recording(save(stream(1, "EEG", 64, SECONDS, MICROVOLTS, ["C3", "Cz", "C4"])))
+    assert raw.info["sfreq"] == 128
+
+
 def test_a_counter_that_is_typed_as_eeg_is_none(save):
     path = save(stream(1, "EEG", 128, SECONDS, MICROVOLTS, ["Timestamp", "Counter", "AF3"]))
     assert read_recording(path).ch_names == ["AF3"]

@@ -102,6 +102,13 @@ def test_shared_hum_rhythm_and_clicks_make_no_copy(shape, noise):
     assert repeats(landmarks(X, 160, BAND), trial // 20, trial % 20 * 4.0).empty
 
 
+@pytest.mark.parametrize("microvolts", [200, 500, 5000])
+def test_a_stimulators_pulses_make_no_copy(small_trials, microvolts):
+    X = small_trials.X + 1e-6 * microvolts * (np.arange(640) % 160 < 2)
+    table = small_trials.table.assign(onset=np.arange(len(X)) % 10 * 4.0)
+    assert repeats_in(replace(small_trials, X=X, table=table)).empty
+
+
 def test_flat_trials_are_no_copies(small_trials):
     X = small_trials.X * (np.arange(len(small_trials)) > 5)[:, None, None]
     assert repeats_in(replace(small_trials, X=X)).empty

@@ -116,6 +116,13 @@ def test_a_study_of_the_first_format_still_opens_and_reports():
     assert "psd-svm" in render_report(study)
 
 
+def test_a_study_of_the_second_format_opens_with_its_gaps():
+    study = load_study(FORMAT_1.with_name("format-2"))
+    assert "a later day for 3, the same recording for 1" in study.describe()
+    assert study.summary[["days_n_people", "failed_to_enrol"]].to_numpy().tolist() == [[3, ""]]
+    assert "By the gap" in render_report(study)
+
+
 def test_opening_a_study_imports_nothing_that_runs_one():
     code = "import sys, eegauth_lib; eegauth_lib.load_study(sys.argv[1]); print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code, FORMAT_1], text=True).split()
