@@ -54,7 +54,7 @@ def _with_mne(path: Path) -> None:
     with mne.use_log_level("error"):
         if path.suffix == ".csv":
             raw = mne.io.RawArray(
-                pd.read_csv(path)[MUSE].T / 1e6, mne.create_info(MUSE, 256, "eeg")
+                pd.read_csv(path)[MUSE].to_numpy().T / 1e6, mne.create_info(MUSE, 256, "eeg")
             )
         else:
             raw = mne.io.read_raw(path, preload=True)

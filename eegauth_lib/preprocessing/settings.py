@@ -44,7 +44,8 @@ class Preprocessing:
                 f"A trial of {self.trial_seconds:g} s is outside the limits. "
                 f"Choose from {MIN_TRIAL_SECONDS:g} to {MAX_TRIAL_SECONDS:g} s."
             )
-        if len(self.band) != 2 or not MIN_EDGE_HZ <= self.band[0] <= self.band[1] - MIN_WIDTH_HZ:
+        width = 0 if self.gentle_filter else MIN_WIDTH_HZ
+        if len(self.band) != 2 or not MIN_EDGE_HZ <= self.band[0] < self.band[1] - width:
             raise InputError(
                 f"The band {self.band} is not valid. Give a lower edge of at least "
                 f"{MIN_EDGE_HZ:g} Hz and an upper edge over {MIN_WIDTH_HZ:g} Hz higher, as in 1-50."
