@@ -66,9 +66,11 @@ class TextTable:
         if with_comma.empty:
             return cells
         if with_comma.str.fullmatch(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?").all():
-            if cells.str.contains(".", regex=False, na=False).any():
+            has_point = cells.str.contains(".", regex=False, na=False)
+            is_european = self.separator == ";"  # as spreadsheets save where commas mark decimals
+            if (has_point & has_comma if is_european else has_point).any():
                 return cells.str.replace(",", "")
-            if self.separator != ";":  # which spreadsheets use where the comma marks decimals
+            if has_point.any() or not is_european:
                 raise InputError(
                     f"{self.name}, line {with_comma.index[0]}: the comma in "
                     f"{with_comma.iloc[0]!r} (column {column!r}) could mark decimals or thousands. "

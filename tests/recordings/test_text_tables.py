@@ -47,10 +47,20 @@ def test_a_table_without_a_header_starts_below_its_comments():
         ("name,score\na,1\n".encode("utf-16"), "UTF-8"),
         ("name,score\na,1\n\nb,high\n", "line 4: 'high'"),
         ('name,score\na,"1,234"\n', "line 2.*decimals or thousands"),
+        ("name;score\na;48.828\nb;39,062\n", "line 3.*decimals or thousands"),
         ("name,score\na,1\nb,1,5\nc,2\n", "line 3: more cells"),
         ("name,score\n" + "a,1\n" * 200 + "b,1,5\n", "line 202"),
     ],
-    ids=["empty", "cp1252", "utf-16", "word", "ambiguous", "long row", "late long row"],
+    ids=[
+        "empty",
+        "cp1252",
+        "utf-16",
+        "word",
+        "ambiguous",
+        "both marks",
+        "long row",
+        "late long row",
+    ],
 )
 def test_a_faulty_table_is_refused_with_its_cause(text, message):
     with pytest.raises(InputError, match=message):
