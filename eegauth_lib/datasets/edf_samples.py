@@ -18,18 +18,22 @@ _OPENBCI_LIMIT = 187_500
 _OPENBCI_COUNT = _OPENBCI_LIMIT / 2**23
 
 
-def read_edf(path: Path, unit: str | None) -> mne.io.BaseRaw:
+def read_edf(path: Path, unit: str | None, header_only: bool) -> mne.io.BaseRaw:
     """Other channels are read apart, or MNE would resample the EEG to the fastest of them."""
     header = read_edf_header(path)
     others = header.others if header.eeg else []
     with reading(path):
-        raw = _read(header, exclude=others)
+        raw = _read(header, exclude=others, preload=not header_only)
+    remarks(raw).ignored += others
+    raw.set_meas_date(header.start)
+    if header_only:
+        return raw
+
+    with reading(path):
         own = mne.read_annotations(path, encoding="latin1") if header.is_broken else raw.annotations
         beside = {name: _beside(header, name, raw.n_times) for name in others if role(name)}
         seconds = header.sample_times(raw.info["sfreq"]) if header.is_broken else None
-    remarks(raw).ignored += others
     _rescale(raw, header, unit)
-    raw.set_meas_date(header.start)
 
     names = [text.encode("latin1").decode(errors="replace") for text in own.description]
     if seconds is not None:  # events are in true time, and `mend` expects them among the samples
@@ -42,9 +46,9 @@ def read_edf(path: Path, unit: str | None) -> mne.io.BaseRaw:
     return mend(raw, beside, seconds)
 
 
-def _read(header: EdfHeader, **options: object) -> mne.io.BaseRaw:
+def _read(header: EdfHeader, preload: bool = True, **options: object) -> mne.io.BaseRaw:
     """Latin-1 takes any bytes, so no note's spelling can fail."""
-    return mne.io.read_raw(header.path, preload=True, encoding="latin1", **options)
+    return mne.io.read_raw(header.path, preload=preload, encoding="latin1", **options)
 
 
 def _beside(header: EdfHeader, label: str, n_times: int) -> np.ndarray:

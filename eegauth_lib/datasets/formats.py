@@ -61,7 +61,7 @@ def open_recording(
 
         raw = read_xdf(path, sfreq, unit)
     elif path.suffix.lower() in edf.SUFFIXES:
-        raw = read_edf(path, unit)
+        raw = read_edf(path, unit, header_only)
     else:
         raw = _read_with_mne(path, header_only)
     eegmmidb.name_tasks(raw, path)
