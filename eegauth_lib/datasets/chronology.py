@@ -38,11 +38,11 @@ def _starts(own: list[Recording], headers: Mapping[str, Header]) -> Moments:
     """All from one source, since sources differ in their time zone: the fullest, then the best."""
     sessions, apart = [r.session for r in own], [headers[r.name].seconds for r in own]
     sources = [
-        believable([r.start for r in own], sessions, [0] * len(own)),
+        believable([r.start for r in own], sessions),
         believable([_header_start(headers[r.name]) for r in own], sessions, apart),
-        believable([moment_in(r.name, needs_time=True) for r in own], sessions, [0] * len(own)),
+        believable([moment_in(r.name, needs_time=True) for r in own], sessions),
         # A date alone cannot clash: sessions that share it are of one day.
-        believable([_date_in_name(r) for r in own], [""] * len(own), [0] * len(own)),
+        believable([_date_in_name(r) for r in own], [""] * len(own)),
     ]
     *timed, dates = (_by_session(starts, sessions) for starts in sources)
     # One start for all of several recordings is a placeholder too.

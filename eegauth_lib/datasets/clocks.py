@@ -64,7 +64,9 @@ def since_1970(seconds: float) -> datetime | None:
     return datetime.fromtimestamp(seconds, UTC) if 1e9 < seconds < 4e9 else None
 
 
-def believable(moments: Moments, sessions: Sequence[str], durations: Sequence[float]) -> Moments:
+def believable(
+    moments: Moments, sessions: Sequence[str], durations: Sequence[float] = ()
+) -> Moments:
     """One person's starts from one source, without placeholders.
 
     Nobody makes two recordings at once. Starts that overlap were made up, or tell when files were
@@ -72,7 +74,7 @@ def believable(moments: Moments, sessions: Sequence[str], durations: Sequence[fl
     """
     latest = datetime.now(UTC) + timedelta(days=1)  # some clocks tell local time
     moments = [start if start and EARLIEST <= start <= latest else None for start in moments]
-    rows = zip(moments, sessions, durations, strict=True)
+    rows = zip(moments, sessions, durations or [0.0] * len(moments), strict=True)
     known = sorted((start, session, seconds) for start, session, seconds in rows if start)
     for (start, session, seconds), (following, next_session, _) in pairwise(known):
         apart = (following - start).total_seconds()

@@ -88,4 +88,5 @@ def openbci_names(count: int) -> list[str]:
 
 
 def _key(name: str) -> str:
+    """As `text_tables.column_key`, which would make every reader import pandas."""
     return re.sub(r"[\W_]+", "", name).casefold()

@@ -118,11 +118,9 @@ def _table(epochs: mne.BaseEpochs, given: dict[str, ArrayLike | None]) -> pd.Dat
         for name in ("subject", "session", "run")
     ]
     rows["position"] = rows.groupby(ranks).ngroup()
-    starts = {label: moment_in(label, needs_time=True) for label in rows["session"].unique()}
-    real = dict(
-        zip(starts, believable([*starts.values()], [*starts], [0] * len(starts)), strict=True)
-    )
-    rows["start"] = start_column([real[label] for label in rows["session"]])
+    sessions = rows["session"].unique().tolist()
+    starts = believable([moment_in(label, needs_time=True) for label in sessions], sessions)
+    rows["start"] = start_column(starts)[pd.factorize(rows["session"])[0]]
     order = np.empty(len(rows), int)
     order[np.argsort(ranks[0], kind="stable")] = np.lexsort((rows["onset"], rows["position"]))
     return rows.iloc[order]
