@@ -26,7 +26,7 @@ $(INSTALLED): pyproject.toml constraints.txt
 	touch $@
 
 demo: venv
-	$(BIN)/eegauth run "$$DATA" --out "$(STUDY)" --model cnn --model vubm-entropy $(RUN_ARGS)
+	$(BIN)/eegauth run "$$DATA" --out "$(STUDY)" --model vubm --model cnn --model vubm-entropy $(RUN_ARGS)
 	$(BIN)/eegauth dashboard "$(STUDY)" $(DASHBOARD_ARGS)
 
 test: venv

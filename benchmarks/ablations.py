@@ -1,53 +1,29 @@
-"""The background models with one stage taken out."""
+"""The background models with one part taken out."""
+
+from typing import Any
 
 import numpy as np
-from sklearn.decomposition import PCA
-from sklearn.preprocessing import normalize
+from sklearn.preprocessing import FunctionTransformer
 
-from eegauth_lib.models import fit_mixtures
-from eegauth_lib.models.calibration import Scorer
-from eegauth_lib.models.neural import run_module
-from eegauth_lib.models.vubm import BackgroundModel, CovarianceVUBM, EntropyVUBM
-
-N_COMPONENTS = 32
+from eegauth_lib import make_authenticator
+from eegauth_lib.models import Authenticator, Mixture, VariationalUBM
 
 
-class _ProjectionAlone(BackgroundModel):
-    """The claimed person's coordinate is the score."""
+class WithoutPool(VariationalUBM):
+    """The claimed person's bound alone is the score."""
 
-    def _train(self, features: np.ndarray, names: np.ndarray) -> Scorer:  # type: ignore[override]
-        return super()._train(features, names).project
-
-
-class _VariationalAlone(BackgroundModel):
-    """Whitened principal components of unit length stand in for the projection."""
-
-    def _train(self, features: np.ndarray, names: np.ndarray) -> Scorer:  # type: ignore[override]
-        people = np.unique_inverse(names).inverse_indices
-        reference, vectorise = self.fit_reference(features), self.vectorise
-        pca = PCA(N_COMPONENTS, whiten=True, random_state=0)
-        inputs = normalize(pca.fit_transform(vectorise(features, reference)))
-        mixtures, _ = fit_mixtures(inputs, people, **self._training_options())
-        return lambda new: run_module(mixtures, normalize(pca.transform(vectorise(new, reference))))
+    def log_ratio(self, z: np.ndarray, templates: Mixture, in_pool: np.ndarray) -> np.ndarray:
+        return -templates.bound(z, self.precision)
 
 
-class _EntropyVariational(_VariationalAlone, EntropyVUBM): ...
+def ablations(name: str) -> dict[str, Authenticator]:
+    def variant(**changes: Any) -> Authenticator:
+        return make_authenticator(name, **changes)
 
-
-class _EntropyProjection(_ProjectionAlone, EntropyVUBM): ...
-
-
-class _CovarianceVariational(_VariationalAlone, CovarianceVUBM): ...
-
-
-class _CovarianceProjection(_ProjectionAlone, CovarianceVUBM): ...
-
-
-ABLATIONS = {
-    "40 features, variational": _EntropyVariational(),
-    "40 features, projection": _EntropyProjection(),
-    "40 features, both": EntropyVUBM(),
-    "Covariances, variational": _CovarianceVariational(),
-    "Covariances, projection": _CovarianceProjection(),
-    "Covariances, both": CovarianceVUBM(),
-}
+    return {
+        "Whole model": variant(),
+        "Front end alone": variant(scorer=FunctionTransformer()),  # scored by cosine
+        "No trained encoder": variant(noise=1e3),  # which drowns what training would find
+        "One round Gaussian": variant(n_components=1, n_own_axes=0),
+        "No pool": variant(scorer=WithoutPool(**variant().scorer.get_params())),
+    }

@@ -11,11 +11,11 @@ from typing import Any
 import pandas as pd
 
 from eegauth_lib import Study, run_study
-from eegauth_lib.constants import MODEL_NAMES
+from eegauth_lib.constants import BACKGROUND_MODELS, MODEL_NAMES
 
-from .ablations import ABLATIONS
+from .ablations import ablations
+from .enrolment import EIGHT_CHANNELS, Line, backgrounds, groups
 
-EIGHT_CHANNELS = "Fz,C3,Cz,C4,T7,T8,Pz,Oz"
 SETTINGS = {
     "eegmmidb, 64 channels": ("eegmmidb", None),
     "eegmmidb, 8 channels": ("eegmmidb", EIGHT_CHANNELS),
@@ -29,11 +29,9 @@ PUBLISHED = {
     "muse": "NeuroTechX, github.com/NeuroTechX/eeg-notebooks_v0.1",
     "multi-day": "Innopolis University, github.com/Luab/EEGDataset",
 }
-BASELINES = ["tangent-lr", "psd-svm"]
+BASELINES = ["twin", "tangent-lr", "psd-svm"]
 BANDS = ((1, 8), (8, 13), (13, 30), (30, 50))
 MEASURED = Path(__file__).parents[1] / "data" / "measured.csv"
-
-Line = dict[str, str]
 
 
 def models(folder: Path) -> Iterator[Line]:
@@ -43,22 +41,19 @@ def models(folder: Path) -> Iterator[Line]:
             yield {
                 "Cohort": label,
                 **_rates(row),
+                "Whole recording: FAR, FRR": ", ".join(
+                    _percent(row[f"recording_{rate}"]) for rate in ("far", "frr")
+                ),
+                "Cllr": f"{row['cllr']:.2f}",
                 "EER / best baseline": f"{row['eer'] / best:.2f}",
             }
 
 
-def seeds(folder: Path) -> Iterator[Line]:
-    for label, (cohort, channels) in SETTINGS.items():
-        studies = (run_study(folder / cohort, channels=channels, seed=seed) for seed in range(3))
-        summaries = pd.concat(study.summary for study in studies)
-        rates = {r.upper(): ", ".join(map(_percent, summaries[r])) for r in ("eer", "far", "frr")}
-        yield {"Cohort": label, **rates}
-
-
 def ablation(folder: Path) -> Iterator[Line]:
-    for label, study in _studies(folder, ABLATIONS):
-        eers = study.summary.set_index("model")["eer"].map(_percent)
-        yield {"Cohort": label, **eers.to_dict()}
+    for name in BACKGROUND_MODELS:
+        for label, study in _studies(folder, ablations(name)):
+            eers = study.summary.set_index("model")["eer"].map(_percent)
+            yield {"Model": f"`{name}`", "Cohort": label, **eers.to_dict()}
 
 
 def protocols(folder: Path) -> Iterator[Line]:
@@ -93,7 +88,7 @@ def _studies_by_condition(source: Path) -> Iterator[tuple[str, Study]]:
     fewer = {"8 channels": EIGHT_CHANNELS, "3 channels": "C3,Cz,C4"}
     montages = {"all channels": None, **(fewer if source.name == "eegmmidb" else {})}
     for condition, channels in montages.items():
-        yield condition, run_study(source, ["vubm", *BASELINES], channels=channels)
+        yield condition, run_study(source, ["vubm", "tangent-lr", "psd-svm"], channels=channels)
     for low, high in BANDS:
         yield f"{low}-{high} Hz", run_study(source, band=(low, high))
 
@@ -125,7 +120,8 @@ def _print_markdown(lines: Iterable[Line]) -> None:
 
 
 def main() -> None:
-    tables = {table.__name__: table for table in (models, seeds, ablation, protocols, conditions)}
+    every = models, groups, backgrounds, ablation, protocols, conditions
+    tables = {table.__name__: table for table in every}
     parser = argparse.ArgumentParser(prog="python -m benchmarks.accuracy", description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("tables", nargs="*", help=f"any of {', '.join(tables)} (default: all)")

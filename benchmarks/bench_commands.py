@@ -25,7 +25,7 @@ def measure() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         source, label = _eegmmidb(folder)
-        for state, target in (("empty", "45 s"), ("full", "")):
+        for state, target in (("empty", "15 s"), ("full", "")):
             out = folder / state
             cost = eegauth("run", source, "--out", out, "--no-progress", cache=folder / "cache")
             yield Row(f"`eegauth run` with `vubm` on {label}, {state} cache", str(cost), target)
@@ -36,7 +36,7 @@ def measure() -> Iterator[Row]:
         yield Row(f"`eegauth enrol` on two of the three runs of {label}", str(cost))
         claim = load_authenticator(lock).classes_[0]
         cost = eegauth("verify", lock, recording, "--claim", claim, cache=folder / "cache")
-        yield Row("`eegauth verify` on a recording of 2 minutes", str(cost), "4 s")
+        yield Row("`eegauth verify` on a recording of 2 minutes", str(cost), "3 s")
 
 
 def _start_up(arguments: list[str]) -> float:

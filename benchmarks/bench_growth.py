@@ -1,46 +1,38 @@
-"""How fitting and scoring grow with the number of people, on 64 simulated channels."""
+"""How fitting, enrolling and scoring grow with the number of people, on 64 simulated channels."""
 
 import time
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-import numpy as np
-
-from eegauth_lib import make_authenticator
+from eegauth_lib import Trials, fit_background, load_trials, make_authenticator
 from eegauth_lib.datasets import SimulatedCohort
-from eegauth_lib.parallel import Workers
-from eegauth_lib.preprocessing import open_cohort, recording_trials
 
+from .bench_models import seconds_to_enrol
 from .table import Row, best_seconds
 
 N_PROBES = 256
 
 
 def measure(sizes: Sequence[int] = (100, 300, 1000)) -> Iterator[Row]:
-    models = {name: make_authenticator(name, target_far=None) for name in ("vubm", "cnn")}
-    features, people = _features(max(sizes), models["vubm"].extractors | models["cnn"].extractors)
-    probes = {name: values[:N_PROBES] for name, values in features.items()}
-    for name, auth in models.items():
-        for n_people in sizes:
-            end = np.searchsorted(people, n_people)
-            start = time.perf_counter()
-            auth.fit_features({key: values[:end] for key, values in features.items()}, people[:end])
-            fit = time.perf_counter() - start
-            score = best_seconds(partial(auth.score_features, probes)) / N_PROBES
-            yield Row(
-                f"`{name}` at {n_people:,} people: one fit, and one probe against everyone",
-                f"{fit:.1f} s ({1000 * fit / n_people:.0f} ms a person); {1000 * score:.2f} ms",
-                "no faster than the job",
-            )
+    trials = load_trials(SimulatedCohort(n_people=max(sizes) + 3, n_runs=1, n_channels=64))
+    person = trials.table["subject"].factorize()[0]
+    newcomers = [trials[person == max(sizes) + k] for k in range(3)]
+    for n_people in sizes:
+        yield from _at(n_people, trials[person < n_people], newcomers)
 
 
-def _features(n_people: int, extractors: dict) -> tuple[dict[str, np.ndarray], np.ndarray]:
-    cohort = open_cohort(SimulatedCohort(n_people=n_people, n_runs=1, n_channels=64))
-
-    def extract(person: int) -> dict[str, np.ndarray]:
-        trials = recording_trials(cohort.recordings[person], cohort.preprocessing)
-        return {name: run(trials.X, trials.sfreq) for name, run in extractors.items()}
-
-    parts = list(Workers().run(partial(extract, person) for person in range(n_people)))
-    people = np.repeat(range(n_people), [len(part["vitals"]) for part in parts])
-    return {name: np.concatenate([part[name] for part in parts]) for name in extractors}, people
+def _at(n_people: int, trials: Trials, newcomers: list[Trials]) -> Iterator[Row]:
+    is_largest = n_people == 1000
+    seconds = best_seconds(partial(fit_background, trials), 1)
+    yield Row(
+        f"A background of {n_people:,} people, from their trials",
+        f"{seconds:.1f} s ({1000 * seconds / n_people:.0f} ms a person)",
+        "60 s, linear time" * is_largest,
+    )
+    auth = make_authenticator("vubm").fit(trials)
+    adding = seconds_to_enrol(auth, newcomers)
+    yield Row(f"Add a person to {n_people:,}", f"{adding:.2f} s", "0.2 s" * is_largest)
+    start = time.perf_counter()
+    auth.decision_function(trials.X[:N_PROBES])
+    probe = (time.perf_counter() - start) / N_PROBES
+    yield Row(f"One probe against all {n_people:,}, features included", f"{1000 * probe:.1f} ms")

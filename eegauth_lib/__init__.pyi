@@ -1,6 +1,8 @@
 from .datasets import read_recording as read_recording
 from .errors import InputError as InputError
+from .models import fit_background as fit_background
 from .models import load_authenticator as load_authenticator
+from .models import load_background as load_background
 from .models import make_authenticator as make_authenticator
 from .preprocessing import Trials as Trials
 from .preprocessing import load_trials as load_trials

@@ -1,7 +1,13 @@
 """Names and values that several stages share. Importing this costs nothing."""
 
-MODEL_NAMES = ("vubm", "vubm-entropy", "cnn", "tangent-lr", "psd-svm")
+MODEL_NAMES = ("vubm", "vubm-entropy", "cnn", "twin", "tangent-lr", "psd-svm")
+BACKGROUND_MODELS = ("vubm", "vubm-entropy")
+SAVED_MODELS = (*BACKGROUND_MODELS, "cnn")
+SHIPPED_BACKGROUNDS = ("muse",)
 PROTOCOL_NAMES = ("strangers", "paper", "newcomers")
+
+#: The fewest usable trials from which a person is enrolled.
+MIN_ENROLMENT_TRIALS = 2
 
 #: The default band, in Hz.
 BAND = (1.0, 50.0)

@@ -11,7 +11,16 @@ from collections.abc import Sequence
 
 from ..errors import InputError
 
-COMMAND_MODULES = ("run", "inspect", "enrol", "dashboard", "course", "cache")
+COMMAND_MODULES = (
+    "run",
+    "inspect",
+    "background",
+    "enrol",
+    "verify",
+    "dashboard",
+    "course",
+    "cache",
+)
 EXIT_ERROR = 2
 EXIT_INTERRUPTED = 130
 

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import argparse
-import textwrap
 from collections.abc import Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..constants import PROTOCOL_NAMES
+from ..constants import PROTOCOL_NAMES, SHIPPED_BACKGROUNDS
 from ..errors import InputError
 from .source import add_source_arguments, source_options
+from .text import field
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -26,9 +27,10 @@ _GAP_WORDS = {
 def register(subparsers: argparse._SubParsersAction) -> None:
     parser = subparsers.add_parser(
         "inspect",
-        help="show what is understood of some recordings",
+        help="show what is understood of some recordings, or what a saved model holds",
         description="Show the people, trials and channels of a source, what was dropped and why, "
-        "and how a study would split it. Nothing is trained or written.",
+        "and how a study would split it. If SOURCE is a saved authenticator or background, show "
+        "who is enrolled, from what, and against which background. Nothing is trained or written.",
     )
     add_source_arguments(parser)
     parser.add_argument(
@@ -41,8 +43,15 @@ def register(subparsers: argparse._SubParsersAction) -> None:
 
 
 def inspect(args: argparse.Namespace) -> int:
+    from ..datasets.formats import is_saved_model
     from ..preprocessing import attempts, load_cohort, open_cohort, require_trials
 
+    file = Path(args.source).expanduser()
+    if is_saved_model(file) or (args.source in SHIPPED_BACKGROUNDS and not file.exists()):
+        from .inspect_model import describe
+
+        print("\n".join(describe(args.source if not file.exists() else file)))
+        return 0
     cohort = open_cohort(args.source, **source_options(args))
     trials = load_cohort(cohort, keep_signal=False)
     table = attempts(trials.table, trials.dropped)
@@ -63,29 +72,24 @@ def _count(number: int, one: str, many: str = "") -> str:
     return f"{number:,} {one if number == 1 else many or one + 's'}"
 
 
-def _field(label: str, text: str) -> str:
-    return textwrap.fill(text, 100, initial_indent=f"{label:<10}", subsequent_indent=" " * 10)
-
-
 def _overview(cohort: Cohort, trials: Trials) -> Iterator[str]:
     from ..datasets.ordering import some
 
     settings, kind = cohort.preprocessing, "simulated " * cohort.simulated
     n_people = len({recording.subject for recording in cohort.recordings})
     people = _count(n_people, f"{kind}person", f"{kind}people")
-    yield _field("Cohort", f"{people}, {_count(len(cohort.recordings), 'recording')}")
+    yield field("Cohort", f"{people}, {_count(len(cohort.recordings), 'recording')}")
     channels = _count(len(settings.ch_names), "channel")
-    yield _field("Signal", f"{channels} at {settings.sfreq:g} Hz: {', '.join(settings.ch_names)}")
-    mains = ", without 50 and 60 Hz" if settings.remove_mains else ""
-    yield _field("Filter", f"{settings.band[0]:g} to {settings.band[1]:g} Hz{mains}")
-    yield _field(
+    yield field("Signal", f"{channels} at {settings.sfreq:g} Hz: {', '.join(settings.ch_names)}")
+    yield field("Filter", settings.describe_filter())
+    yield field(
         "Trials",
         f"{len(trials):,} usable and {len(trials.dropped):,} dropped, "
         f"of {settings.trial_seconds:g} s each",
     )
     tasks = trials.table.loc[trials.table["task"] != "", "task"].value_counts()
     if len(tasks):
-        yield _field("Tasks", some((f"{task} ({n:,})" for task, n in tasks.items()), 20))
+        yield field("Tasks", some((f"{task} ({n:,})" for task, n in tasks.items()), 20))
 
 
 def _people(cohort: Cohort, table: pd.DataFrame) -> Iterator[str]:

@@ -6,7 +6,7 @@ import signal
 from pathlib import Path
 
 from ..constants import MODEL_NAMES, PROTOCOL_NAMES
-from .source import add_source_arguments, source_options
+from .source import add_background_argument, add_source_arguments, source_options
 
 
 def register(subparsers: argparse._SubParsersAction) -> None:
@@ -31,8 +31,11 @@ def register(subparsers: argparse._SubParsersAction) -> None:
         "--protocol", choices=PROTOCOL_NAMES, default="strangers", help="(default: strangers)"
     )
     parser.add_argument(
-        "--far", type=float, default=0.01, help="the FAR that thresholds aim for (default: 0.01)"
+        "--far",
+        type=float,
+        help="the FAR that thresholds aim for (default: 0.01, or the background's)",
     )
+    add_background_argument(parser)
     parser.add_argument(
         "--costs",
         type=_costs,
@@ -57,16 +60,19 @@ def run(args: argparse.Namespace) -> int:
     check_destination(out, args.overwrite)  # before the slow imports
 
     from ..evaluation import Costs
+    from ..models import load_background
     from ..study import run_study
     from ..study.report import summary_text
 
+    background = load_background(args.background) if args.background else None
     # A job queue's request to stop gets the same tidy end as Ctrl-C.
     before = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         study = run_study(
             args.source,
-            args.model or ("vubm",),
+            args.model or [background.model if background else "vubm"],
             protocol=args.protocol,
+            background=background,
             target_far=args.far,
             seed=args.seed,
             costs=args.costs and Costs(*args.costs),

@@ -54,6 +54,15 @@ def add_file_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--unit", help="uV, mV or V")
 
 
+def add_background_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--background",
+        metavar="FILE|muse",
+        help="enrol against this background, with its channels, rate and filter "
+        "(default: the people who enrol are the background)",
+    )
+
+
 def source_options(args: argparse.Namespace) -> dict[str, Any]:
     """The options that were given, as keywords for `open_cohort` and `load_trials`."""
     return {name: value for name in _OPTIONS if (value := getattr(args, name)) is not None}

@@ -44,7 +44,7 @@ def score_vubm(
     model = make_authenticator("vubm", sfreq=sfreq, target_far=None, random_state=seed)
     features = {
         "vitals": model.extractors["vitals"](X[:1], sfreq).repeat(len(X), axis=0),
-        model.feature: model.extractors[model.feature](X, sfreq),
+        model.features.kind: model.features.extractor(X, sfreq),
     }
 
     def select(rows: np.ndarray) -> dict[str, np.ndarray]:

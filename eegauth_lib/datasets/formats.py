@@ -98,14 +98,16 @@ def check_file(path: Path) -> None:
             f"{path} is over the limit of {MAX_FILE_BYTES / 1e9:g} GB for one file. "
             "Split it into runs."
         )
-    elif not path.name.lower().endswith(RECORDING_SUFFIXES) and _is_authenticator(path):
+    elif is_saved_model(path):
         raise InputError(
-            f"{path} is a saved authenticator, not a recording. To use it, run: "
-            "eegauth verify MODEL RECORDING --claim PERSON"
+            f"{path} is a saved authenticator or background, not a recording. To see what it "
+            "holds, run `eegauth inspect` on it."
         )
 
 
-def _is_authenticator(path: Path) -> bool:
+def is_saved_model(path: Path) -> bool:
+    if path.name.lower().endswith(RECORDING_SUFFIXES) or not path.is_file():
+        return False
     return zipfile.is_zipfile(path) and (zipfile.Path(path) / "header.npy").exists()
 
 

@@ -4,6 +4,7 @@ from .bootstrap import Bootstrap as Bootstrap
 from .bootstrap import ErrorRates as ErrorRates
 from .comparison import compare as compare
 from .fusion import both_hands as both_hands
+from .fusion import by_recording as by_recording
 from .fusion import error_by_duration as error_by_duration
 from .fusion import fuse as fuse
 from .index import ScoreIndex as ScoreIndex
@@ -29,5 +30,6 @@ from .people import personal_rates as personal_rates
 from .roc import Roc as Roc
 from .roc import eer as eer
 from .summary import summarise as summarise
+from .summary import summarise_recordings as summarise_recordings
 from .wording import percent as percent
 from .wording import with_interval as with_interval

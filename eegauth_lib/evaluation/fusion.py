@@ -33,6 +33,20 @@ def fuse(scores: pd.DataFrame, n: int, rule: str = "mean", k: int | None = None)
     return _decisions(scores, members[:, 0], fused)
 
 
+def by_recording(scores: pd.DataFrame) -> pd.DataFrame:
+    """Decide on all the probes of a recording as `eegauth verify` does: over half must pass.
+
+    The score is the share that passed. Unusable trials count as failed, an impostor's too: they
+    have no rows for that claim, but show among the recording's genuine attempts.
+    """
+    same = [column for column in SAME if column in scores]
+    recording = [column for column in ("actual", "session", "run", "recording") if column in same]
+    probes = scores.drop_duplicates("trial").groupby(recording, observed=True).size()
+    passed = scores.groupby(same, observed=True, sort=False)["accepted"].sum().reset_index()
+    share = passed["accepted"] / passed.join(probes.rename("n"), on=recording)["n"]
+    return passed.assign(score=share, threshold=np.nextafter(0.5, 1), accepted=share > 0.5)
+
+
 def both_hands(scores: pd.DataFrame, name: str | None = None) -> pd.DataFrame:
     """Accept only if a left-fist and a right-fist trial both pass; empty without such trials.
 

@@ -13,22 +13,17 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ..constants import PROTOCOL_NAMES
+from ..constants import MIN_ENROLMENT_TRIALS, PROTOCOL_NAMES
 from ..errors import InputError
+from ..preprocessing.days import new_days
 
 PEOPLE_FOLDS = 4
 PAPER_FOLDS = 5
-#: The fewest usable trials from which a person is enrolled.
-MIN_ENROLMENT_TRIALS = 2
 #: The share of a person's only recording that is left unused between enrolment and probes.
 GAP_SHARE = 0.1
 
 #: What can lie between enrolment and probe, and the word for a cohort whose people differ.
 GAPS, MIXED = ("days", "minutes", "nothing"), "mixed"
-#: A later day comes this long after, and has another date: a sitting across midnight is one day.
-NIGHT = np.timedelta64(12, "h")
-#: After this long the date does not matter. It may be that of another time zone.
-WAKING_DAY = np.timedelta64(18, "h")
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,12 +95,12 @@ def gaps(table: pd.DataFrame, protocol: str = "strangers") -> dict[str, str]:
 def days_by_label(table: pd.DataFrame) -> list[str]:
     """The people whose later day rests on the sessions' labels, with no clock to confirm it."""
     people = table.groupby("subject", observed=True)
-    return [str(person) for person, own in people if _new_days(own)[1].any()]
+    return [str(person) for person, own in people if new_days(own)[1].any()]
 
 
 def count_days(table: pd.DataFrame) -> dict[str, int]:
     people = table.groupby("subject", observed=True)
-    return {str(person): 1 + int(np.sum(_new_days(own))) for person, own in people}
+    return {str(person): 1 + int(np.sum(new_days(own))) for person, own in people}
 
 
 def overruled_labels(table: pd.DataFrame) -> list[str]:
@@ -114,20 +109,9 @@ def overruled_labels(table: pd.DataFrame) -> list[str]:
     return [person for person, days in count_days(table).items() if days != sessions[person]]
 
 
-def _new_days(own: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
-    """Whether a day begins after each trial but the last: by the clock, and by a label alone."""
-    by_label = np.diff(pd.factorize(own["session"], use_na_sentinel=False)[0]) != 0
-    if "start" not in own:
-        return np.zeros_like(by_label), by_label
-    onsets = own["onset"].to_numpy(float).astype("timedelta64[s]")
-    times = own["start"].to_numpy("datetime64[s]") + onsets
-    apart, is_new_date = np.diff(times), np.diff(times.astype("datetime64[D]")) > NIGHT
-    return apart >= np.where(is_new_date, NIGHT, WAKING_DAY), by_label & np.isnat(apart)
-
-
 def _division(own: pd.DataFrame) -> tuple[str, np.ndarray | None]:
     """One person's gap, and their enrolment trials unless they have a single recording."""
-    by_clock, by_label = _new_days(own)
+    by_clock, by_label = new_days(own)
     if "start" in own and own["start"].notna().any() and (is_new := by_clock | by_label).any():
         return "days", np.r_[0, is_new.cumsum()] == 0
     for level in ("session", "run", "recording"):

@@ -8,6 +8,7 @@ import pandas as pd
 from ..constants import FLOOR_SCORE
 from ..errors import InputError
 from .bootstrap import Bootstrap
+from .fusion import by_recording
 from .index import ScoreIndex, select_attempts, split_models
 from .intervals import Estimate, attempts_needed
 from .measures import Costs, cllr, d_prime, min_cllr
@@ -74,6 +75,27 @@ def summarise(
                 "attempts_needed": attempts_needed(MAX_FMR),
                 "warning": _warning(index, frr),
                 **(_by_gap(own, each, resamples, seed) if gap == MIXED else {}),
+            }
+        )
+    return pd.DataFrame(rows)
+
+
+def summarise_recordings(
+    scores: pd.DataFrame, *, resamples: int = 1000, seed: int = 0
+) -> pd.DataFrame:
+    """Each model's errors when a whole recording makes one decision, as in `by_recording`."""
+    rows = []
+    for model, own in split_models(scores):
+        decisions = by_recording(own)
+        rates = Bootstrap(decisions, resamples=resamples, seed=seed).rates()
+        genuine, impostor = select_attempts(decisions)
+        rows.append(
+            {
+                "model": model,
+                **_with_interval("recording_far", rates.far),
+                **_with_interval("recording_frr", rates.frr),
+                "n_genuine_recordings": genuine.sum(),
+                "n_impostor_recordings": impostor.sum(),
             }
         )
     return pd.DataFrame(rows)

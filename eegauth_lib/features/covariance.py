@@ -5,7 +5,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from .short_time import short_time_spectra
+from .short_time import TRIALS_AT_A_TIME, short_time_spectra
+from .threads import map_blocks
 
 SHRINKAGE = 1e-4
 
@@ -21,7 +22,11 @@ def band_covariances(X: np.ndarray, sfreq: float) -> np.ndarray:
 
     The matrices are packed: see `pack` and `unpack`.
     """
-    return np.stack([pack(_cross_spectra(trial, sfreq)) for trial in X])
+
+    def packed(block: np.ndarray) -> np.ndarray:
+        return pack(np.stack([_cross_spectra(trial, sfreq) for trial in block]))
+
+    return map_blocks(packed, X, TRIALS_AT_A_TIME)
 
 
 def _cross_spectra(trial: np.ndarray, sfreq: float) -> np.ndarray:
@@ -63,6 +68,27 @@ def unpack(vectors: np.ndarray) -> np.ndarray:
     return matrices
 
 
+def covariance_views(covariances: np.ndarray) -> np.ndarray:
+    """A headset's matrices three ways, as ``(n_trials, 3 * n_bands, n_entries)``.
+
+    First as they are; then relative to the trial's own mean over the bands; then as coherences. How
+    well an electrode sits hardly changes the last two. A full cap has enough in the first.
+    """
+    if _count_channels(covariances.shape[-1]) > FEW_CHANNELS:
+        return covariances
+    return map_blocks(_views, covariances, _block_size(covariances))
+
+
+def _views(covariances: np.ndarray) -> np.ndarray:
+    matrices = _shrunk(covariances)
+    mean_log = _logarithm(matrices).real.mean(axis=1, keepdims=True)
+    values, vectors = np.linalg.eigh(mean_log)
+    whitener = _compose(np.exp(-values / 2), vectors)
+    sizes = np.sqrt(matrices.diagonal(axis1=-2, axis2=-1).real)
+    coherences = matrices / (sizes[..., :, None] * sizes[..., None, :])
+    return np.hstack([covariances, pack(whitener @ matrices @ whitener), pack(coherences)])
+
+
 def reference_whitener(covariances: np.ndarray) -> np.ndarray:
     """Per band, M^(-1/2) for the mean matrix M. Every trial weighs the same, however loud."""
     n_channels = _count_channels(covariances.shape[-1])
@@ -74,16 +100,27 @@ def reference_whitener(covariances: np.ndarray) -> np.ndarray:
 
 def tangent_vectors(covariances: np.ndarray, whitener: np.ndarray) -> np.ndarray:
     """log(W C W) for each band's shrunk matrix C, as ``(n_trials, n_bands * n_entries)``."""
-    n_channels = whitener.shape[-1]
-    tangents = np.empty_like(covariances)
-    block = max(1, 2**18 // covariances[0].size)  # bounds the memory of the unpacked matrices
-    for start in range(0, len(covariances), block):
-        shrunk = covariances[start : start + block].astype(np.float64)
-        diagonal = shrunk[..., :n_channels]
-        diagonal += SHRINKAGE * diagonal.mean(axis=-1, keepdims=True)
-        values, vectors = np.linalg.eigh(whitener @ unpack(shrunk) @ whitener)
-        tangents[start : start + block] = pack(_compose(np.log(values.clip(1e-12)), vectors))
-    return tangents.reshape(len(tangents), -1)
+
+    def tangents(block: np.ndarray) -> np.ndarray:
+        return pack(_logarithm(whitener @ _shrunk(block) @ whitener))
+
+    return map_blocks(tangents, covariances, _block_size(covariances)).reshape(len(covariances), -1)
+
+
+def _block_size(covariances: np.ndarray) -> int:
+    return max(1, 2**16 // covariances[0].size)
+
+
+def _shrunk(covariances: np.ndarray) -> np.ndarray:
+    shrunk = covariances.astype(np.float64)
+    diagonal = shrunk[..., : _count_channels(shrunk.shape[-1])]
+    diagonal += SHRINKAGE * diagonal.mean(axis=-1, keepdims=True) + 1e-12
+    return unpack(shrunk)
+
+
+def _logarithm(matrices: np.ndarray) -> np.ndarray:
+    values, vectors = np.linalg.eigh(matrices)
+    return _compose(np.log(values.clip(1e-12)), vectors)
 
 
 def _count_channels(n_entries: int) -> int:

@@ -132,6 +132,19 @@ def repeats(marks: np.ndarray, recordings: np.ndarray, onsets: np.ndarray) -> pd
     return pairs.loc[is_copy[0] | is_copy[1], ["first", "second", "shift"]]
 
 
+def near_any(marks: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """For each trial of `marks`, whether a landmark is near one of `others`. It is far quicker than
+    `repeats`, since hashes are looked up by each of their 16-bit parts."""
+    ours, theirs = marks["hash"].reshape(-1, 4), others["hash"][others["width"] > 0]
+    near = np.zeros(len(ours), bool)
+    for part, other_part in zip(ours.view("<u2").T, theirs.view("<u2").T, strict=True):
+        table = np.full(2**16, -1, np.int32)
+        table[other_part] = np.arange(len(theirs))
+        met = np.flatnonzero(table[part] >= 0)
+        near[met] |= _distance(ours[met], theirs[table[part[met]]]) <= MOST_DIFFERENT_BITS
+    return np.any(near.reshape(marks.shape) & (marks["width"] > 0), axis=1)
+
+
 def _distance(hashes: np.ndarray, others: np.ndarray) -> np.ndarray:
     return np.bitwise_count(hashes ^ others).sum(axis=-1)
 

@@ -3,6 +3,8 @@
 import numpy as np
 import scipy.fft
 
+TRIALS_AT_A_TIME = 16  # for each thread
+
 
 def short_time_spectra(trial: np.ndarray, sfreq: float) -> tuple[np.ndarray, np.ndarray]:
     """Hann frames of 1 s, a quarter of a second apart, of a ``(n_channels, n_times)`` trial.

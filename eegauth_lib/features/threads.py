@@ -6,13 +6,16 @@ each is unsafe either after a fork or when called from two threads.
 
 import multiprocessing
 import os
+import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
+from functools import cache
 
 import joblib
-import numba
+import numpy as np
+from threadpoolctl import ThreadpoolController
 
 
 def thread_budget() -> int:
@@ -25,9 +28,10 @@ def thread_budget() -> int:
         limit = int(setting)
     else:
         limit = 1 if multiprocessing.parent_process() else joblib.cpu_count()
-    with suppress(ValueError):  # raised until numba's pool is started, as set_num_threads does
-        numba.threading_layer()
-        limit = min(limit, numba.get_num_threads())
+    if numba := sys.modules.get("numba"):
+        with suppress(ValueError):  # raised until numba's pool is started, as set_num_threads does
+            numba.threading_layer()
+            limit = min(limit, numba.get_num_threads())
     return max(1, min(limit, joblib.cpu_count()))
 
 
@@ -40,3 +44,36 @@ def run_in_threads(job: Callable[[int], None], items: range, threads: int | None
     else:
         with ThreadPoolExecutor(threads) as pool:
             list(pool.map(job, items))  # reading the results raises a job's error
+
+
+def map_blocks(
+    function: Callable[[np.ndarray], np.ndarray], trials: np.ndarray, size: int
+) -> np.ndarray:
+    """`function` of every `size` trials, joined. Blocks bound the memory of what lies between."""
+    with one_blas_thread():
+        first = function(trials[:size])
+        results = np.empty((len(trials), *first.shape[1:]), first.dtype)
+        results[:size] = first
+
+        def fill(start: int) -> None:
+            results[start : start + size] = function(trials[start : start + size])
+
+        run_in_threads(fill, range(size, len(trials), size), None)
+    return results
+
+
+def one_blas_thread() -> AbstractContextManager:
+    """On many small matrices, the threads of NumPy's and SciPy's BLAS only hinder each other.
+
+    The limit holds for the whole process, so only the main thread sets it.
+    """
+    if threading.current_thread() is not threading.main_thread():
+        return nullcontext()
+    return _libraries().limit(limits=1, user_api="blas")
+
+
+@cache
+def _libraries() -> ThreadpoolController:
+    import scipy.linalg  # noqa: F401 (its BLAS must be loaded to be found)
+
+    return ThreadpoolController()

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from .short_time import short_time_spectra
+from .short_time import TRIALS_AT_A_TIME, short_time_spectra
+from .threads import map_blocks
 from .whiteness import chance_if_white
 
 AMPLITUDE, COLOUR, BREADTH, INDEPENDENCE = range(4)
@@ -24,8 +25,12 @@ def vital_signs(X: np.ndarray, sfreq: float) -> np.ndarray:
     weighted by frequency so that a blink does not count as a tone. Independence is the share of
     the median channel that is not the signal common to all.
     """
-    with np.errstate(over="ignore", invalid="ignore"):  # absurd amplitudes give NaN, and fail
-        return np.log10([_vital_signs(trial, sfreq) for trial in X])
+
+    def signs(block: np.ndarray) -> np.ndarray:
+        with np.errstate(over="ignore", invalid="ignore"):  # absurd amplitudes give NaN, and fail
+            return np.log10([_vital_signs(trial, sfreq) for trial in block])
+
+    return map_blocks(signs, X, TRIALS_AT_A_TIME)
 
 
 def _vital_signs(trial: np.ndarray, sfreq: float) -> np.ndarray:

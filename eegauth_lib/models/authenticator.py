@@ -1,101 +1,146 @@
-"""What every authenticator shares: checks, the gate, the threshold and the decisions."""
+"""One authenticator around any feature step and scorer: enrolment, scores and decisions."""
 
 import warnings
-from collections.abc import Callable, Mapping
-from typing import Any, ClassVar, NamedTuple, Self
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from types import MappingProxyType
+from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from ..constants import FLOOR_SCORE
+from ..datasets.ordering import some
 from ..errors import InputError
-from ..features.landmarks import landmarks
 from ..features.vitals import vital_signs
 from ..preprocessing import Preprocessing, Trials
 from . import inputs
-from .calibration import Calibration, Scorer, calibrate, rehearse
-from .copies import Fingerprints, refuse_repeats
+from .background import Background
+from .calibration import Calibration, too_few_people
+from .copies import Fingerprints, fingerprints_of
+from .decisions import Decision, decide
+from .founding import found, found_again, train_background
 from .gate import fit_gate
+from .roster import Roster, by_person
+from .samples import Samples, enrollable
+from .steps import Extractor, Features
+from .vubm import VariationalUBM
 
-Features = Mapping[str, np.ndarray]
-Extractor = Callable[[np.ndarray, float], np.ndarray]
+Extracted = Mapping[str, np.ndarray]
 
-MIN_TRIALS = 2
+PROBES_AT_A_TIME = 1024
 
 
 class EnrolmentWarning(UserWarning):
     """The enrolment data fall short. The text is also kept in `notes_`."""
 
 
-class Decision(NamedTuple):
-    accepted: bool
-    score: float
-    threshold: float
-    n_trials: int
-
-
 class Authenticator(BaseEstimator):
     """Scores claims of identity from trials ``(n_trials, n_channels, n_times)`` in volts.
 
-    `fit` sets `threshold_` so that strangers pass at no more than `target_far`. With
-    ``target_far=None`` it is 0, and fitting is several times quicker.
+    `features` turns trials into what `scorer`, a scikit-learn estimator, takes. `fit` sets
+    `threshold_` so that strangers pass at about `target_far`. With ``target_far=None`` it is 0,
+    and fitting is several times quicker.
 
-    A subclass names its `feature`, and supplies `_extractor` and `_train`.
+    With a `background`, both come fitted from there, and one person is enough. `epochs` and
+    `device` go to a scorer that has such a parameter.
     """
 
-    name: ClassVar[str]
-    feature: ClassVar[str]
-    can_enrol: ClassVar[bool] = False
-
-    sfreq_: float
-    trial_shape_: tuple[int, ...] | None = None
-    preprocessing_: Preprocessing | None = None
+    background_: Background
+    setup_: inputs.Setup
+    threshold_: float
+    roster_: Roster | None = None
     fingerprints_: Fingerprints | None = None
+    sources_: inputs.Sources = MappingProxyType({})
     simulated_: bool = False
+    #: A cnn of format 1 has a threshold of its own for several trials.
+    recording_threshold_: float | None = None
 
     def __init__(
-        self, sfreq: float | None = None, target_far: float | None = 0.01, random_state: int = 0
+        self,
+        features: Features,
+        scorer: Any,
+        *,
+        name: str = "estimator",
+        background: Background | str | PathLike[str] | None = None,
+        sfreq: float | None = None,
+        target_far: float | None = 0.01,
+        random_state: int = 0,
+        epochs: int | None = None,
+        device: str | None = None,
     ) -> None:
+        self.features = features
+        self.scorer = scorer
+        self.name = name
+        self.background = background
         self.sfreq = sfreq
         self.target_far = target_far
         self.random_state = random_state
+        self.epochs = epochs
+        self.device = device
 
-    def _extractor(self) -> Extractor:
-        raise NotImplementedError
-
-    def _train(self, features: np.ndarray, names: np.ndarray) -> Scorer:
-        """Learn a map from features to a score per person, in the order of their sorted names."""
-        raise NotImplementedError
+    def set_params(self, **parameters: Any) -> Self:
+        """The scorer's parameters may also be named without their prefix ``scorer__``."""
+        known = self.get_params()
+        short = {k for k in parameters if k not in known and f"scorer__{k}" in known}
+        return super().set_params(
+            **{f"scorer__{k}" if k in short else k: v for k, v in parameters.items()}
+        )
 
     def fit(self, X: np.ndarray | Trials, y: Any = None, groups: Any = None) -> Self:
         """Enrol everyone in `y`; `groups` names the runs. `Trials` bring both, and their channel
         names and preprocessing are remembered."""
-        trials = X if isinstance(X, Trials) else None
-        sfreq = trials.sfreq if trials and self.sfreq is None else self.sfreq
-        signal = inputs.checked_signal(X if trials is None else trials.X)
-        y, runs = inputs.checked_labels(X, y, groups, len(signal))
-        sfreq = inputs.checked_rate(sfreq, signal.shape[-1])
-        if trials:
-            inputs.check_same_rate(trials, sfreq)
-        fingerprints = enrolment_fingerprints(trials, signal, y) if trials else None
-        self.fit_features(self._extract(signal, sfreq), y, runs)
-        self.fingerprints_ = fingerprints
-        self.sfreq_, self.trial_shape_ = sfreq, signal.shape[1:]
-        self.preprocessing_ = trials.preprocessing if trials else None
-        self.simulated_ = bool(trials and trials.simulated)
+        given = self._given_background()
+        setup = inputs.setup_of(X, self.sfreq, given.setup if given else None)
+        signal = setup.signal(X)
+        labels = inputs.checked_labels(X, y, groups, len(signal))
+        fingerprints = fingerprints_of(X, signal, labels.names) if isinstance(X, Trials) else None
+        self.fit_features(self._extract(signal, setup.sfreq), *labels)
+        self.setup_, self.fingerprints_ = setup, fingerprints
+        self.simulated_ = isinstance(X, Trials) and X.simulated
+        self.simulated_ |= self.background_.origin.simulated
+        self.sources_ = inputs.sources(X, labels.names)
         return self._warn_of_notes()
+
+    def enrol(self, X: np.ndarray | Trials, y: Any = None, groups: Any = None) -> Self:
+        """Add new people. Nobody else's scores change, and nor does the threshold."""
+        return self._add(X, y, groups, are_new=True)
+
+    def update(self, X: np.ndarray | Trials, y: Any = None, groups: Any = None) -> Self:
+        """Add further recordings, of a later day above all, to enrolled people's templates."""
+        return self._add(X, y, groups, are_new=False)
+
+    def remove(self, person: Any) -> Self:
+        """Delete all that is kept of a person. For a founder, the background is fitted anew."""
+        roster, names = self.require_roster(), self.classes_[self.columns(person)].tolist()
+        rest = roster.without(names)
+        if any(roster.members[name].is_founder for name in names):
+            rest = found_again(self, rest, [k for k, v in rest.members.items() if v.is_founder])
+        self.adopt(rest)
+        self.fingerprints_ = self.fingerprints_ and self.fingerprints_.without(names)
+        self.sources_ = {k: v for k, v in self.sources_.items() if k not in names}
+        return self._warn_of_notes()
+
+    def refit(self) -> Self:
+        """Make everyone who is enrolled the background. All scores and the threshold change."""
+        if self.background is not None:
+            raise InputError("This authenticator has a background of other people, and keeps it.")
+        roster = self.require_roster()
+        return self.adopt(found_again(self, roster, list(roster.members)))._warn_of_notes()
 
     def decision_function(self, X: np.ndarray | Trials) -> np.ndarray:
         """``(n_trials, n_people)`` scores, in the order of `classes_`. Higher is more alike."""
         signal = self._probe_signal(X)
-        if not len(signal):
-            return np.empty((0, len(self.classes_)))
-        return self.score_features(self._extract(signal, self.sfreq_))
+        blocks = (signal[at:][:PROBES_AT_A_TIME] for at in range(0, len(signal), PROBES_AT_A_TIME))
+        scores = [self.score_features(self._extract(block, self.sfreq_)) for block in blocks]
+        return np.concatenate([np.empty((0, len(self.classes_))), *scores])
 
     def claim_scores(self, X: np.ndarray | Trials, claims: Any) -> np.ndarray:
         """Each trial's score as the person it claims to be. One name may stand for all trials."""
-        columns = self._columns(claims)
+        columns = self.columns(claims)
         if np.ndim(claims) and np.shape(claims) != (len(X),):
             raise InputError(f"Give one claim, or one for each of the {len(X)} trials.")
         scores = self.decision_function(X)
@@ -112,144 +157,206 @@ class Authenticator(BaseEstimator):
         """
         if np.ndim(claim):
             raise InputError("One decision is about one claim. Give one person's name.")
-        scores = self.claim_scores(X, claim)
-        scores = np.r_[scores, [FLOOR_SCORE] * (len(X.dropped) if isinstance(X, Trials) else 0)]
-        if not len(scores):
-            raise InputError("There is no trial to decide on.")
-        score = float(np.quantile(scores, 0.5, method="lower"))
-        threshold = self.calibration_.recording_threshold if len(scores) > 1 else self.threshold_
-        return Decision(score >= threshold, score, threshold, len(scores))
+        scores, faults = self.claim_scores(X, claim), []
+        if (refused := scores == FLOOR_SCORE).any():
+            vitals = vital_signs(self._probe_signal(X)[refused], self.sfreq_)
+            faults = self.background_.gate.reasons(vitals)
+        dropped = X.dropped if isinstance(X, Trials) else None
+        return decide(scores, faults, dropped, self.threshold_, self.recording_threshold_)
 
     def enrolled_from(self, trials: Trials) -> set[str]:
         """The people who enrolled with any stretch of this signal. It proves nothing as a probe."""
-        signal = self._probe_signal(trials)
-        if not (self.fingerprints_ and len(signal)):
+        if not len(signal := self._probe_signal(trials)):
             return set()
-        marks = landmarks(signal, trials.sfreq, trials.preprocessing.band)
-        return self.fingerprints_.owners(Fingerprints.of(marks, [""] * len(marks), trials.table))
-
-    @property
-    def threshold_(self) -> float:
-        return self.calibration_.threshold
+        return self._owners(fingerprints_of(trials, signal), vital_signs(signal, self.sfreq_))
 
     def log_likelihood_ratio(self, scores: np.ndarray) -> np.ndarray:
-        """Scores as natural log ratios, calibrated on held-out enrolment trials."""
+        """Scores as natural log ratios, calibrated on the background's held-out trials."""
         line = self.calibration_.llr_slope * scores + self.calibration_.llr_intercept
         return np.where(scores == FLOOR_SCORE, FLOOR_SCORE, line)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write one file, atomically, that only its owner can read.
+
+        It refuses to undo an edit that was made to the file since this was loaded or saved.
+        """
+        from .saving import write_authenticator
+
+        check_is_fitted(self, "setup_")
+        write_authenticator(self, Path(path))
+
+    @cached_property
+    def files_(self) -> dict[Path, bytes]:
+        """The checksum that each file had when this authenticator last read or wrote it."""
+        return {}
+
+    @property
+    def can_enrol(self) -> bool:
+        return isinstance(self.scorer, VariationalUBM)
+
+    @property
+    def sfreq_(self) -> float:
+        return self.setup_.sfreq
+
+    @property
+    def preprocessing_(self) -> Preprocessing | None:
+        return self.setup_.preprocessing
+
+    @property
+    def calibration_(self) -> Calibration:
+        rehearsal = self.background_.rehearsal
+        return rehearsal.newcomers if self.background_.setup else rehearsal.founders
 
     # Studies extract features once for all folds and models, and so enter below.
 
     @property
     def extractors(self) -> dict[str, Extractor]:
         """By name, the functions of ``(X, sfreq)`` that this model needs. None of them learns."""
-        return {"vitals": vital_signs, self.feature: self._extractor()}
+        return {"vitals": vital_signs, self.features.kind: self.features.extractor}
 
     def fit_features(
         self,
-        features: Features,
+        features: Extracted,
         y: Any,
         groups: Any = None,
+        days: Any = None,
         *,
         everyone: bool = True,
-        n_enrolled: int = 0,
+        joinable: bool = True,
     ) -> Self:
-        """Without `everyone`, people who cannot enrol are left out with a note, not an error.
-
-        The first `n_enrolled` trials have passed a gate before, and stay whoever joins or leaves.
-        """
+        """Without `everyone`, people who cannot enrol get a note, not an error. If nobody will
+        enrol later, ``joinable=False`` saves the rehearsal of newcomers."""
         if self.target_far is not None and not 0 < self.target_far < 1:
             raise InputError(f"target_far={self.target_far} must be a fraction between 0 and 1.")
-        y, runs = inputs.checked_labels(None, y, groups, len(features["vitals"]))
-        gate = fit_gate(features["vitals"])
-        like_eeg = gate(features["vitals"]) | (np.arange(len(y)) < n_enrolled)
-        usable, notes = _enrollable(y, like_eeg, everyone)
-        if not usable.all():
-            features = {name: features[name][usable] for name in ("vitals", self.feature)}
-            y, runs = y[usable], runs[usable]
-        classes, people = np.unique(y, return_inverse=True)
-        values = features[self.feature]
-
-        calibration = Calibration()
-        if self.target_far is not None:
-            rehearsal = rehearse(self._train, values, y, runs)
-            calibration, doubts = calibrate(rehearsal, self.target_far)
-            notes += doubts
-        self.scorer_ = self._train(values, y)
-        self.classes_, self.gate_, self.calibration_, self.notes_ = (
-            classes,
-            gate,
-            calibration,
-            notes,
-        )
+        samples, names = self._samples(features, y, groups, days)
+        if given := self._given_background():
+            threshold = given.rehearsal.newcomers.threshold(self.target_far)
+            return self._join(Roster(given, threshold, 0, {}), samples, names, everyone)
+        gate = fit_gate(samples.vitals)
+        samples, names, notes = enrollable(samples, names, gate(samples.vitals), everyone, 2)
         if self.can_enrol:
-            self.enrolment_ = {
-                "vitals": features["vitals"], self.feature: values, "people": people, "runs": runs
-            }  # fmt: skip
+            return self.adopt(found(self, samples, names, joinable), notes)
+        self.background_, self.classes_ = train_background(self, samples, names), np.unique(names)
+        self.threshold_ = self.calibration_.threshold(self.target_far)
+        self.notes_ = notes + too_few_people(len(self.classes_), self.target_far)
+        self.roster_ = self.recording_threshold_ = None
         return self
 
-    def score_features(self, features: Features) -> np.ndarray:
-        somebody = self.gate_(features["vitals"])
+    def enrol_features(
+        self,
+        features: Extracted,
+        y: Any,
+        groups: Any = None,
+        days: Any = None,
+        *,
+        everyone: bool = True,
+    ) -> Self:
+        return self._join(
+            self.require_roster(), *self._samples(features, y, groups, days), everyone
+        )
+
+    def score_features(self, features: Extracted) -> np.ndarray:
+        background = self.background_
+        somebody = background.gate(features["vitals"])
         scores = np.full((len(somebody), len(self.classes_)), FLOOR_SCORE)
-        if somebody.any():
-            values = features[self.feature]
-            scores[somebody] = self.scorer_(values if somebody.all() else values[somebody])
+        if somebody.any() and scores.size:
+            values = features[self.features.kind]
+            values = values if somebody.all() else values[somebody]
+            scores[somebody] = (
+                self.roster_.scores(values)
+                if self.roster_
+                else background.scorer.decision_function(background.features.transform(values))
+            )
         return np.where(np.isfinite(scores), scores, FLOOR_SCORE)
+
+    def _add(self, X: np.ndarray | Trials, y: Any, groups: Any, are_new: bool) -> Self:
+        roster, signal = self.require_roster(), self._probe_signal(X)
+        labels = inputs.checked_labels(X, y, groups, len(signal))
+        if are_new:
+            inputs.refuse_taken_names(labels.names, self.classes_)
+        else:
+            self.columns(labels.names)
+        features, new = self._extract(signal, self.sfreq_), None
+        if isinstance(X, Trials) and self.preprocessing_:
+            new = fingerprints_of(X, signal, labels.names)
+        if owners := self._owners(new, features["vitals"]):
+            raise InputError(
+                f"These trials are already enrolled as {', '.join(sorted(owners))}. "
+                f"Give {'the new person’s own' if are_new else 'new'} recordings."
+            )
+        self._join(roster, *self._samples(features, *labels), everyone=True)
+        known = self.fingerprints_
+        self.fingerprints_ = known + new if known and new else known or new
+        self.simulated_ |= isinstance(X, Trials) and X.simulated
+        self.sources_ = inputs.sources(X, labels.names, self.sources_)
+        return self._warn_of_notes()
+
+    def _join(self, roster: Roster, samples: Samples, names: np.ndarray, everyone: bool) -> Self:
+        like_eeg = roster.background.gate(samples.vitals)
+        samples, names, notes = enrollable(samples, names, like_eeg, everyone, 0)
+        joining = by_person(samples, names)
+        roster = roster.joined_by(joining)
+        if everyone:
+            roster.refuse_if_foreign(joining)
+        return self.adopt(roster, notes)
+
+    def adopt(self, roster: Roster, notes: Sequence[str] = ()) -> Self:
+        """Take on a changed roster. This comes last, once nothing can go wrong any more."""
+        self.roster_, self.background_ = roster, roster.background
+        self.classes_, self.threshold_ = np.array(list(roster.members)), roster.threshold
+        few = too_few_people(roster.background.n_people, self.target_far)
+        self.notes_ = [*notes, *few, *roster.notes()]
+        return self
+
+    def _given_background(self) -> Background | None:
+        from .catalogue import load_background
+
+        if self.background is None:
+            return None
+        background = load_background(self.background)
+        if background.model != self.name:
+            raise InputError(f"That background is for {background.model}, not for {self.name}.")
+        if background.target_far is None and self.target_far is not None:
+            raise InputError("That background has no threshold. Fit it with a target_far.")
+        return background
+
+    def require_roster(self) -> Roster:
+        check_is_fitted(self, "classes_")
+        if not self.roster_:
+            raise InputError(f"A {self.name} cannot add or remove people. Enrol everyone afresh.")
+        return self.roster_
+
+    def _samples(
+        self, features: Extracted, y: Any, groups: Any, days: Any
+    ) -> tuple[Samples, np.ndarray]:
+        names, runs, none = inputs.checked_labels(None, y, groups, len(features["vitals"]))
+        days = none if days is None else np.asarray(days)
+        return Samples(features["vitals"], features[self.features.kind], runs, days), names
+
+    def _owners(self, fingerprints: Fingerprints | None, vitals: np.ndarray) -> set[str]:
+        owners = self.roster_.with_these_vitals(vitals) if self.roster_ else set()
+        if self.fingerprints_ and fingerprints:
+            owners |= self.fingerprints_.owners(fingerprints)
+        return owners
 
     def _warn_of_notes(self) -> Self:
         for note in self.notes_:
             warnings.warn(note, EnrolmentWarning, stacklevel=3)
         return self
 
-    def _extract(self, signal: np.ndarray, sfreq: float) -> Features:
+    def _extract(self, signal: np.ndarray, sfreq: float) -> Extracted:
         return {name: extract(signal, sfreq) for name, extract in self.extractors.items()}
 
     def _probe_signal(self, X: np.ndarray | Trials) -> np.ndarray:
-        check_is_fitted(self, "sfreq_")
-        if isinstance(X, Trials):
-            X = inputs.aligned_signal(X, self.sfreq_, self.preprocessing_)
-        signal = inputs.checked_signal(X)
-        if self.trial_shape_ and signal.shape[1:] != self.trial_shape_:
-            raise InputError(
-                "These trials have {} channels and {} samples, but the enrolment had {} channels "
-                "and {} samples at {:g} Hz. Use the same channels, sampling rate and trial length."
-                "".format(*signal.shape[1:], *self.trial_shape_, self.sfreq_)
-            )
-        return signal
+        check_is_fitted(self, "setup_")
+        return self.setup_.signal(X)
 
-    def _columns(self, names: Any) -> np.ndarray:
+    def columns(self, names: Any) -> np.ndarray:
+        """These people's places in `classes_`."""
         check_is_fitted(self, "classes_")
         column = {person: at for at, person in enumerate(self.classes_.tolist())}
         try:
-            return np.array([column[name] for name in np.ravel(names).tolist()], int)
+            return np.array([column[name] for name in inputs.plain_labels(names)], int)
         except KeyError as unknown:
-            shown = ", ".join(map(repr, list(column)[:20])) + ", ..." * (len(column) > 20)
+            shown = some(map(repr, column), 20) if column else "none"
             raise InputError(f"{unknown} is not enrolled. The enrolled are {shown}.") from None
-
-
-def enrolment_fingerprints(trials: Trials, signal: np.ndarray, names: np.ndarray) -> Fingerprints:
-    marks = landmarks(signal, trials.sfreq, trials.preprocessing.band)
-    refuse_repeats(marks, trials.table.assign(subject=names))
-    return Fingerprints.of(marks, names, trials.table)
-
-
-def _enrollable(
-    y: np.ndarray, like_eeg: np.ndarray, everyone: bool
-) -> tuple[np.ndarray, list[str]]:
-    """Which trials to enrol on, and notes on the rest."""
-    names, people = np.unique(y, return_inverse=True)
-    if len(names) < 2:
-        raise InputError(
-            "An authenticator needs at least 2 people, since it compares each with the others."
-        )
-    notes = []
-    if not like_eeg.all():
-        notes.append(f"Enrolment trials left out as unlike EEG: {(~like_eeg).sum()}.")
-    enough = np.bincount(people, like_eeg) >= MIN_TRIALS
-    if short := ", ".join(map(str, names[~enough])):
-        need = f"{MIN_TRIALS} trials that look like EEG (not in another unit, noise, or one wire)"
-        if everyone or enough.sum() < 2:
-            raise InputError(
-                f"Each person needs {need}. Record more of {short}, or leave them out."
-            )
-        notes.append(f"Failed to enrol, for want of {need}: {short}.")
-    return like_eeg & enough[people], notes

@@ -1,7 +1,7 @@
 """Refuses signal that enters a study or an authenticator twice, and would flatter its figures."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -10,7 +10,8 @@ import pandas as pd
 from ..datasets import Recording
 from ..datasets.ordering import some
 from ..errors import InputError
-from ..features.landmarks import LAG_SECONDS, repeats
+from ..features.landmarks import LAG_SECONDS, landmarks, near_any, repeats
+from ..preprocessing import Trials
 
 ADVICE = "Keep one copy of each, or correct the table of recordings."
 
@@ -59,7 +60,7 @@ class Fingerprints:
     @classmethod
     def of(cls, marks: np.ndarray, people: Any, table: pd.DataFrame) -> Self:
         recordings = pd.factorize(table["recording"])[0]
-        return cls(marks, np.array(people, str), recordings, table["onset"].to_numpy(float))
+        return cls(marks, _as_text(people), recordings, table["onset"].to_numpy(float))
 
     def __add__(self, other: "Fingerprints") -> "Fingerprints":
         apart = self.recordings.max(initial=-1) + 1
@@ -71,13 +72,35 @@ class Fingerprints:
         )
 
     def without(self, people: Any) -> "Fingerprints":
-        kept = ~np.isin(self.people, np.array(people, str))
+        kept = ~np.isin(self.people, _as_text(people))
         names, recordings = self.people[kept].tolist(), pd.factorize(self.recordings[kept])[0]
         return Fingerprints(self.marks[kept], np.array(names, str), recordings, self.onsets[kept])
 
+    def nameless(self) -> "Fingerprints":
+        return replace(self, people=np.full(len(self.people), ""))
+
     def owners(self, other: "Fingerprints") -> set[str]:
         """Those of these people whose signal is in `other` too."""
-        both, count = self + other, len(self.people)
+        suspects = np.unique(self.people[near_any(self.marks, other.marks)])
+        if not len(suspects):
+            return set()
+        few = self.without(np.setdiff1d(self.people, suspects))
+        both, count = few + other, len(few.people)
         pairs = repeats(both.marks, both.recordings, both.onsets)
         shared = pairs["first"][(pairs["first"] < count) & (pairs["second"] >= count)]
-        return set(self.people[shared].tolist())
+        return set(few.people[shared].tolist())
+
+
+def fingerprints_of(
+    trials: Trials, signal: np.ndarray, names: np.ndarray | None = None
+) -> Fingerprints:
+    """With `names` they are an enrolment, which is refused if it holds any signal twice."""
+    marks = landmarks(signal, trials.sfreq, trials.preprocessing.band)
+    if names is None:
+        return Fingerprints.of(marks, [""] * len(marks), trials.table)
+    refuse_repeats(marks, trials.table.assign(subject=_as_text(names)))
+    return Fingerprints.of(marks, names, trials.table)
+
+
+def _as_text(people: Any) -> np.ndarray:
+    return np.array([str(name) for name in np.asarray(people).tolist()], str)

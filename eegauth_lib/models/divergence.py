@@ -4,36 +4,42 @@ These are Propositions 3 and 4 of Tran, Tran, Ma and Nguyen (NSS 2019). The pape
 log-determinant's factor as -n/2; it is -1/2.
 """
 
-import torch
-from torch import Tensor
+import numpy as np
+from numpy.typing import ArrayLike
 
 
-def gaussian_kl(mean_f: Tensor, var_f: Tensor, mean_g: Tensor, var_g: Tensor) -> Tensor:
+def gaussian_kl(
+    mean_f: ArrayLike, var_f: ArrayLike, mean_g: ArrayLike, var_g: ArrayLike
+) -> np.ndarray:
     """KL(f ‖ g) in nats for Gaussians with diagonal covariances.
 
     ½ Σ_i [(var_f + (mean_f - mean_g)²) / var_g - 1 - ln(var_f / var_g)]
 
     The arguments broadcast against each other as ``(..., n_dims)``; the result is ``(...)``.
     """
+    mean_f, var_f, mean_g, var_g = map(np.asarray, (mean_f, var_f, mean_g, var_g))
     spread = (var_f + (mean_f - mean_g) ** 2) / var_g
-    return 0.5 * (spread - 1 - var_f.log() + var_g.log()).sum(-1)
+    return 0.5 * (spread - 1 - np.log(var_f / var_g)).sum(axis=-1)
 
 
-def full_gaussian_kl(mean_f: Tensor, cov_f: Tensor, mean_g: Tensor, cov_g: Tensor) -> Tensor:
+def full_gaussian_kl(
+    mean_f: ArrayLike, cov_f: ArrayLike, mean_g: ArrayLike, cov_g: ArrayLike
+) -> np.ndarray:
     """KL(f ‖ g) in nats, for means ``(..., n_dims)`` and covariances ``(..., n_dims, n_dims)``.
 
     The divergence does not depend on the basis, so it is `gaussian_kl` in the one where g is
     white and f is diagonal.
     """
-    whiten = torch.linalg.inv(torch.linalg.cholesky(cov_g))
-    var_f, axes = torch.linalg.eigh(whiten @ cov_f @ whiten.mT)
-    offset = (axes.mT @ whiten @ (mean_f - mean_g).unsqueeze(-1)).squeeze(-1)
-    return gaussian_kl(offset, var_f, torch.zeros_like(offset), torch.ones_like(var_f))
+    mean_f, cov_f, mean_g, cov_g = map(np.asarray, (mean_f, cov_f, mean_g, cov_g))
+    whiten = np.linalg.inv(np.linalg.cholesky(cov_g))
+    var_f, axes = np.linalg.eigh(whiten @ cov_f @ whiten.mT)
+    offset = (axes.mT @ whiten @ (mean_f - mean_g)[..., None])[..., 0]
+    return gaussian_kl(offset, var_f, 0, 1)
 
 
-def mixture_kl_bound(log_weights: Tensor, divergences: Tensor) -> Tensor:
+def mixture_kl_bound(log_weights: ArrayLike, divergences: ArrayLike) -> np.ndarray:
     """The upper bound -ln Σ_k α_k exp(-D_k) on KL(f ‖ Σ_k α_k g_k), where D_k = KL(f ‖ g_k).
 
     Both arguments are ``(..., n_components)``; the result is ``(...)``.
     """
-    return -torch.logsumexp(log_weights - divergences, dim=-1)
+    return -np.logaddexp.reduce(np.asarray(log_weights) - np.asarray(divergences), axis=-1)

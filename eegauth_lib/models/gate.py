@@ -12,6 +12,13 @@ AMPLITUDE_REACH = np.log10(30)
 LEAST_COLOUR, LEAST_BREADTH, LEAST_INDEPENDENCE = 0, -2, -4
 #: A third of the evidence against white noise will do where trials are too small to hold more.
 LENIENT_COLOUR = np.log10(1 / 3)
+#: What a trial is that fails each vital sign.
+FAULTS = (
+    "far louder or quieter than expected, as in another unit",
+    "white noise, as when no electrode touches the skin",
+    "a single tone, such as hum",
+    "one signal on every channel, as with a loose reference",
+)
 
 
 @dataclass
@@ -22,7 +29,14 @@ class Gate:
     highest: np.ndarray
 
     def __call__(self, vitals: np.ndarray) -> np.ndarray:
-        return np.all((vitals >= self.lowest) & (vitals <= self.highest), axis=1)
+        return np.all(self._within(vitals), axis=1)
+
+    def reasons(self, vitals: np.ndarray) -> list[str]:
+        """The first sign that each of these refused trials fails."""
+        return [FAULTS[sign] for sign in self._within(vitals).argmin(axis=1)]
+
+    def _within(self, vitals: np.ndarray) -> np.ndarray:
+        return (vitals >= self.lowest) & (vitals <= self.highest)
 
 
 def fit_gate(vitals: np.ndarray) -> Gate:

@@ -1,6 +1,10 @@
 """Checks on what an authenticator is given."""
 
-from typing import Any
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import replace
+from numbers import Integral, Number
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -9,9 +13,58 @@ from ..constants import BAND
 from ..datasets.channels import locate_channels
 from ..errors import InputError
 from ..preprocessing import Preprocessing, Trials
+from ..preprocessing.days import day_numbers
 
 MIN_SFREQ = 32
 MIN_SECONDS = 0.25
+
+#: For each person, how many trials each recording gave. Arrays count under "".
+Sources = Mapping[Any, dict[str, int]]
+
+
+class Setup(NamedTuple):
+    """How the trials were made that an authenticator or a background was fitted on."""
+
+    sfreq: float
+    trial_shape: tuple[int, ...]
+    preprocessing: Preprocessing | None  # unknown for plain arrays
+
+    def signal(self, X: np.ndarray | Trials) -> np.ndarray:
+        """The checked signal of trials that were made in this way, in this order of channels."""
+        if isinstance(X, Trials):
+            X = _aligned_signal(X, self.sfreq, self.preprocessing)
+        signal = checked_signal(X)
+        if signal.shape[1:] != self.trial_shape:
+            raise InputError(
+                "These trials have {} channels and {} samples, but the model was fitted on {} "
+                "channels and {} samples at {:g} Hz. Use the same channels, sampling rate and "
+                "trial length.".format(*signal.shape[1:], *self.trial_shape, self.sfreq)
+            )
+        return signal
+
+
+class Labels(NamedTuple):
+    names: np.ndarray
+    runs: np.ndarray
+    days: np.ndarray
+
+
+def setup_of(X: np.ndarray | Trials, sfreq: float | None, background: Setup | None) -> Setup:
+    """That of the background, or else of these trials."""
+    own = X.preprocessing if isinstance(X, Trials) else None
+    if background is None:
+        shape = checked_signal(X.X[:1] if isinstance(X, Trials) else X).shape[1:]
+        return Setup(
+            checked_rate(own.sfreq if own and sfreq is None else sfreq, shape[1]), shape, own
+        )
+    if sfreq not in (None, background.sfreq):
+        raise InputError(
+            f"sfreq={sfreq}, but the background is for {background.sfreq:g} Hz. Resample to that."
+        )
+    if own and background.preprocessing:  # where trials start is for each enrolment to choose
+        cutting: dict[str, Any] = {"events": own.events, "baseline_seconds": own.baseline_seconds}
+        own = replace(background.preprocessing, **cutting)
+    return background._replace(preprocessing=own or background.preprocessing)
 
 
 def checked_signal(X: Any) -> np.ndarray:
@@ -42,10 +95,23 @@ def checked_rate(sfreq: float | None, n_times: int) -> float:
     return float(sfreq)
 
 
-def checked_labels(
-    source: Any, y: Any, groups: Any, n_trials: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """Names and run numbers, from the arguments or else from the table of a `Trials` source."""
+def checked_seed(random_state: Any) -> int:
+    """scikit-learn also takes None and generators."""
+    if isinstance(random_state, Integral) and 0 <= int(random_state) < 2**32:
+        return int(random_state)
+    if isinstance(random_state, Number):
+        raise InputError(f"The seed must be a whole number from 0 to {2**32 - 1}.")
+    return int(np.random.default_rng(random_state).integers(2**31))
+
+
+def plain_labels(labels: Any) -> list[Any]:
+    """As Python's own values. NumPy alone would turn some times into bare numbers."""
+    labels = np.ravel(labels)
+    return (labels.astype("datetime64[us]") if labels.dtype.kind == "M" else labels).tolist()
+
+
+def checked_labels(source: Any, y: Any, groups: Any, n_trials: int) -> Labels:
+    """From the arguments, or else from the table of a `Trials` source. Only that tells days."""
     if isinstance(source, Trials):
         y = source.table["subject"] if y is None else y
         groups = source.table["position"] if groups is None else groups
@@ -53,32 +119,54 @@ def checked_labels(
         raise InputError(
             f"y, and groups if given, must have one label for each of the {n_trials} trials."
         )
-    names = np.asarray(y).tolist()
+    names = plain_labels(y)
     if not n_trials or pd.isna(names).any():
         raise InputError("Enrolment needs trials, and a person's name for each of them.")
     if groups is not None and pd.isna(np.asarray(groups)).any():
         raise InputError("Some trials have no run in groups. Name every trial's run, or none.")
-    runs = np.zeros(n_trials, int) if groups is None else np.unique(groups, return_inverse=True)[1]
-    return np.array(names), runs
+    runs, days = np.zeros((2, n_trials), int)
+    if groups is not None:
+        runs = pd.factorize(np.asarray(groups))[0]
+    if isinstance(source, Trials):
+        days = day_numbers(source.table.assign(subject=pd.factorize(np.array(names))[0]))
+    return Labels(np.array(names), runs, days)
 
 
-def check_same_rate(trials: Trials, sfreq: float) -> None:
-    if trials.sfreq != sfreq:
+def refuse_taken_names(names: np.ndarray, enrolled: np.ndarray) -> None:
+    new, old = set(names.tolist()), set(enrolled.tolist())
+    try:
+        sorted(new | old)
+    except TypeError:
+        example = enrolled.item(0)
+        raise InputError(f"Name new people like the enrolled ones, such as {example!r}.") from None
+    if taken := ", ".join(map(str, sorted(new & old))):
         raise InputError(
-            f"These trials are at {trials.sfreq:g} Hz, but the authenticator's sampling rate is "
-            f"{sfreq:g} Hz. Load them with resample={sfreq:g}."
+            f"{taken}: already enrolled. To add these recordings to their template, use --update "
+            "(`update` in Python). Or remove them first, or use another name."
         )
 
 
-def aligned_signal(trials: Trials, sfreq: float, enrolled: Preprocessing | None) -> np.ndarray:
-    """The trials' signal in the enrolment's channel order, if they were made the same way."""
-    check_same_rate(trials, sfreq)
+def sources(X: np.ndarray | Trials, names: np.ndarray, before: Sources | None = None) -> Sources:
+    recordings = X.table["recording"].astype(str) if isinstance(X, Trials) else [""] * len(names)
+    found = dict(before or {})
+    for (name, recording), n in Counter(zip(names.tolist(), recordings, strict=True)).items():
+        own = found.get(name, {})
+        found[name] = own | {recording: own.get(recording, 0) + n}
+    return found
+
+
+def _aligned_signal(trials: Trials, sfreq: float, enrolled: Preprocessing | None) -> np.ndarray:
+    if trials.sfreq != sfreq:
+        raise InputError(
+            f"These trials are at {trials.sfreq:g} Hz, but the model's sampling rate is "
+            f"{sfreq:g} Hz. Load them with resample={sfreq:g}."
+        )
     if enrolled is None:
         return trials.X
     for setting in ("band", "remove_mains"):
         if getattr(trials.preprocessing, setting) != getattr(enrolled, setting):
             raise InputError(
-                "These trials were filtered unlike the enrolment. "
+                "These trials were filtered unlike those that the model was fitted on. "
                 f"Load them with {setting}={getattr(enrolled, setting)}."
             )
     if enrolled.band != BAND and enrolled.gentle_filter != trials.preprocessing.gentle_filter:
@@ -90,7 +178,7 @@ def aligned_signal(trials: Trials, sfreq: float, enrolled: Preprocessing | None)
     order = locate_channels(enrolled.ch_names, trials.ch_names)
     if missing := [name for name, at in zip(enrolled.ch_names, order, strict=True) if at is None]:
         raise InputError(
-            f"These trials lack the enrolment's channels {', '.join(missing)}. "
+            f"These trials lack the model's channels {', '.join(missing)}. "
             "Record with the same headset."
         )
     return trials.X if order == list(range(len(trials.ch_names))) else trials.X[:, np.array(order)]

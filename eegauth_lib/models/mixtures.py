@@ -1,112 +1,117 @@
-"""The variational model: an encoder, a decoder and a Gaussian mixture per person."""
+"""People's Gaussian mixtures over the latent space, and the ratio of one to a pool of others.
 
-import math
+Every trial's posterior q(z|x) is round, with the variance 1 / `precision`. So is every component,
+except that it is wider along a few axes on which its person's trials vary most.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
-import torch
-from torch import Tensor, nn
 
 from .divergence import gaussian_kl, mixture_kl_bound
 
-#: The SD of the noise added to training inputs. A probe from a later run strays much further than
-#: enrolment trials do, and without noise the ratio only compares the two nearest people.
-DRIFT = 0.5
-DECODER_VAR = DRIFT**2 / 4
-BATCH = 256
+ADAPTATION_STEPS = 3
+MOST_FOR_AXES = 256  # trials
 
 
-class VariationalMixtures(nn.Module):
-    """q(z|x) and p(x|z) are linear Gaussians, and each person has a mixture over z.
+class Mixture(NamedTuple):
+    """One person's, or several people's along a further, first axis."""
 
-    The latent space has as many dimensions as the input, and starts as a copy of it.
+    means: np.ndarray  # (n_components, n_latent)
+    log_weights: np.ndarray  # (n_components,)
+    axes: np.ndarray  # (n_own_axes, n_latent): orthogonal, each as long as the SD that it adds
+    #: The mean of a few trials misses the true one. This is the squared distance that it adds, on
+    #: average, and is taken off again so that a threshold suits short and long enrolments alike.
+    miss: np.ndarray  # (n_components,)
+
+    def divergences(self, z: np.ndarray, precision: float = 1.0) -> np.ndarray:
+        """Proposition 3 for posteriors at `z`, as ``(n_trials, ..., n_components)``.
+
+        Between round Gaussians it is half the squared distance, in SDs. Along each wide axis, the
+        true divergence then takes the place of that.
+        """
+        z = z.astype(self.means.dtype, copy=False)
+        lengths = np.vecdot(z, z).reshape(-1, *[1] * self.log_weights.ndim)
+        squares = lengths - 2 * _dots(z, self.means) + np.vecdot(self.means, self.means)
+        added = np.vecdot(self.axes, self.axes)[..., None, :]
+        along = _dots(z, self.axes)[..., None, :] - self.means @ self.axes.mT
+        along /= np.sqrt(added) + 1e-20
+        wide = gaussian_kl(along, 1 / precision, 0, 1 / precision + added)
+        return precision / 2 * (squares - self.miss - np.vecdot(along, along)) + wide
+
+    def bound(self, z: np.ndarray, precision: float = 1.0) -> np.ndarray:
+        """Proposition 4's bound on KL(q ‖ mixture). Its negative stands for a log likelihood."""
+        return mixture_kl_bound(self.log_weights, self.divergences(z, precision))
+
+    def shares(self, z: np.ndarray, precision: float = 1.0) -> np.ndarray:
+        """Each trial's share in each component: the a_k at which the proof's bound is tightest."""
+        fits = self.log_weights - self.divergences(z, precision)
+        return np.exp(fits - np.logaddexp.reduce(fits, axis=-1, keepdims=True))
+
+    @property
+    def centre(self) -> np.ndarray:
+        return (np.exp(self.log_weights)[..., None] * self.means).sum(axis=-2)
+
+
+def _dots(z: np.ndarray, vectors: np.ndarray) -> np.ndarray:
+    return (z @ vectors.reshape(-1, z.shape[1]).T).reshape(len(z), *vectors.shape[:-1])
+
+
+def stack(mixtures: Sequence[Mixture], dtype: type | None = None) -> Mixture:
+    return Mixture(*(np.stack(parts, dtype=dtype) for parts in zip(*mixtures, strict=True)))
+
+
+def stretches(n_trials: int, n_components: int) -> np.ndarray:
+    """Shares to start from: each component gets one stretch of a person's time."""
+    return np.eye(n_components)[np.arange(n_trials) * n_components // n_trials]
+
+
+def fit_mixture(z: np.ndarray, shares: np.ndarray, relevance: float) -> Mixture:
+    """The means and weights that lower the bound most, given the trials' `shares`.
+
+    Each component also gets `relevance` imaginary trials at the person's mean, so that none can
+    settle on a single odd trial.
     """
-
-    def __init__(self, n_latent: int, n_people: int, n_components: int) -> None:
-        super().__init__()
-        self.encoder = nn.Parameter(torch.eye(n_latent))
-        self.decoder = nn.Parameter(torch.eye(n_latent))
-        self.posterior_log_var = nn.Parameter(torch.full((n_latent,), math.log(DECODER_VAR)))
-        self.logits = nn.Parameter(torch.zeros(n_people, n_components))
-        self.means = nn.Parameter(torch.zeros(n_people, n_components, n_latent))
-        self.log_var = nn.Parameter(torch.full((n_latent,), math.log(DRIFT**2)))
-
-    def encode(self, x: Tensor) -> tuple[Tensor, Tensor]:
-        """The mean ``(n_trials, n_latent)`` and variance ``(n_latent,)`` of q(z|x)."""
-        return x @ self.encoder, self.posterior_log_var.exp()
-
-    def loss_terms(self, x: Tensor, people: Tensor) -> tuple[Tensor, Tensor]:
-        """Per trial: the reconstruction error, and the bound on KL(q ‖ its person's mixture)."""
-        mean, var = self.encode(x)
-        # With a linear decoder, the expected squared error under q needs no sampling.
-        error = ((mean @ self.decoder - x) ** 2).sum(-1) + var @ (self.decoder**2).sum(-1)
-        divergences = gaussian_kl(mean[:, None], var, self.means[people], self.log_var.exp())
-        bound = mixture_kl_bound(self.logits.log_softmax(-1)[people], divergences)
-        return error / (2 * DECODER_VAR), bound
-
-    def bounds(self, x: Tensor) -> Tensor:
-        """The bound against everyone's mixture, ``(n_trials, n_people)``."""
-        mean, var = self.encode(x)
-        # The components share their variances, so only the squared distances differ among them.
-        shared, scale = self.log_var.exp(), (-0.5 * self.log_var).exp()
-        distances = torch.cdist(mean * scale, self.means.flatten(0, 1) * scale)
-        divergences = gaussian_kl(mean[:1], var, mean[:1], shared) + 0.5 * distances**2
-        return mixture_kl_bound(
-            self.logits.log_softmax(-1), divergences.unflatten(1, self.logits.shape)
-        )
-
-    def forward(self, x: Tensor) -> Tensor:
-        """The log ratio of each person's mixture to the pool of the others' mixtures."""
-        return log_ratio_to_others(-self.bounds(x))
+    pulls = (shares + relevance / len(z)).astype(z.dtype)
+    counts = pulls.sum(axis=0)
+    return Mixture(pulls.T @ z / counts[:, None], np.log(counts / counts.sum()), z[:0], 0 * counts)
 
 
-def log_ratio_to_others(log_likelihoods: Tensor) -> Tensor:
-    """ln(p_i / mean of p_j for j ≠ i), along the last axis.
+def adapt_mixture(
+    z: np.ndarray, n_components: int, n_axes: int, relevance: float, precision: float
+) -> Mixture:
+    """One person's mixture, from their encoded trials and nobody else's."""
+    shares = stretches(len(z), n_components)
+    for _ in range(ADAPTATION_STEPS):
+        shares = fit_mixture(z, shares, relevance).shares(z, precision)
+    mixture, ways = fit_mixture(z, shares, relevance), z - z.mean(axis=0)
+    variance = np.vecdot(ways, ways).sum() / max(1, len(z) - 1)
+    pulls = shares + relevance / len(z)
+    miss = variance * (pulls**2).sum(axis=0) / pulls.sum(axis=0) ** 2
+    return mixture._replace(axes=_main_axes(ways, n_axes), miss=miss.astype(z.dtype))
 
-    With the claimant in a pool of N, the ratio would saturate at ln N. Leaving them out keeps the
-    order of the scores.
+
+def _main_axes(ways: np.ndarray, n_axes: int) -> np.ndarray:
+    """Each counts for what it holds beyond the mean of the rest, since a few trials of pure noise
+    have main axes too. Those that too few trials cannot give are 0."""
+    ways = ways[:: 1 + (len(ways) - 1) // MOST_FOR_AXES]
+    sizes, combinations = np.linalg.eigh(ways @ ways.T)
+    n_found = max(0, min(n_axes, len(ways) - 2))
+    sizes, combinations = sizes[::-1].clip(1e-20), combinations[:, ::-1][:, :n_found]
+    real = 1 - sizes[n_found : max(1, len(ways) - 1)].mean() / sizes[:n_found]
+    axes = (combinations * np.sqrt(real / len(ways))).T @ ways
+    return np.pad(axes, [(0, n_axes - len(axes)), (0, 0)])
+
+
+def log_ratio(claimed: np.ndarray, pool: np.ndarray, left_out: np.ndarray) -> np.ndarray:
+    """ln(p_claim / mean of the pool's p), from log likelihoods ``(n_trials, n_claims or n_pool)``.
+
+    `left_out` gives each claim's own place in the pool, or -1. With the claimant in a pool of N,
+    the ratio would saturate at ln N. Leaving them out keeps the order of the scores.
     """
-    edge = torch.full_like(log_likelihoods[..., :1], -math.inf)
-    before = torch.cat([edge, log_likelihoods[..., :-1]], -1).logcumsumexp(-1)
-    after = torch.cat([log_likelihoods[..., 1:], edge], -1).flip(-1).logcumsumexp(-1).flip(-1)
-    return log_likelihoods - torch.logaddexp(before, after) + math.log(before.shape[-1] - 1)
-
-
-def fit_mixtures(
-    inputs: np.ndarray,
-    people: np.ndarray,
-    *,
-    n_components: int = 2,
-    epochs: int = 40,
-    seed: int = 0,
-    device: str = "cpu",
-) -> tuple[VariationalMixtures, np.ndarray]:
-    """Train on ``(n_trials, n_inputs)`` vectors and their people's indices.
-
-    Also returns each epoch's mean reconstruction error and bound, ``(epochs, 2)``.
-    """
-    x, owner = torch.tensor(inputs, dtype=torch.float32), torch.tensor(people)
-    n_people = int(people.max()) + 1
-    model = VariationalMixtures(x.shape[1], n_people, n_components)
-    with torch.no_grad():  # each component starts on one stretch of its person's enrolment
-        for person in range(n_people):
-            own = x[owner == person].repeat_interleave(n_components, 0)
-            model.means[person] = own.unflatten(0, (n_components, -1)).mean(1)
-    model, x, owner = model.to(device), x.to(device), owner.to(device)
-
-    generator = torch.Generator().manual_seed(seed)
-    batches = math.ceil(len(x) / BATCH)
-    optimiser = torch.optim.Adam(model.parameters(), lr=0.03 / math.sqrt(x.shape[1]))
-    schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, epochs * batches)
-    history = np.zeros((epochs, 2))
-    for epoch in range(epochs):
-        for batch in torch.randperm(len(x), generator=generator).tensor_split(batches):
-            noise = DRIFT * torch.randn(len(batch), x.shape[1], generator=generator).to(device)
-            # Noise in opposite pairs leaves the means' gradients free of it.
-            noisy = torch.cat([x[batch] + noise, x[batch] - noise])
-            terms = torch.stack(model.loss_terms(noisy, owner[batch].repeat(2))).mean(-1)
-            optimiser.zero_grad()
-            terms.sum().backward()
-            optimiser.step()
-            schedule.step()
-            history[epoch] += terms.detach().cpu().numpy() / batches
-    return model.cpu().double().requires_grad_(False), history
+    edge = np.full((len(pool), 1), -np.inf)
+    before = np.logaddexp.accumulate(np.c_[edge, pool], axis=1)
+    after = np.logaddexp.accumulate(np.c_[edge, pool[:, ::-1]], axis=1)[:, ::-1]
+    sums = np.c_[np.logaddexp(before[:, :-1], after[:, 1:]), before[:, -1]]
+    return claimed - sums[:, left_out] + np.log(pool.shape[1] - (left_out >= 0))

@@ -1,11 +1,13 @@
 """Barayeu et al.'s kind of network: Inception-like, convolving across channels only."""
 
-import math
 from collections.abc import Callable
+from typing import Any, Self
 
 import numpy as np
 import torch
 from torch import Tensor, nn
+
+from .training import TorchEstimator, train
 
 BATCH = 32
 BRANCH_WIDTH = 16
@@ -73,29 +75,37 @@ def fit_network(
     Each output is a balanced yes-or-no task. `after_epoch` may watch, to draw a learning curve.
     """
     x, n_people = torch.tensor(features, dtype=torch.float32), int(people.max()) + 1
-    generator = torch.Generator().manual_seed(seed)
     network = InceptionNetwork(x.shape[1], x.shape[2], n_people)
-    for layer in network.modules():
-        if isinstance(layer, nn.Conv1d | nn.Linear):
-            nn.init.kaiming_uniform_(layer.weight, math.sqrt(5), generator=generator)
-            nn.init.zeros_(layer.get_parameter("bias"))
     low, high = x.asinh().aminmax(dim=0)
     network.low, network.span = low, (high - low).clamp(min=1e-6)
     scaled = network.scale(x).to(device)
     targets = nn.functional.one_hot(torch.tensor(people)).float().to(device)
-    loss = nn.BCEWithLogitsLoss(pos_weight=(1 - targets).sum(0) / targets.sum(0))
-    network.to(device)
-    batches = math.ceil(len(x) / BATCH)
-    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.05, fused=True)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 3e-3, total_steps=epochs * batches)
-    for _ in range(epochs):
-        network.train()
-        for batch in torch.randperm(len(x), generator=generator).tensor_split(batches):
-            optimiser.zero_grad()
-            loss(network.logits(scaled[batch]), targets[batch]).backward()
-            optimiser.step()
-            schedule.step()
-        if after_epoch:
-            with torch.no_grad():
-                after_epoch(network.eval())
-    return network.cpu().eval().requires_grad_(False)
+    errors = nn.BCEWithLogitsLoss(pos_weight=(1 - targets).sum(0) / targets.sum(0))
+
+    def loss(rows: Tensor) -> Tensor:
+        return errors(network.logits(scaled[rows]), targets[rows])
+
+    train(network, loss, len(x), BATCH, epochs, seed, device, after_epoch)
+    return network
+
+
+class CNN(TorchEstimator):
+    """The score is the logit of the claimed person's output, so 0 is a probability of 0.5."""
+
+    def fit(self, X: np.ndarray, y: Any) -> Self:
+        self.classes_, people = np.unique(y, return_inverse=True)
+        self.network_ = fit_network(X, people, **self._training_options())
+        return self
+
+    def decision_function(self, X: np.ndarray) -> np.ndarray:
+        return self._run(X)
+
+    def to_arrays(self) -> dict[str, np.ndarray]:
+        return {name: tensor.numpy() for name, tensor in self.network_.state_dict().items()}
+
+    def from_arrays(self, arrays: dict[str, np.ndarray]) -> Self:
+        n_channels, n_features = arrays["low"].shape
+        network = InceptionNetwork(n_channels, n_features, len(arrays["people.bias"]))
+        network.load_state_dict({name: torch.tensor(a) for name, a in arrays.items()}, assign=True)
+        self.network_ = network.eval().requires_grad_(False)
+        return self

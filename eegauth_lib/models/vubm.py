@@ -1,169 +1,145 @@
 """The variational universal background model of Tran et al., as we reconstruct it."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any, Self, cast
+from typing import Any, Self
 
 import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.utils.extmath import randomized_svd
 
-from .. import features as feature_library
 from ..errors import InputError
-from ..features.covariance import band_covariances, reference_whitener, tangent_vectors
-from ..features.vitals import BREADTH, vital_signs
-from ..preprocessing import Trials
-from . import inputs
-from .authenticator import Extractor, Features, enrolment_fingerprints
-from .mixtures import VariationalMixtures, fit_mixtures
-from .neural import NeuralAuthenticator, load_module, module_to_arrays, run_module
-from .projection import Projection, fit_projection
-from .storage import Arrays, nest, section
-
-#: How far each person's own coordinate is moved to the common level. Left alone, a weak
-#: enrolment's mixture lies near the origin, which is where strangers land.
-LEVELLING = 0.75
+from .mixtures import Mixture, adapt_mixture, fit_mixture, log_ratio, stack, stretches
 
 
-@dataclass
-class LatentScorer:
-    """Features to vectors, vectors to a coordinate per person, and those to the ratio."""
+class VariationalUBM(BaseEstimator):
+    """Scores vectors ``(n_trials, n_features)`` by ln(p(z | claimed person) / p(z | pool)).
 
-    vectorise: Callable[[np.ndarray, np.ndarray], np.ndarray]
-    reference: np.ndarray
-    projection: Projection
-    mixtures: VariationalMixtures
+    A linear encoder E gives each trial a Gaussian q(z|x), the decoder is its inverse, and each
+    person is a Gaussian mixture over z. Training lowers, for every trial and its own person,
 
-    def project(self, features: np.ndarray) -> np.ndarray:
-        return self.projection(self.vectorise(features, self.reference))
+        reconstruction + bound = -ln |det E| - ln Σ_k α_k exp(-KL(q ‖ g_k)) + a constant.
 
-    def __call__(self, features: np.ndarray) -> np.ndarray:
-        return run_module(self.mixtures, self.project(features))
+    The trained people's mixtures are then pooled, and anyone else gets a mixture from `adapt`.
 
-
-class BackgroundModel(NeuralAuthenticator):
-    """The score is the log ratio of the claimed person's latent mixture to the others', pooled.
-
-    It keeps the enrolment's features in `enrolment_`, and refits from them when people change.
+    `n_components`: the Gaussians in a person's mixture.
+    `n_own_axes`: the directions in which they are as much wider as the person's trials vary.
+    `n_axes`: the encoder is learned on this many principal axes, and passes the rest unchanged.
+    `drift`, `noise`: a later run strays further than enrolment trials do. So training pretends
+    that each trial is disturbed: by the share `drift` of the covariance between people, and in
+    every direction by the share `noise` of the whole variance within a person.
+    `relevance`: the imaginary trials that tie each component to its person's mean.
+    `precision`: one over the variance of a component, for latent vectors of unit length.
+    `epochs`: the passes of training. Each lowers the loss in closed form.
     """
 
-    can_enrol = True
-    fit_reference: Callable[[np.ndarray], np.ndarray]
-    vectorise: Callable[[np.ndarray, np.ndarray], np.ndarray]
+    def __init__(
+        self,
+        n_components: int = 2,
+        n_own_axes: int = 2,
+        n_axes: int = 128,
+        drift: float = 0.15,
+        noise: float = 0.003,
+        relevance: float = 8.0,
+        precision: float = 12.0,
+        epochs: int = 3,
+    ) -> None:
+        self.n_components = n_components
+        self.n_own_axes = n_own_axes
+        self.n_axes = n_axes
+        self.drift = drift
+        self.noise = noise
+        self.relevance = relevance
+        self.precision = precision
+        self.epochs = epochs
 
-    def _train(self, features: np.ndarray, names: np.ndarray) -> LatentScorer:
-        people = np.unique_inverse(names).inverse_indices
-        reference = self.fit_reference(features)
-        projection, left_out = fit_projection(self.vectorise(features, reference), people)
-        own = np.arange(len(people)), people
-        level = np.bincount(people, left_out[own]) / np.bincount(people)
-        left_out[own] += LEVELLING * (level.mean() - level)[people]
-        mixtures, _ = fit_mixtures(left_out, people, **self._training_options())
-        return LatentScorer(self.vectorise, reference, projection, mixtures)
+    def fit(self, X: np.ndarray, y: Any) -> Self:
+        """Train the encoder on these people, and pool their mixtures."""
+        self._check_parameters()
+        y = np.asarray(y)
+        self.classes_ = np.unique(y)
+        members = [np.flatnonzero(y == person) for person in self.classes_]
+        self.centre_ = X.mean(axis=0)
+        centred = X - self.centre_
+        self.axes_ = randomized_svd(centred, self.n_axes, n_iter=2, random_state=0)[2]
+        coordinates = (centred @ self.axes_.T).astype(np.float64)
+        variance = float(np.vecdot(centred, centred).mean())
+        del centred
+        self._train([coordinates[rows] for rows in members], variance)
+        z = self.encode(X)
+        self.pool_ = stack([self.adapt(z[rows]) for rows in members])
+        return self
 
-    def enrol(self, X: np.ndarray | Trials, y: Any = None, groups: Any = None) -> Self:
-        """Add new people and set the threshold anew. Nobody else's recordings are needed."""
-        signal = self._probe_signal(X)
-        y, runs = inputs.checked_labels(X, y, groups, len(signal))
-        self._refuse_taken_names(y)
-        features = self._extract(signal, self.sfreq_)
-        known, new = self.fingerprints_, None
-        owners = self._with_the_same_vitals(features["vitals"])
-        if isinstance(X, Trials) and self.preprocessing_:
-            new = enrolment_fingerprints(X, signal, y)
-            owners |= known.owners(new) if known else set()
-        if owners:
-            raise InputError(
-                f"These trials are already enrolled as {', '.join(sorted(owners))}. "
-                "Give the new person's own recordings."
-            )
-        self.enrol_features(features, y, runs)
-        self.fingerprints_ = known + new if known and new else known or new
-        self.simulated_ |= isinstance(X, Trials) and X.simulated
-        return self._warn_of_notes()
+    def _train(self, people: list[np.ndarray], variance: float) -> None:
+        """Take turns at the mixtures, the encoder and the shares, each best given the others."""
+        n_trials, identity = sum(map(len, people)), np.eye(people[0].shape[1])
+        centres = np.stack([x.mean(axis=0) for x in people])
+        between = centres.T @ centres / len(people)
+        within = variance - np.vecdot(centres, centres) @ [len(x) / n_trials for x in people]
+        floor = self.noise * (max(within, 0) + self.drift * between.trace()) + 1e-12
+        disturbance = self.drift * between + floor * identity
+        shares = [stretches(len(x), self.n_components) for x in people]
+        self.loss_ = np.zeros(self.epochs)
+        for epoch in range(self.epochs):
+            mixtures = [
+                fit_mixture(x, a, self.relevance) for x, a in zip(people, shares, strict=True)
+            ]
+            # The best encoder whitens what the mixtures leave unexplained.
+            errors = np.concatenate([*map(self._errors, people, shares, mixtures)])
+            root = np.linalg.cholesky(errors.T @ errors / n_trials + disturbance)
+            encoder = np.linalg.inv(root).T
+            loss = np.log(root.diagonal()).sum() + (disturbance @ encoder * encoder).sum() / 2
+            for person, (x, mixture) in enumerate(zip(people, mixtures, strict=True)):
+                z, mixture = x @ encoder, mixture._replace(means=mixture.means @ encoder)
+                shares[person] = mixture.shares(z)
+                imaginary = mixture.divergences(z.mean(axis=0)[None]) - mixture.log_weights
+                loss += (mixture.bound(z).sum() + self.relevance * imaginary.sum()) / n_trials
+            self.loss_[epoch] = loss
+        self.encoder_ = (np.sqrt(floor) * encoder).astype(self.axes_.dtype)
 
-    def enrol_features(
-        self, features: Features, y: Any, groups: Any = None, *, everyone: bool = True
-    ) -> Self:
-        y, runs = inputs.checked_labels(None, y, groups, len(features["vitals"]))
-        stored, names = self.enrolment_, self.classes_[self.enrolment_["people"]]
-        self._refuse_taken_names(y)
-        joined = {name: np.concatenate([stored[name], features[name]]) for name in self.extractors}
-        y, runs = np.r_[names, y], np.r_[stored["runs"], runs]
-        return self.fit_features(joined, y, runs, everyone=everyone, n_enrolled=len(names))
+    def _errors(self, x: np.ndarray, shares: np.ndarray, mixture: Mixture) -> np.ndarray:
+        """Each real and imaginary trial's weighted way to each component, a row for each."""
+        weights = np.vstack([shares, np.full(self.n_components, self.relevance)])
+        ways = np.vstack([x, x.mean(axis=0)])[:, None] - mixture.means
+        return (np.sqrt(weights)[..., None] * ways).reshape(-1, x.shape[1])
 
-    def enrolled_from(self, trials: Trials) -> set[str]:
-        owners = super().enrolled_from(trials)
-        if len(trials):
-            owners |= self._with_the_same_vitals(
-                vital_signs(self._probe_signal(trials), self.sfreq_)
-            )
-        return owners
+    def encode(self, X: np.ndarray) -> np.ndarray:
+        """The mean of q(z|x), at unit length so that a noisy trial shouts no louder than others."""
+        z = X - self.centre_
+        coordinates = z @ self.axes_.T
+        z += (coordinates @ self.encoder_ - coordinates) @ self.axes_
+        z /= np.sqrt(np.vecdot(z, z))[:, None] + 1e-20
+        return z
 
-    def _with_the_same_vitals(self, vitals: np.ndarray) -> set[str]:
-        """Finds the very trials of those who have no fingerprints: from arrays, or in format 1."""
-        stored, new = (each[:, BREADTH].round(12) for each in (self.enrolment_["vitals"], vitals))
-        return set(map(str, self.classes_[self.enrolment_["people"][np.isin(stored, new)]]))
+    def adapt(self, z: np.ndarray) -> Mixture:
+        """One person's template, from their encoded trials and nobody else's."""
+        return adapt_mixture(z, self.n_components, self.n_own_axes, self.relevance, self.precision)
 
-    def _refuse_taken_names(self, names: np.ndarray) -> None:
-        if (names.dtype.kind == "U") != (self.classes_.dtype.kind == "U"):
-            example = self.classes_.item(0)
-            raise InputError(f"Name new people like the enrolled ones, such as {example!r}.")
-        if len(taken := np.intersect1d(names, self.classes_)):
-            raise InputError(
-                f"{', '.join(map(str, taken))}: already enrolled. Remove them first to enrol "
-                "them afresh, or use another name."
-            )
+    def log_ratio(self, z: np.ndarray, templates: Mixture, in_pool: np.ndarray) -> np.ndarray:
+        """``(n_trials, n_templates)``. `in_pool` is each template's place in the pool, or -1."""
+        claimed, pool = (-each.bound(z, self.precision) for each in (templates, self.pool_))
+        return log_ratio(claimed, pool, in_pool)
 
-    def remove(self, person: Any) -> Self:
-        """Delete a person's features and refit without them, so that no weight recalls them."""
-        leaving = self._columns(person)
-        kept, names = ~np.isin(self.enrolment_["people"], leaving), self.classes_[leaving]
-        rest = {name: values[kept] for name, values in self.enrolment_.items()}
-        self.fit_features(rest, self.classes_[rest["people"]], rest["runs"], n_enrolled=kept.sum())
-        self.fingerprints_ = self.fingerprints_ and self.fingerprints_.without(names)
-        return self._warn_of_notes()
+    def decision_function(self, X: np.ndarray) -> np.ndarray:
+        """``(n_trials, n_people)`` scores as each of the people on whom it was trained."""
+        return self.log_ratio(self.encode(X), self.pool_, np.arange(len(self.pool_.means)))
 
-    def scorer_to_arrays(self) -> Arrays:
-        scorer = cast(LatentScorer, self.scorer_)
-        parts = nest(projection=vars(scorer.projection), mixtures=module_to_arrays(scorer.mixtures))
-        return {"reference": scorer.reference, **parts}
+    def to_arrays(self) -> dict[str, np.ndarray]:
+        fitted = {"centre": self.centre_, "principal_axes": self.axes_, "encoder": self.encoder_}
+        return fitted | self.pool_._asdict()
 
-    def scorer_from_arrays(self, arrays: Arrays) -> LatentScorer:
-        n_people, n_components, n_latent = arrays["mixtures/means"].shape
-        mixtures = VariationalMixtures(n_latent, n_people, n_components)
-        load_module(mixtures, section(arrays, "mixtures"))
-        projection = Projection(**section(arrays, "projection"))
-        return LatentScorer(self.vectorise, arrays["reference"], projection, mixtures)
+    def from_arrays(self, arrays: dict[str, np.ndarray]) -> Self:
+        self.centre_, self.axes_ = arrays["centre"], arrays["principal_axes"]
+        self.encoder_, self.pool_ = (
+            arrays["encoder"],
+            Mixture(*map(arrays.__getitem__, Mixture._fields)),
+        )
+        return self
 
-
-class CovarianceVUBM(BackgroundModel):
-    """On each band's channel covariances, in the tangent space at the enrolment's mean."""
-
-    name = "vubm"
-    feature = "covariance"
-    fit_reference = staticmethod(reference_whitener)
-    vectorise = staticmethod(tangent_vectors)
-
-    def _extractor(self) -> Extractor:
-        return band_covariances
-
-
-def _mean_and_spread(features: np.ndarray) -> np.ndarray:
-    compressed = np.arcsinh(features)
-    return np.stack([compressed.mean(axis=0), compressed.std(axis=0) + 1e-6])
-
-
-def _standard_scores(features: np.ndarray, reference: np.ndarray) -> np.ndarray:
-    standard = (np.arcsinh(features) - reference[0]) / reference[1]
-    return standard.reshape(len(features), -1).astype(np.float32)
-
-
-class EntropyVUBM(BackgroundModel):
-    """On the network's 40 features per channel, compressed by arcsinh and standardised."""
-
-    name = "vubm-entropy"
-    feature = "entropy"
-    fit_reference = staticmethod(_mean_and_spread)
-    vectorise = staticmethod(_standard_scores)
-
-    def _extractor(self) -> Extractor:
-        return feature_library.feature_matrix
+    def _check_parameters(self) -> None:
+        for name, least in {"n_components": 1, "n_own_axes": 0, "n_axes": 1, "epochs": 1}.items():
+            if not isinstance(value := getattr(self, name), int | np.integer) or value < least:
+                raise InputError(f"{name}={value} must be a whole number of at least {least}.")
+        for name in ("noise", "relevance", "precision"):
+            if not 0 < getattr(self, name) < np.inf:
+                raise InputError(f"{name}={getattr(self, name)} must be above 0.")
+        if not 0 <= self.drift <= 1:
+            raise InputError(f"drift={self.drift} must be from 0 to 1.")

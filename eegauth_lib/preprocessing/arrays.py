@@ -17,7 +17,7 @@ from .cutting import cut_trials
 from .pipeline import channel_indices
 from .quality import dropouts
 from .settings import BAND, Preprocessing, check_rate
-from .trials import Trials, split_by_reason, start_column
+from .trials import Trials, split_by_fault, start_column
 from .windows import Window
 
 
@@ -62,7 +62,7 @@ def array_trials(
 
     signal = epochs.get_data(copy=False)
     X = np.empty((len(rows), len(picks), settings.n_times))
-    reasons, n_usable = [], 0
+    faults, n_usable = [], 0
     digests = {name: hashlib.sha256() for name in rows["recording"].unique()}
     for index, name in zip(rows.index, rows["recording"], strict=True):
         trial = signal[index, picks]
@@ -71,9 +71,10 @@ def array_trials(
         cut, (fault,) = cut_trials(trial, rate, whole, dropouts(trial, rate), settings)
         X[n_usable : n_usable + len(cut)] = cut
         n_usable += len(cut)
-        reasons.append(fault.reason if fault else "")
+        faults.append(fault)
     checksums = {name: digest.hexdigest() for name, digest in digests.items()}
-    return Trials(X[:n_usable], *split_by_reason(rows, reasons), settings, checksums=checksums)
+    table, dropped = split_by_fault(rows, faults, settings.ch_names)
+    return Trials(X[:n_usable], table, dropped, settings, checksums=checksums)
 
 
 def _as_epochs(

@@ -21,7 +21,7 @@ from .bridging import bridge_gaps, loss_notes
 from .cutting import cut_trials
 from .quality import Stretch
 from .settings import Preprocessing, check_rate
-from .trials import Trials, split_by_reason, start_column
+from .trials import Trials, split_by_fault, start_column
 from .windows import marked_stretches, plan_windows, skipped_stretches
 
 
@@ -92,7 +92,7 @@ def raw_trials(
             "start": start_column([start] * len(windows)),
         }
     )
-    table, dropped = split_by_reason(rows, [fault.reason if fault else "" for fault in faults])
+    table, dropped = split_by_fault(rows, faults, preprocessing.ch_names)
     if windows and not len(X):
         notes.append(_why_none_is_usable([f for f in faults if f], preprocessing.ch_names))
     return Trials(X, table, dropped, preprocessing, [f"{name}: {note}." for note in notes])

@@ -1,6 +1,7 @@
 """Everything that decides how a recording becomes trials."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from ..constants import BAND
 from ..datasets.limits import MAX_SFREQ, MAX_TRIAL_SECONDS, MIN_TRIAL_SECONDS
@@ -59,6 +60,18 @@ class Preprocessing:
     @property
     def n_times(self) -> int:
         return round(self.trial_seconds * self.sfreq)
+
+    def describe_filter(self) -> str:
+        return (
+            f"{self.band[0]:g} to {self.band[1]:g} Hz"
+            + ", without 50 and 60 Hz" * self.remove_mains
+        )
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """The options of `open_cohort` that make other recordings' trials comparable with these."""
+        shared = {name: getattr(self, name) for name in ("trial_seconds", "band", "remove_mains")}
+        return {"channels": self.ch_names, "resample": self.sfreq, **shared}
 
     @property
     def uses_paper_filter(self) -> bool:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .quality import Stretch
 from .settings import Preprocessing
 
 
@@ -18,7 +19,7 @@ class Trials:
     The table's columns are `subject`, `session`, `run`, `task`, `onset` (seconds into the
     recording), `recording` (its name), `position` (the recording's place in the cohort) and
     `start` (when the recording began, if a real clock says). Rows are in time order within each
-    person. `dropped` lists the unusable trials, with a `reason`.
+    person. `dropped` lists the unusable trials, with a `reason` and the first `channel` at fault.
     """
 
     X: np.ndarray
@@ -67,16 +68,17 @@ def start_column(starts: Sequence[datetime | None]) -> np.ndarray:
     return np.array([start and start.replace(tzinfo=None) for start in starts], "datetime64[s]")
 
 
-def split_by_reason(
-    rows: pd.DataFrame, reasons: Sequence[str]
+def split_by_fault(
+    rows: pd.DataFrame, faults: Sequence[Stretch | None], ch_names: Sequence[str]
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The trial table and the dropped table. A usable trial's reason is ""."""
-    rows = rows.assign(reason=pd.Series(reasons, index=rows.index, dtype=str))
-    usable = rows["reason"] == ""
-    return (
-        rows[usable].drop(columns="reason").reset_index(drop=True),
-        rows[~usable].reset_index(drop=True),
-    )
+    """The trial table and the dropped table."""
+    causes = {
+        "reason": [fault.reason if fault else "" for fault in faults],
+        "channel": [ch_names[f.channel] if f and f.channel is not None else "" for f in faults],
+    }
+    usable = np.array([fault is None for fault in faults], bool)
+    dropped = rows.join(pd.DataFrame(causes, rows.index, dtype=str))[~usable]
+    return rows[usable].reset_index(drop=True), dropped.reset_index(drop=True)
 
 
 def attempts(table: pd.DataFrame, dropped: pd.DataFrame) -> pd.DataFrame:
@@ -92,7 +94,9 @@ def attempts(table: pd.DataFrame, dropped: pd.DataFrame) -> pd.DataFrame:
     together = pd.concat(
         [
             table.assign(usable=True, row=np.arange(len(table))),
-            dropped.drop(columns="reason").assign(usable=False, row=-1),
+            dropped.drop(columns=["reason", "channel"], errors="ignore").assign(
+                usable=False, row=-1
+            ),
         ]
     )
     return together.sort_values(["position", "onset"], kind="stable", ignore_index=True)

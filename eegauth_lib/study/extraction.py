@@ -199,7 +199,7 @@ def _from_recording(
     trials = recording_trials(recording, settings)
     listing = {
         "table": trials.table[["task", "onset"]].to_dict("list"),
-        "dropped": trials.dropped[["task", "onset", "reason"]].to_dict("list"),
+        "dropped": trials.dropped[["task", "onset", "reason", "channel"]].to_dict("list"),
         "notes": trials.notes,
     }
     arrays = _from_signal(trials.X, settings.sfreq, extractors)

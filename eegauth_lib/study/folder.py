@@ -56,15 +56,20 @@ class Study:
         return f"<Study of {', '.join(self.summary['model'])}: {self.describe()}>"
 
     def describe(self) -> str:
-        """The data and the protocol in one plain sentence."""
+        """The data and the protocol in plain words."""
         info = self.info
         people = "simulated people" if info["simulated"] else f"people from {info['source']}"
         low, high = info.get("settings", {}).get("preprocessing", {}).get("band", BAND)
         band = "" if (low, high) == BAND else f" of the {low:g}-{high:g} Hz band"
+        against = "".join(
+            f" In {name}, people enrol against a background of {facts['n_people']} "
+            f"{'simulated ' * facts['simulated']}others."
+            for name, facts in info.get("backgrounds", {}).items()
+        )
         return (
             f"{info['n_people']} {people}, {info['n_channels']} channels, "
             f"{info['trial_seconds']:g} s trials{band}, under the {info['protocol']} protocol: "
-            f"{_IMPOSTORS[info['protocol']]}, and {_gap_clause(info)}."
+            f"{_IMPOSTORS[info['protocol']]}, and {_gap_clause(info)}.{against}"
         )
 
     def save(self, folder: str | os.PathLike[str], overwrite: bool = False) -> None:

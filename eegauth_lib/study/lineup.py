@@ -7,11 +7,18 @@ from typing import Any
 import pandas as pd
 from sklearn.base import clone
 
-from ..constants import MODEL_NAMES
+from ..constants import MIN_ENROLMENT_TRIALS, MODEL_NAMES
 from ..errors import InputError
 from ..evaluation.fusion import HANDS, both_hands
-from ..evaluation.protocols import MIN_ENROLMENT_TRIALS, PAPER_FOLDS, Fold
-from ..models import Authenticator, as_authenticator, make_authenticator
+from ..evaluation.protocols import PAPER_FOLDS, Fold
+from ..models import (
+    Authenticator,
+    Background,
+    as_authenticator,
+    load_background,
+    make_authenticator,
+)
+from ..models.scorers import check_estimator
 from .scoring import Fit
 
 #: Names of built-in models, or a name of one's own for each built-in name or estimator.
@@ -33,14 +40,11 @@ def name_models(models: Models) -> dict[str, Any]:
         models = {name: name for name in listed}
     if not models:
         raise InputError(f"A study needs a model. Choose from {', '.join(MODEL_NAMES)}.")
-    for name, model in models.items():
+    for model in models.values():
         if isinstance(model, str) and model not in MODEL_NAMES:
             raise InputError(f"Unknown model {model!r}. Choose from {', '.join(MODEL_NAMES)}.")
-        if not isinstance(model, str) and not hasattr(model, "decision_function"):
-            raise InputError(
-                f"The model {name!r} has no decision_function. Give an estimator with fit and "
-                "decision_function, or the name of a built-in model."
-            )
+        if not isinstance(model, str):
+            check_estimator(model)
     return {str(name): model for name, model in models.items()}
 
 
@@ -51,8 +55,12 @@ def make_authenticators(
     target_far: float,
     seed: int,
     device: str | None,
+    background: Background | None,
 ) -> dict[str, Authenticator]:
-    """Every model as an unfitted authenticator with the study's rate and target."""
+    """Every model as an unfitted authenticator with the study's rate and target.
+
+    `background` goes to the models of its kind.
+    """
     authenticators = {}
     for name, model in models.items():
         # The paper's network decides at probability 0.5.
@@ -64,8 +72,12 @@ def make_authenticators(
             authenticator = clone(model).set_params(**shared)
         else:
             authenticator = as_authenticator(model, **shared)
-        if device and "device" in authenticator.get_params():
+        if device and authenticator.name in MODEL_NAMES:
             authenticator.set_params(device=device)
+        if background and authenticator.name == background.model:
+            authenticator.set_params(background=background)
+        elif authenticator.background:  # read once, and kept out of study.json if it is a path
+            authenticator.set_params(background=load_background(authenticator.background))
         authenticators[name] = authenticator
     return authenticators
 

@@ -14,13 +14,15 @@ from ..cache import cache_folder
 from ..datasets.ordering import some
 from ..datasets.sources import Source, data_folders
 from ..errors import InputError
-from ..evaluation import Costs, protocols, summarise
+from ..evaluation import Costs, protocols, summarise, summarise_recordings
 from ..features.landmarks import landmarks
 from ..files import refuse_data_folder, scratch_folder
+from ..models import Background
 from ..models.copies import refuse_identical_files, refuse_repeats
 from ..parallel import Workers, open_workers, with_progress
 from ..preprocessing import Cohort, Trials, attempts, open_cohort
-from . import lineup, record
+from ..preprocessing.days import day_numbers
+from . import backgrounds, lineup, record
 from .extraction import SIGNAL, Extracted, extract
 from .folder import FORMAT, Study, check_destination
 from .scoring import Fit, FoldScores, score_fold, score_table
@@ -34,7 +36,8 @@ def run_study(
     models: lineup.Models = ("vubm",),
     *,
     protocol: str = "strangers",
-    target_far: float = 0.01,
+    background: Background | str | os.PathLike[str] | None = None,
+    target_far: float | None = None,
     seed: int = 0,
     costs: Costs | None = None,
     resamples: int = 1000,
@@ -50,13 +53,19 @@ def run_study(
 
     `trials` may also be a source, with the options of `open_cohort`; its recordings are then
     streamed, and never all in memory. `models` names built-in models, or maps names to estimators
-    with `fit` and `decision_function` on (n_trials, n_channels, n_times). Every fold fits a fresh
-    copy, and sets its threshold for `target_far` from enrolment trials alone.
+    of (n_trials, n_channels, n_times). Every fold fits a fresh copy, and sets its threshold for
+    `target_far`, by default 1%, from enrolment trials alone.
+
+    With a `background`, people enrol against it in the models of its kind, and it gives the
+    defaults of `target_far` and of the source's options. It must not have seen the cohort.
 
     `jobs` local processes, or the Dask `scheduler` at that address, share the work and give the
     same scores. `device` is for the torch models. `costs` and `resamples` are for `summarise`.
     """
     named = lineup.name_models(models)
+    given = backgrounds.open_background(background, named)
+    if target_far is None:
+        target_far = (given and given.target_far) or 0.01
     _check_settings(protocol, target_far, seed, resamples)
     folder = None if out is None else Path(out).expanduser()
     if folder:
@@ -66,11 +75,12 @@ def run_study(
         open_workers(jobs, scheduler) as workers,
         scratch_folder(Path(tempfile.gettempdir()), hidden=False) as spools,
     ):
-        source = _open(trials, protocol, seed, folder, source_options)
+        source = _open(trials, protocol, seed, folder, source_options, given)
         sfreq = source.preprocessing.sfreq
         authenticators = lineup.make_authenticators(
-            named, protocol, sfreq, target_far, seed, device
+            named, protocol, sfreq, target_far, seed, device, given
         )
+        source = backgrounds.suited(source, authenticators)
         extractors: dict[str, Any] = {
             "landmarks": partial(landmarks, band=source.preprocessing.band)
         }
@@ -79,6 +89,7 @@ def run_study(
         cohort = extract(source, extractors, spools, workers, progress)
         table = _attempts(cohort)
         overlaps = refuse_repeats(cohort.features["landmarks"].read(), cohort.table)
+        backgrounds.refuse_shared_signal(cohort, authenticators)
         folds = protocols.split(table, protocol, seed, cohort.preprocessing.trial_seconds)
         _refuse_overlap_across(folds, overlaps, table)
         fits = lineup.plan_fits(authenticators, folds, table, protocol)
@@ -98,6 +109,8 @@ def run_study(
         *remarks,
         *cohort.notes,
     ]
+    if protocol != "paper":  # whose folds hold no whole recording
+        summary = summary.merge(summarise_recordings(scores, resamples=resamples, seed=seed))
     summary = summary.assign(
         failed_to_enrol=[failed.get(model, "") for model in summary["model"]],
         notes=record.in_one_cell(notes),
@@ -108,6 +121,7 @@ def run_study(
         "protocol": protocol,
         **record.gap_facts(gaps, table),
         **record.cohort_facts(cohort, table),
+        "backgrounds": backgrounds.facts(authenticators),
         "notes": notes,
         "seed": int(seed),
         "settings": {
@@ -144,6 +158,7 @@ def _open(
     seed: int,
     out: Path | None,
     options: dict[str, Any],
+    background: Background | None,
 ) -> Trials | Cohort:
     """Make every check that needs no signal, so that a mistake costs no waiting."""
     if isinstance(source, Trials | Cohort) and options:
@@ -163,7 +178,7 @@ def _open(
         cohort = source
     else:
         defaults: dict[str, Any] = {"seed": seed, "remove_mains": protocol != "paper"}
-        cohort = open_cohort(source, **defaults | options)
+        cohort = open_cohort(source, **defaults | backgrounds.options(background) | options)
     folders = data_folders(source, cohort.recordings)
     refuse_data_folder(cache_folder(), folders, "Set EEGAUTH_CACHE to a folder outside it.")
     if out:
@@ -178,7 +193,8 @@ def _attempts(cohort: Extracted) -> pd.DataFrame:
         counts = cohort.dropped["reason"].value_counts()
         causes = [f"{count:,} dropped: {reason}." for reason, count in counts.items()]
         raise InputError("\n  ".join(["There is no usable trial.", *causes, *cohort.notes[:5]]))
-    return attempts(cohort.table, cohort.dropped)
+    table = attempts(cohort.table, cohort.dropped)
+    return table.assign(day=day_numbers(table))
 
 
 def _refuse_overlap_across(

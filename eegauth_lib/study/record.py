@@ -9,9 +9,10 @@ from typing import Any
 
 import pandas as pd
 
+from ..constants import MIN_ENROLMENT_TRIALS
 from ..datasets.ordering import some
 from ..evaluation import likely_aliases, protocols
-from ..evaluation.protocols import MIN_ENROLMENT_TRIALS, PAPER_FOLDS, Fold
+from ..evaluation.protocols import PAPER_FOLDS, Fold
 from ..models import Authenticator
 from ..preprocessing import Cohort, Trials
 from .extraction import Extracted

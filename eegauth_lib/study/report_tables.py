@@ -13,6 +13,7 @@ from .folder import GAP_NAMES, Study
 
 SIMULATED = "Simulated data: these figures are no evidence of accuracy on real EEG."
 POOLED = "These figures pool people with different gaps. Those of each gap are below."
+WHOLE = "Deciding on a whole recording, as `eegauth verify` does (over half its trials must pass):"
 TERMINAL_WIDTH = 100
 TERMINAL_NOTES = 20
 TERMINAL_TABLES = (
@@ -33,6 +34,8 @@ def summary_text(study: Study) -> str:
     before = [study.describe(), *([SIMULATED] if study.info["simulated"] else [])]
     figures = headline(summary).merge(counts(summary), on="Model")
     tables = [_aligned(figures[["Model", *columns]]) for columns in TERMINAL_TABLES]
+    if len(whole := recordings(summary)):
+        tables.append(f"{_wrapped([WHOLE])}\n{_aligned(whole)}")
     if len(split := by_gap(summary)):
         before.append(POOLED)
         tables.append(_aligned(split))
@@ -74,6 +77,21 @@ def headline(summary: pd.DataFrame) -> pd.DataFrame:
             "FRR": _intervals(summary, "frr"),
             "FAR at most": summary["far_upper"].map(percent),
             "Balanced accuracy": summary["balanced_accuracy"].map(percent),
+        }
+    )
+
+
+def recordings(summary: pd.DataFrame) -> pd.DataFrame:
+    """Empty under the paper's protocol, and in studies of format 1."""
+    if "recording_far" not in summary:
+        return pd.DataFrame()
+    return pd.DataFrame(
+        {
+            "Model": summary["model"],
+            "FAR": _intervals(summary, "recording_far"),
+            "FRR": _intervals(summary, "recording_frr"),
+            "Genuine decisions": summary["n_genuine_recordings"].map(_count),
+            "Impostor decisions": summary["n_impostor_recordings"].map(_count),
         }
     )
 

@@ -45,16 +45,19 @@ def score_fold(fit: Fit, features: Features, attempts: pd.DataFrame) -> FoldScor
     """Fit a fresh copy of the model on the fold's enrolment trials, and only then read probes."""
     model, fold = clone(fit.model), fit.fold
     row, subject = attempts["row"].to_numpy(), attempts["subject"].to_numpy(str)
-    run = attempts["position"].to_numpy()
+    run, day = attempts["position"].to_numpy(), attempts["day"].to_numpy()
 
     def select(trials: np.ndarray) -> dict[str, np.ndarray]:
         return {name: values[row[trials]] for name, values in features.items()}
 
-    joins = len(fold.join) and model.can_enrol
+    joins = len(fold.join) > 0 and model.can_enrol
     train = fold.train if joins else np.union1d(fold.train, fold.join)
-    model.fit_features(select(train), subject[train], run[train], everyone=False)
+    model.fit_features(
+        select(train), subject[train], run[train], day[train], everyone=False, joinable=joins
+    )
     if joins:
-        model.enrol_features(select(fold.join), subject[fold.join], run[fold.join], everyone=False)
+        join = fold.join
+        model.enrol_features(select(join), subject[join], run[join], day[join], everyone=False)
 
     claims = np.isin(model.classes_, fold.claimed)
     score = np.full((len(fold.probes), claims.sum()), FLOOR_SCORE)

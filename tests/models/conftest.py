@@ -39,7 +39,7 @@ def fitted(enrolment):
 
     @functools.cache
     def fit(name):
-        quick = {} if name in ("tangent-lr", "psd-svm") else {"epochs": 12}
+        quick = {"epochs": 12} if name in ("cnn", "twin") else {}
         return make_authenticator(name, sfreq=160.0, **quick).fit(enrolment)
 
     return lambda name: copy.deepcopy(fit(name))

@@ -2,65 +2,98 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from eegauth_lib.models.calibration import Rehearsal, calibrate, rehearse
+from eegauth_lib.evaluation import cllr
+from eegauth_lib.models.calibration import calibrate, too_few_people
+from eegauth_lib.models.rehearsal import later_trials, rehearse
+from eegauth_lib.models.samples import Samples
 
 
-def rehearsal(n_people, seed, pair_sd=0.7):
-    """Standard normal impostor scores, of which part belongs to the pair of people."""
-    rng, n_claims = np.random.default_rng(seed), n_people * 4 // 5
-    impostors = [
-        rng.normal(0, pair_sd, n_claims) + rng.normal(0, (1 - pair_sd**2) ** 0.5, (15, n_claims))
-        for _ in range(n_people)
-    ]
-    return Rehearsal(rng.normal(3, 1, 15 * n_people), impostors, has_strangers=True)
+def calibration(n_people, seed, pair_sd=0.7, later_day=True):
+    """From standard normal impostor scores, of which part belongs to the pair of people."""
+    rng, n_pairs = np.random.default_rng(seed), n_people * (n_people - 1)
+    impostors = rng.normal(0, pair_sd, n_pairs) + rng.normal(
+        0, (1 - pair_sd**2) ** 0.5, (15, n_pairs)
+    )
+    genuine = rng.normal(3, 1, 15 * n_people)
+    return calibrate(
+        genuine, np.full(len(genuine), later_day), impostors.ravel(), n_people, n_pairs
+    )
 
 
-@pytest.mark.parametrize(("n_people", "target"), [(14, 0.01), (14, 0.2), (80, 0.01), (80, 0.001)])
+@pytest.mark.parametrize(
+    ("n_people", "target"), [(5, 0.01), (8, 0.01), (14, 0.01), (14, 0.2), (80, 0.01), (80, 0.001)]
+)
 def test_threshold_property_keeps_the_target_without_waste(n_people, target):
-    thresholds = [calibrate(rehearsal(n_people, seed), target)[0].threshold for seed in range(20)]
-    far = stats.norm.sf(thresholds)
-    assert target / 20 < far.mean() < target
-    assert far.max() < 2 * target
+    far = stats.norm.sf([calibration(n_people, seed).threshold(target) for seed in range(40)])
+    assert target / 10 < far.mean() < 1.2 * target
+    assert np.quantile(far, 0.9) < 2 * target
 
 
-@pytest.mark.parametrize("n_people", [4, 8, 14])
+def test_enough_pairs_give_the_plain_quantile():
+    impostors = np.random.default_rng(0).exponential(size=100_000)
+    fitted = calibrate(np.full(9, 9.0), np.ones(9, bool), impostors, 5, 400)
+    assert fitted.threshold(0.01) == pytest.approx(np.quantile(impostors, 0.99))
+
+
+def test_the_example_in_the_docs():
+    """Thirteen people, whose impostors have a median of 0 and pass 1.0 in 4 of 156 pairs."""
+    impostors = stats.norm.ppf(np.linspace(0, 1, 100_001)[1:-1]) / stats.norm.isf(4 / 156)
+    fitted = calibrate(np.full(9, 9.0), np.ones(9, bool), impostors, 13, 156)
+    assert fitted.threshold(0.01) == pytest.approx(1.24, abs=0.005)
+
+
+@pytest.mark.parametrize("n_people", [3, 8, 14])
 def test_a_lower_target_never_lowers_the_threshold(n_people):
-    scores = rehearsal(n_people, 0)
-    thresholds = [calibrate(scores, far)[0].threshold for far in np.geomspace(0.5, 1e-5, 40)]
-    assert np.all(np.diff(thresholds) >= 0)
-    assert thresholds[-1] > thresholds[20] > thresholds[0]
+    thresholds = [calibration(n_people, 0).threshold(far) for far in np.geomspace(0.9, 1e-9, 40)]
+    assert np.all(np.diff(thresholds) > 0)
 
 
 def test_too_few_people_are_named():
-    assert calibrate(rehearsal(12, 0), 0.01)[1] == []
-    assert "takes about 12" in calibrate(rehearsal(8, 0), 0.01)[1][0]
+    assert too_few_people(12, 0.01) == too_few_people(2, None) == []
+    assert "takes about 12" in too_few_people(8, 0.01)[0]
 
 
 def test_scores_that_all_tie_are_rejected():
-    assert calibrate(Rehearsal(np.ones(9), [np.ones((3, 99))] * 9, True), 0.01)[0].threshold > 1
+    assert calibrate(np.ones(9), np.ones(9, bool), np.ones(999), 9, 72).threshold(0.01) > 1
 
 
-def test_llr_matches_the_closed_form_for_two_gaussians():
-    calibration, _ = calibrate(rehearsal(80, 0), 0.01)
-    assert calibration.llr_slope == pytest.approx(3, rel=0.15)
-    assert calibration.llr_intercept == pytest.approx(-4.5, rel=0.15)
+def test_llr_from_later_days_matches_the_closed_form_for_two_gaussians():
+    fitted = calibration(80, 0)
+    assert fitted.llr_slope == pytest.approx(3, rel=0.15)
+    assert fitted.llr_intercept == pytest.approx(-4.5, rel=0.15)
 
 
-@pytest.mark.parametrize("runs_each", [1, 15])
-def test_rehearsal_scores_only_what_it_held_out(runs_each):
-    people, runs = np.repeat(np.arange(7), 30), np.arange(210) * runs_each // 30
+def test_llr_from_one_day_still_says_something_on_a_much_worse_one():
+    genuine, impostors = np.random.default_rng(0).normal([[0.9], [0]], 1, (2, 5000))
+    bold, cautious = (
+        cllr(*(c.llr_slope * scores + c.llr_intercept for scores in (genuine, impostors)))
+        for c in (calibration(30, 0), calibration(30, 0, later_day=False))
+    )
+    assert cautious < 1 < bold
 
-    def trainer(trained, names):
-        def score(probes):
-            assert not set(probes) & set(trained)
-            if runs_each > 1:
-                assert not set(runs[probes]) & set(runs[trained])
-            known = np.isin(people[probes], people[trained])
-            return 1.0 * known[:, None] + (people[probes, None] == np.unique(people[trained]))
 
-        return score
+def test_later_trials_are_days_or_else_runs_or_else_a_stretch():
+    people = np.repeat([0, 1, 2], 6)
+    runs = np.array([0, 1, 1, 2, 2, 2] + [3, 3, 4, 4, 4, 5] + [6] * 6)
+    days = np.array([0, 1, 1, 1, 1, 1] + [0] * 12)
+    later, is_later_day = later_trials(people, runs, days)
+    assert np.flatnonzero(later).tolist() == [1, 2, 3, 4, 5, 11, 16, 17]
+    assert np.flatnonzero(is_later_day).tolist() == [1, 2, 3, 4, 5]
 
-    result = rehearse(trainer, np.arange(210), people, runs)
-    assert set(result.genuine) == {2}
-    assert [len(scores) for scores in result.impostors] == [30] * 7
-    assert not any(scores.any() for scores in result.impostors)
+
+def test_rehearsal_scores_only_what_it_held_out():
+    people, runs = np.repeat(np.arange(7), 30), np.arange(210) // 10
+
+    class Spy:
+        def __init__(self, trained, _):
+            self.trained = trained
+
+        def decision_function(self, probes):
+            assert not set(runs[probes]) & set(runs[self.trained])
+            known = np.isin(people[probes], people[self.trained])
+            return 1.0 * known[:, None] + (people[probes, None] == np.unique(people[self.trained]))
+
+    samples = Samples(None, None, runs, 0 * runs)
+    result = rehearse(Spy, np.arange(210), people, samples, 0, None).founders
+    assert set(result.tail) == {0}  # every impostor was unknown
+    assert (result.n_rounds, result.n_pairs) == (5, 2 * 2 * 5 + 3 * 6)

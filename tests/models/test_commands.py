@@ -103,9 +103,57 @@ def test_edits_made_at_once_all_last(lock, recordings):
     assert list(lock.parent.iterdir()) == [lock]
 
 
-def test_an_authenticator_is_not_a_damaged_recording(lock, capsys):
-    assert eegauth("inspect", lock) == 2
+def test_inspect_lists_who_is_enrolled_and_from_what(lock, recordings, capsys):
+    assert eegauth("enrol", recordings, "--subjects", 13, "--runs", 1, "--add-to", lock) == 0
+    assert (
+        eegauth("enrol", recordings, "--subjects", 1, "--runs", 3, "--add-to", lock, "--update")
+        == 0
+    )
+    capsys.readouterr()
+    assert eegauth("inspect", lock) == 0
+    text = " ".join(capsys.readouterr().out.split())
+    assert "Its own founders, from 192 trials of 12" in text
+    assert "sim01 24 founder sim01_day1_run1.edf, sim01_day1_run2.edf, sim01_day1_run3.edf" in text
+    assert "sim13 8 newcomer sim13_day1_run1.edf" in text
+    assert eegauth("refit", lock) == eegauth("inspect", lock) == 0
+    assert "newcomer" not in capsys.readouterr().out
+    assert eegauth("run", lock, "--out", lock.with_name("study")) == 2
     assert "is a saved authenticator" in capsys.readouterr().err
+
+
+def test_verify_answers_for_each_recording_and_says_why(lock, recordings, tmp_path, capsys):
+    own, other = (recordings / f"sim0{n}_day1_run3.edf" for n in (1, 2))
+    raw = read_recording(own)
+    raw[3] = 0
+    raw.save(dead := tmp_path / "dead_raw.fif", verbose="error")
+    assert eegauth("verify", lock, own, other, dead, "--claim", "sim01") == 1
+    first, second, third = capsys.readouterr().out.splitlines()
+    assert first.startswith("accepted") and own.name in first
+    assert second.startswith("rejected") and "too unlike the claimed person" in second
+    assert f"8 unusable (flat on {raw.ch_names[3]})" in third and "e+09" not in third
+    assert eegauth("verify", lock, tmp_path / "absent.edf", own, "--claim", "sim01") == 2
+    assert capsys.readouterr().out.startswith("accepted")
+
+
+def test_one_person_enrols_against_a_background(recordings, tmp_path, capsys):
+    room, lock = tmp_path / "room", tmp_path / "lock"
+    fit = ("background", recordings, "--subjects", "1-9", "--band", "2-40", "--far", 0.2)
+    assert eegauth(*fit, "--out", room) == 0
+    assert eegauth(*fit, "--out", room) == 2
+    first, later = (recordings / f"sim13_day1_run{n}.edf" for n in (1, 2))
+    enrol = ("enrol", first, "--person", "ann", "--out", lock)
+    assert eegauth(*enrol) == 2
+    assert "--background" in capsys.readouterr().err
+    assert eegauth(*enrol, "--background", room, "--band", "1-40") == 2
+    assert eegauth(*enrol, "--background", room) == 0
+    assert eegauth("verify", lock, later, "--claim", "ann") == 0
+    assert eegauth("inspect", lock) == eegauth("inspect", room) == eegauth("inspect", "muse") == 0
+    assert "room, from 216 trials of 9 simulated people" in capsys.readouterr().out
+    run = ("run", recordings, "--background", room, "--out", tmp_path / "study")
+    assert eegauth(*run) == 2
+    assert "shares recordings" in capsys.readouterr().err
+    assert eegauth(*run, "--subjects", "10-13") == 0
+    assert "2-40 Hz band" in capsys.readouterr().out
 
 
 def test_mistakes_lose_nothing(lock, recordings, capsys):
@@ -117,6 +165,8 @@ def test_mistakes_lose_nothing(lock, recordings, capsys):
         (("--add-to", lock, "--far", "0.1"), "Leave out --far"),
         (("--add-to", lock, "--person", "all"), "has 13"),
         ((), "Give --out"),
+        (("--out", lock.with_name("new"), "--update"), "--add-to"),
+        (("--add-to", lock, "--update"), "'sim13' is not enrolled"),
     ]:
         assert eegauth("enrol", recordings, *arguments) == 2
         assert message in capsys.readouterr().err

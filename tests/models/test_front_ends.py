@@ -31,10 +31,23 @@ def test_tangent_vectors_keep_pyriemanns_distances():
     np.testing.assert_allclose(ours @ ours.T, theirs @ theirs.T, atol=0.02)
 
 
+def test_two_of_the_views_ignore_each_electrodes_gain():
+    X = noise(3, 4, 1600)
+    X[:, 1:] += X[:, :-1]
+    plain, louder = (
+        covariance.unpack(covariance.covariance_views(covariance.band_covariances(each, 160)))
+        for each in (X, X * np.array([1, 2, 0.7, 1])[:, None])
+    )
+    np.testing.assert_allclose(plain[:, 18:], louder[:, 18:], atol=2e-3)
+    own_mean = [np.linalg.eigvalsh(each[:, 9:18]) for each in (plain, louder)]
+    np.testing.assert_allclose(*own_mean, rtol=0.05)
+    assert not np.allclose(plain[:, :9], louder[:, :9], rtol=0.5)
+
+
 def test_a_dead_or_repeated_channel_leaves_the_vectors_finite():
     X = noise(4, 4, 640)
     X[:, 0], X[:, 1] = 0, X[:, 2]
-    packed = covariance.band_covariances(X, 160)
+    packed = covariance.covariance_views(covariance.band_covariances(X, 160))
     vectors = covariance.tangent_vectors(packed, covariance.reference_whitener(packed))
     assert np.isfinite(vectors).all()
 

@@ -142,10 +142,10 @@ def test_newcomers_join_a_model_that_can_enrol_and_others_are_refitted(small_tri
     kind, joined = type(models["vubm"]), []
     enrol = kind.enrol_features
 
-    def watched(self, features, y, groups, **options):
+    def watched(self, features, y, *labels, **options):
         assert not set(y) & set(self.classes_)
         joined.append(set(y))
-        return enrol(self, features, y, groups, **options)
+        return enrol(self, features, y, *labels, **options)
 
     monkeypatch.setattr(kind, "enrol_features", watched)
     study = quick_study(small_trials, models, protocol="newcomers")
@@ -189,7 +189,7 @@ def test_a_source_gives_the_same_study_as_its_trials(small_cohort, small_study):
         ({"models": ["vbum"]}, "Unknown model 'vbum'"),
         ({"models": []}, "needs a model"),
         ({"models": NearestPower()}, "Give each estimator a name"),
-        ({"models": {"mine": object()}}, "no decision_function"),
+        ({"models": {"mine": object()}}, "one of decision_function"),
         ({"protocol": "loocv"}, "Unknown protocol"),
         ({"target_far": 1}, "fraction"),
         ({"seed": -1}, "seed"),

@@ -1,0 +1,69 @@
+"""What the commands that fit or use a saved model share."""
+
+import argparse
+import sys
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from ..errors import InputError
+from ..files import refuse_data_folder
+from .source import source_options
+
+
+def load_enrolment(
+    args: argparse.Namespace, out: Path | None, settings: Any = None, person: str | None = None
+) -> Any:
+    """SOURCE's trials, made by `settings` if given. `out` is a new file that must lie elsewhere."""
+    from ..datasets.sources import data_folders
+    from ..models.copies import refuse_identical_files
+    from ..preprocessing import load_trials, open_cohort
+
+    options: dict[str, Any] = source_options(args) | {"seed": args.seed or 0}
+    cohort = open_cohort(
+        args.source, one_person=bool(person), **options | (settings.options if settings else {})
+    )
+    if settings:
+        events = settings.events if args.events is None else cohort.preprocessing.events
+        cohort = replace(cohort, preprocessing=replace(settings, events=events))
+    if person:
+        if len(people := {recording.subject for recording in cohort.recordings}) > 1:
+            raise InputError(
+                f"--person names one person, but {args.source} has {len(people)}. Choose one "
+                "with --subjects, or put one person's recordings in a folder of their own."
+            )
+        recordings = [replace(recording, subject=person) for recording in cohort.recordings]
+        cohort = replace(cohort, recordings=recordings)
+    if out:
+        folders = data_folders(args.source, cohort.recordings)
+        refuse_data_folder(out, folders, "Choose a place outside it for the new file.")
+    refuse_identical_files(cohort.recordings)
+    trials = load_trials(cohort)
+    if failed := sorted({r.subject for r in cohort.recordings} - set(trials.table["subject"])):
+        trials.notes.append(f"Failed to enrol, having no usable trial: {', '.join(failed)}.")
+    tell(trials.notes)
+    return trials
+
+
+def settings_of(setup: Any, file: object) -> Any:
+    if setup.preprocessing is None:
+        raise InputError(
+            f"{file} was fitted on plain arrays, so it cannot know how to preprocess a recording. "
+            "Make it with the eegauth command, or from trials that `load_trials` gave."
+        )
+    return setup.preprocessing
+
+
+def enrolled_name(auth: Any, text: str) -> Any:
+    """From Python, people may have been given numbers for names."""
+    return {str(name): name for name in auth.classes_.tolist()}.get(text, text)
+
+
+def tell(notes: Iterable[str]) -> None:
+    for note in notes:
+        print(f"Note: {note}", file=sys.stderr)
+
+
+def path(text: str) -> Path:
+    return Path(text).expanduser()

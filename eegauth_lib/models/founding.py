@@ -1,0 +1,73 @@
+"""Fits a background on an authenticator's first people, its founders."""
+
+from contextlib import nullcontext
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from sklearn.base import clone
+
+from ..errors import InputError
+from ..features.threads import one_blas_thread
+from .background import Background
+from .calibration import Calibration
+from .gate import fit_gate
+from .inputs import checked_seed
+from .rehearsal import Rehearsal, pool_height, rehearse
+from .roster import Roster
+from .samples import Samples, concatenate
+from .scorers import fit_scorer
+from .templates import Distance
+
+if TYPE_CHECKING:
+    from .authenticator import Authenticator
+
+
+def train_background(
+    auth: "Authenticator", samples: Samples, names: np.ndarray, joinable: bool = True
+) -> Background:
+    """Fit copies of the feature step and the scorer. Without a target FAR nothing is rehearsed,
+    and unless the background is to be `joinable`, nothing for newcomers."""
+    classes, people = np.unique(names, return_inverse=True)
+    # A user's estimator is given the names themselves, where scikit-learn takes such labels.
+    labels = classes if classes.dtype.kind in "Uiu" else np.arange(len(classes))
+    features, scorer = clone(auth.features), clone(auth.scorer, safe=False)
+    for name in ("epochs", "device"):
+        if getattr(auth, name) is not None and hasattr(scorer, name):
+            setattr(scorer, name, getattr(auth, name))
+    seed, vectors = checked_seed(auth.random_state), features.fit_transform(samples.values)
+
+    def train(vectors: np.ndarray, people: np.ndarray) -> Any:
+        return fit_scorer(scorer, vectors, labels[people], seed)
+
+    rehearsal = Rehearsal(Calibration(), Calibration(), Distance(1.0, 1.0))
+    with one_blas_thread() if auth.can_enrol else nullcontext():
+        fitted = train(vectors, people)
+        if auth.target_far is not None:
+            axes = features.level_axes() if auth.can_enrol else None
+            height = pool_height(fitted) if auth.can_enrol and joinable else None
+            rehearsal = rehearse(train, vectors, people, samples, seed, axes, height)
+    gate, sizes = fit_gate(samples.vitals), (len(classes), len(people))
+    return Background(auth.name, features, fitted, gate, rehearsal, auth.target_far, *sizes)
+
+
+def found(
+    auth: "Authenticator", samples: Samples, names: np.ndarray, joinable: bool = True
+) -> Roster:
+    """A background model's first people, enrolled against a background of themselves."""
+    background = train_background(auth, samples, names, joinable)
+    founders, newcomers = (each.threshold(auth.target_far) for each in background.rehearsal[:2])
+    return Roster(background, founders, founders - newcomers, {}).founded_by(samples, names)
+
+
+def found_again(auth: "Authenticator", roster: Roster, founders: list[Any]) -> Roster:
+    """The same people with a new background: of these founders, or of all if they are too few."""
+    people = {name: member.samples for name, member in roster.members.items()}
+    founders = founders if len(founders) >= 2 else list(people)
+    if len(founders) < 2:
+        raise InputError(
+            "Without a background, an authenticator needs at least 2 people. To erase these, "
+            "delete the authenticator itself."
+        )
+    parts = [people.pop(name) for name in founders]
+    names = np.repeat(np.array(founders), [len(part) for part in parts])
+    return found(auth, concatenate(parts), names).joined_by(people)

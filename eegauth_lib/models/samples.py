@@ -1,0 +1,61 @@
+"""What enrolment keeps of each trial, and which trials are fit to enrol on."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..constants import MIN_ENROLMENT_TRIALS
+from ..errors import InputError
+
+
+@dataclass(frozen=True, eq=False)
+class Samples:
+    """A row for each trial. Runs and days are numbers that rise with time within a person."""
+
+    vitals: np.ndarray
+    values: np.ndarray  # of the feature step's extractor
+    runs: np.ndarray
+    days: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.runs)
+
+    def __getitem__(self, rows: np.ndarray | slice) -> "Samples":
+        return Samples(*(column[rows] for column in vars(self).values()))
+
+
+def concatenate(parts: Sequence[Samples]) -> Samples:
+    return Samples(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
+
+
+def enrollable(
+    samples: Samples, names: np.ndarray, like_eeg: np.ndarray, everyone: bool, fewest_people: int
+) -> tuple[Samples, np.ndarray, list[str]]:
+    """The trials to enrol on, their people, and notes on the rest.
+
+    Without `everyone`, people who cannot enrol are left out with a note, not an error.
+    """
+    classes, people = np.unique(names, return_inverse=True)
+    if len(classes) < fewest_people:
+        raise InputError(
+            f"Without a background, an authenticator needs at least {fewest_people} people, since "
+            "it compares each with the others. Add people, or enrol against a background: "
+            "--background muse for a Muse, or one that `eegauth background` fitted on others."
+        )
+    notes = []
+    if not like_eeg.all():
+        notes.append(f"Enrolment trials left out as unlike EEG: {(~like_eeg).sum()}.")
+    enough = np.bincount(people, like_eeg) >= MIN_ENROLMENT_TRIALS
+    if short := ", ".join(map(str, classes[~enough].tolist())):
+        need = (
+            f"{MIN_ENROLMENT_TRIALS} trials that look like EEG (not in another unit, noise, or "
+            "one wire)"
+        )
+        if everyone or enough.sum() < fewest_people:
+            raise InputError(
+                f"Each person needs {need}. Record more of {short}, or leave them out."
+            )
+        notes.append(f"Failed to enrol, for want of {need}: {short}.")
+    usable = like_eeg & enough[people]
+    return (samples, names, notes) if usable.all() else (samples[usable], names[usable], notes)

@@ -1,0 +1,95 @@
+"""Feature steps. `extractor` learns nothing, so studies cache it; `fit` never sees a name."""
+
+from collections.abc import Callable
+from importlib import import_module
+
+import numpy as np
+from sklearn.base import BaseEstimator
+
+from ..features.covariance import covariance_views, reference_whitener, tangent_vectors
+
+Extractor = Callable[[np.ndarray, float], np.ndarray]
+
+#: In modules that are imported on first use, since some are slow to load.
+_EXTRACTORS = {
+    "covariance": ("covariance", "band_covariances"),
+    "entropy": ("matrix", "feature_matrix"),
+    "power": ("baselines", "power_and_autocorrelation"),
+    "sample-covariance": ("baselines", "sample_covariances"),
+}
+
+
+def signal(X: np.ndarray, sfreq: float) -> np.ndarray:
+    return X
+
+
+class Features(BaseEstimator):
+    """Hands the scorer one kind of feature as it is. "signal" is the trials themselves."""
+
+    def __init__(self, kind: str = "signal") -> None:
+        self.kind = kind
+
+    @property
+    def extractor(self) -> Extractor:
+        if self.kind == "signal":
+            return signal
+        module, function = _EXTRACTORS[self.kind]
+        return getattr(import_module(f"..features.{module}", __package__), function)
+
+    def fit_transform(self, values: np.ndarray) -> np.ndarray:
+        return values
+
+    def transform(self, values: np.ndarray) -> np.ndarray:
+        return values
+
+
+class Vectors(Features):
+    """The background models' front end: a centred vector for each trial.
+
+    Covariances become tangent vectors at their mean. The 40 features are compressed, entropies by
+    arcsinh and powers by the logarithm, and standardised. Then tanh levels off beyond `squash`
+    times the typical deviation, so that no feature, a loose electrode's say, outvotes the others.
+    """
+
+    def __init__(self, kind: str = "covariance", squash: float = 1.4) -> None:
+        self.kind = kind
+        self.squash = squash
+
+    def fit_transform(self, values: np.ndarray) -> np.ndarray:
+        values = self._prepare(values)
+        if self.kind == "covariance":
+            self.reference_ = reference_whitener(values)
+        else:
+            self.reference_ = values.std(axis=0) + 1e-6
+        vectors = self._refer(values)
+        self.centre_ = vectors.mean(axis=0)
+        vectors -= self.centre_
+        self.spread_ = np.sqrt(np.vecdot(vectors, vectors).mean() / vectors.shape[1] + 1e-12)
+        return self._squash(vectors)
+
+    def transform(self, values: np.ndarray) -> np.ndarray:
+        return self._squash(self._refer(self._prepare(values)) - self.centre_)
+
+    def level_axes(self) -> np.ndarray:
+        """The directions in which a vector moves if all channels change alike, a row for each."""
+        if self.kind == "covariance":  # the diagonal of one matrix, which is packed first
+            n_matrices, n_channels, _ = self.reference_.shape
+            diagonal = np.arange(len(self.centre_) // n_matrices) < n_channels
+            return np.kron(np.eye(n_matrices, dtype=np.float32), diagonal)
+        n_channels, n_features = self.reference_.shape
+        return np.tile(np.eye(n_features, dtype=np.float32), n_channels)
+
+    def _prepare(self, values: np.ndarray) -> np.ndarray:
+        if self.kind == "covariance":
+            return covariance_views(values)
+        entropies, powers = np.split(values, 2, axis=-1)
+        return np.concatenate([np.arcsinh(entropies), np.log(powers + 1e-6)], axis=-1)
+
+    def _refer(self, values: np.ndarray) -> np.ndarray:
+        if self.kind == "covariance":
+            return tangent_vectors(values, self.reference_)
+        return (values / self.reference_).reshape(len(values), -1).astype(np.float32)
+
+    def _squash(self, vectors: np.ndarray) -> np.ndarray:
+        vectors /= self.squash * self.spread_
+        return np.tanh(vectors, out=vectors)
