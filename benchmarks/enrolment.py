@@ -51,7 +51,8 @@ def backgrounds(folder: Path) -> Iterator[Line]:
     """Each person enrols alone. For Muse users, the background is the other three quarters."""
     muse = load_trials(folder / "muse")
     quarter = pd.factorize(muse.table["subject"])[0] % 4
-    fitted = [(fit_background(muse[quarter != k]), muse[quarter == k]) for k in range(4)]
+    with warnings.catch_warnings(action="ignore"):
+        fitted = [(fit_background(muse[quarter != k]), muse[quarter == k]) for k in range(4)]
     changes: dict[str, dict[str, Any]] = {
         "Muse, a run of 96 s": {},
         "Muse, the first 60 s": {"n_trials": 15},

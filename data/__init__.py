@@ -1,1 +1,1 @@
-"""The example study and measured figures, installed as `eegauth_data`."""
+"""The example study, measured figures and the Muse background, installed as `eegauth_data`."""

@@ -5,7 +5,7 @@ import warnings
 
 from ..constants import BACKGROUND_MODELS
 from ..errors import InputError
-from .fitting import load_enrolment, path, tell
+from .fitting import load_enrolment, path, refuse_other_kind, tell
 from .source import add_source_arguments
 
 
@@ -53,3 +53,4 @@ def background(args: argparse.Namespace) -> int:
 def _check_destination(args: argparse.Namespace) -> None:
     if args.out.exists() and not args.overwrite:
         raise InputError(f"{args.out} exists. Replace it with --overwrite, or choose another name.")
+    refuse_other_kind(args.out, "background")

@@ -10,7 +10,7 @@ from typing import Any
 from ..constants import SAVED_MODELS
 from ..errors import InputError
 from ..files import locked
-from .fitting import enrolled_name, load_enrolment, path, settings_of, tell
+from .fitting import enrolled_name, load_enrolment, path, refuse_other_kind, settings_of, tell
 from .source import add_background_argument, add_source_arguments
 
 #: What a background has already settled, and what a saved authenticator has besides.
@@ -117,8 +117,11 @@ def remove(args: argparse.Namespace) -> int:
 
     with _editing(args.authenticator), warnings.catch_warnings(action="ignore"):
         auth = load_authenticator(args.authenticator)
+        background = auth.background_
         auth.remove(enrolled_name(auth, args.person))
-        return _save(auth, args.authenticator, f"Removed {args.person}.")
+        anew = " The background was fitted anew, so everyone's scores changed."
+        done = f"Removed {args.person}." + anew * (auth.background_ is not background)
+        return _save(auth, args.authenticator, done)
 
 
 def refit(args: argparse.Namespace) -> int:
@@ -131,7 +134,9 @@ def refit(args: argparse.Namespace) -> int:
 
 def _editing(file: Path) -> AbstractContextManager[None]:
     """Edits of one file take turns, each from its loading to its saving."""
-    return locked(file.resolve(strict=True))
+    if not file.exists():
+        raise InputError(f"There is no authenticator {file}. Check the name.")
+    return locked(file.resolve())
 
 
 def _is_in_place(args: argparse.Namespace) -> bool:
@@ -150,6 +155,8 @@ def _destination(args: argparse.Namespace) -> Path:
             f"{out} exists. Add people to it with --add-to, replace it with --overwrite, or "
             "choose another name."
         )
+    if not _is_in_place(args):
+        refuse_other_kind(out, "authenticator")
     if keeper := args.add_to or args.background:
         settled = _FITTED + _SET_UP if args.add_to else _SET_UP
         if given := [name for name in settled if getattr(args, name) is not None]:
@@ -164,6 +171,7 @@ def _save(auth: Any, file: Path, done: str) -> int:
     tell(auth.notes_)
     n_people = len(auth.classes_)
     people = f"{n_people} {'simulated ' * auth.simulated_}{'person' if n_people == 1 else 'people'}"
+    people += f" ({auth.classes_[0]})" if n_people == 1 else ""
     target = f" for a FAR of {100 * auth.target_far:g}%" if auth.target_far else ""
     print(f"Saved {file}: {auth.name}, {people}, threshold {auth.threshold_:.4g}{target}.")
     return 0

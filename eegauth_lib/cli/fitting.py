@@ -16,6 +16,7 @@ def load_enrolment(
     args: argparse.Namespace, out: Path | None, settings: Any = None, person: str | None = None
 ) -> Any:
     """SOURCE's trials, made by `settings` if given. `out` is a new file that must lie elsewhere."""
+    from ..datasets import FileRecording
     from ..datasets.sources import data_folders
     from ..models.copies import refuse_identical_files
     from ..preprocessing import load_trials, open_cohort
@@ -35,7 +36,9 @@ def load_enrolment(
             )
         recordings = [replace(recording, subject=person) for recording in cohort.recordings]
         cohort = replace(cohort, recordings=recordings)
-    if out:
+    source = Path(args.source).expanduser().resolve()
+    files = {r.path.resolve() for r in cohort.recordings if isinstance(r, FileRecording)}
+    if out and (files != {source} or out.resolve() == source):  # one loose file claims no folder
         folders = data_folders(args.source, cohort.recordings)
         refuse_data_folder(out, folders, "Choose a place outside it for the new file.")
     refuse_identical_files(cohort.recordings)
@@ -44,6 +47,19 @@ def load_enrolment(
         trials.notes.append(f"Failed to enrol, having no usable trial: {', '.join(failed)}.")
     tell(trials.notes)
     return trials
+
+
+def refuse_other_kind(out: Path, kind: str) -> None:
+    """--overwrite replaces an earlier attempt, and never a recording or the other kind of model."""
+    from ..datasets.formats import RECORDING_SUFFIXES
+    from ..models.archive import kind_of
+
+    if out.is_file():
+        is_recording = out.name.lower().endswith(RECORDING_SUFFIXES)
+        if (found := kind_of(out) or ("recording" if is_recording else kind)) != kind:
+            raise InputError(
+                f"{out} is a saved {found}, which no {kind} replaces. Choose another name."
+            )
 
 
 def settings_of(setup: Any, file: object) -> Any:

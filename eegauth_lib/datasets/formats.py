@@ -2,7 +2,6 @@
 
 import re
 import warnings
-import zipfile
 from collections.abc import Collection
 from pathlib import Path
 
@@ -108,7 +107,8 @@ def check_file(path: Path) -> None:
 def is_saved_model(path: Path) -> bool:
     if path.name.lower().endswith(RECORDING_SUFFIXES) or not path.is_file():
         return False
-    return zipfile.is_zipfile(path) and (zipfile.Path(path) / "header.npy").exists()
+    with path.open("rb") as file:  # the first member's name, which shows even in a cut file
+        return file.read(40).endswith(b"header.npy")
 
 
 def keep_eeg(raw: mne.io.BaseRaw, name: str) -> mne.io.BaseRaw:

@@ -9,6 +9,7 @@ from .short_time import TRIALS_AT_A_TIME, short_time_spectra
 from .threads import map_blocks
 
 SHRINKAGE = 1e-4
+CHANCE_COHERENCE = 0.42  # that noise hardly exceeds in one trial of 4 s, averaged over the bands
 
 # A headset's few channels leave room for narrow bands and for the phase lags between channels.
 # A full cap's matrices need wide bands to be well estimated, and the lags add only noise.
@@ -84,9 +85,26 @@ def _views(covariances: np.ndarray) -> np.ndarray:
     mean_log = _logarithm(matrices).real.mean(axis=1, keepdims=True)
     values, vectors = np.linalg.eigh(mean_log)
     whitener = _compose(np.exp(-values / 2), vectors)
+    relative = whitener @ matrices @ whitener
+    return np.hstack([covariances, pack(relative), pack(_coherences(matrices))])
+
+
+def _coherences(matrices: np.ndarray) -> np.ndarray:
     sizes = np.sqrt(matrices.diagonal(axis1=-2, axis2=-1).real)
-    coherences = matrices / (sizes[..., :, None] * sizes[..., None, :])
-    return np.hstack([covariances, pack(whitener @ matrices @ whitener), pack(coherences)])
+    return matrices / (sizes[..., :, None] * sizes[..., None, :])
+
+
+def has_loose_channel(covariances: np.ndarray, whitener: np.ndarray) -> bool:
+    """Whether a channel shares no more with the others than noise would, and under half of what it
+    shares in the trials that gave the `reference_whitener`."""
+
+    def shared(coherences: np.ndarray) -> np.ndarray:
+        return (np.abs(coherences) - np.eye(coherences.shape[-1])).max(axis=-1).mean(axis=0)
+
+    sample = covariances[:: 1 + len(covariances) // 64]
+    own = shared(_coherences(_shrunk(sample)).mean(axis=0))
+    usual = shared(_coherences(np.linalg.inv(whitener @ whitener)[: covariances.shape[1]]))
+    return bool(np.any((own < CHANCE_COHERENCE / np.sqrt(len(sample))) & (own < usual / 2)))
 
 
 def reference_whitener(covariances: np.ndarray) -> np.ndarray:

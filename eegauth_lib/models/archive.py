@@ -90,6 +90,15 @@ def read_archive(
             ) from error
 
 
+def kind_of(path: Path) -> str | None:
+    """None for a file that is not ours, or is damaged."""
+    try:
+        with np.load(path, allow_pickle=False) as archive:
+            return json.loads(archive["header"].item()).get("kind", "authenticator")
+    except Exception:
+        return None
+
+
 def _read_arrays(file: Any) -> Arrays:
     with np.load(file, allow_pickle=False) as archive:
         # Nothing that we write is compressed, so no member may be larger than the file.

@@ -86,6 +86,11 @@ class Authenticator(BaseEstimator):
         """The scorer's parameters may also be named without their prefix ``scorer__``."""
         known = self.get_params()
         short = {k for k in parameters if k not in known and f"scorer__{k}" in known}
+        if unknown := [k for k in parameters.keys() - known.keys() - short if "__" not in k]:
+            names = dict.fromkeys(k.removeprefix("scorer__") for k in known)
+            raise InputError(
+                f"There is no parameter {some(unknown)}. Choose from {some(names, 30)}."
+            )
         return super().set_params(
             **{f"scorer__{k}" if k in short else k: v for k, v in parameters.items()}
         )
@@ -164,14 +169,16 @@ class Authenticator(BaseEstimator):
         dropped = X.dropped if isinstance(X, Trials) else None
         return decide(scores, faults, dropped, self.threshold_, self.recording_threshold_)
 
-    def enrolled_from(self, trials: Trials) -> set[str]:
+    def enrolled_from(self, trials: np.ndarray | Trials) -> set[str]:
         """The people who enrolled with any stretch of this signal. It proves nothing as a probe."""
         if not len(signal := self._probe_signal(trials)):
             return set()
-        return self._owners(fingerprints_of(trials, signal), vital_signs(signal, self.sfreq_))
+        marks = fingerprints_of(trials, signal) if isinstance(trials, Trials) else None
+        return self._owners(marks, vital_signs(signal, self.sfreq_))
 
     def log_likelihood_ratio(self, scores: np.ndarray) -> np.ndarray:
         """Scores as natural log ratios, calibrated on the background's held-out trials."""
+        scores = np.asarray(scores)
         line = self.calibration_.llr_slope * scores + self.calibration_.llr_intercept
         return np.where(scores == FLOOR_SCORE, FLOOR_SCORE, line)
 
@@ -284,12 +291,28 @@ class Authenticator(BaseEstimator):
                 f"These trials are already enrolled as {', '.join(sorted(owners))}. "
                 f"Give {'the new person’s own' if are_new else 'new'} recordings."
             )
+        doubts = [] if are_new else self._mix_ups(features, labels.names)
         self._join(roster, *self._samples(features, *labels), everyone=True)
+        self.notes_ += doubts
         known = self.fingerprints_
         self.fingerprints_ = known + new if known and new else known or new
         self.simulated_ |= isinstance(X, Trials) and X.simulated
         self.sources_ = inputs.sources(X, labels.names, self.sources_)
         return self._warn_of_notes()
+
+    def _mix_ups(self, features: Extracted, names: np.ndarray) -> list[str]:
+        """A later day often fails as its owner, but seldom passes as somebody else."""
+        passed, claims = self.score_features(features) >= self.threshold_, self.columns(names)
+        notes = []
+        for claim in np.unique(claims):
+            shares = passed[claims == claim].mean(axis=0)
+            if shares[claim] <= 0.5 < shares.max():
+                own, other = self.classes_[[claim, shares.argmax()]]
+                notes.append(
+                    f"The recordings that were added to {own} pass as {other}, and not as {own}. "
+                    f"If they were mixed up, remove {own} and enrol them afresh."
+                )
+        return notes
 
     def _join(self, roster: Roster, samples: Samples, names: np.ndarray, everyone: bool) -> Self:
         like_eeg = roster.background.gate(samples.vitals)

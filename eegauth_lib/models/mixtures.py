@@ -86,7 +86,8 @@ def adapt_mixture(
     for _ in range(ADAPTATION_STEPS):
         shares = fit_mixture(z, shares, relevance).shares(z, precision)
     mixture, ways = fit_mixture(z, shares, relevance), z - z.mean(axis=0)
-    variance = np.vecdot(ways, ways).sum() / max(1, len(z) - 1)
+    # Strangers' scores scatter more against very few trials, so a part of their miss is left on.
+    variance = np.vecdot(ways, ways).sum() / max(1, len(z) - 1) * (1 - len(z) ** -2)
     pulls = shares + relevance / len(z)
     miss = variance * (pulls**2).sum(axis=0) / pulls.sum(axis=0) ** 2
     return mixture._replace(axes=_main_axes(ways, n_axes), miss=miss.astype(z.dtype))

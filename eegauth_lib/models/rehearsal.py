@@ -67,6 +67,9 @@ def rehearse(
     scorer, test, claims = keep_back(later)
     own = people[test, None] == claims
     founders = [_kept(scorer.decision_function(vectors[test]), test, claims, own)]
+    if n_people == 2:  # nobody can be a stranger, so see how high and low any score can go
+        scorer, everyone = train(vectors, people), np.arange(len(people))
+        founders.append(_kept(scorer.decision_function(vectors), everyone, claims, True))
     newcomers, distances = [], []
     for_founders, for_newcomers = _groups(n_people, level_axes is not None, rng)
     for strangers in dict.fromkeys(for_founders + for_newcomers * (height is not None)):
@@ -177,10 +180,11 @@ def _calibrate(
 ) -> Calibration:
     presenter = people[attempts.trial]
     is_genuine = presenter == attempts.claim
-    # Too few people leave no stranger, and for all that is known one scores as well as an owner.
-    is_impostor = is_genuine if is_genuine.all() else ~is_genuine
-    pairs = np.bincount((presenter * (people.max() + 1) + attempts.claim)[is_impostor])
-    genuine, impostors = attempts.score[is_genuine], attempts.score[is_impostor]
+    genuine, impostors = attempts.score[is_genuine], attempts.score[~is_genuine]
+    pairs = np.bincount((presenter * (people.max() + 1) + attempts.claim)[~is_genuine])
+    if people.max() < 2 or not len(impostors):
+        # Too few people leave no stranger, and for all that is known one scores as an owner can.
+        impostors, pairs = np.r_[attempts.score, -attempts.score], np.ones(1, int)
     later_day = is_later_day[attempts.trial[is_genuine]]
     n_rounds = int(np.clip(n_rounds, 1, people.max() + 1))
     return calibrate(genuine, later_day, impostors, n_rounds, int(np.count_nonzero(pairs)))

@@ -66,6 +66,8 @@ class Roster:
     def _member(self, samples: Samples, founder: Member | None) -> Member:
         z = self.background.encode(samples.values)
         mixture, in_pool, offset = self.background.template(z)
+        if self.background.features.has_loose_channel(samples.values):
+            offset = -np.inf  # whoever else wears that headset has the same noise
         shift = self.shift
         if founder:
             in_pool = founder.template.in_pool

@@ -39,19 +39,17 @@ def enrollable(
     classes, people = np.unique(names, return_inverse=True)
     if len(classes) < fewest_people:
         raise InputError(
-            f"Without a background, an authenticator needs at least {fewest_people} people, since "
-            "it compares each with the others. Add people, or enrol against a background: "
-            "--background muse for a Muse, or one that `eegauth background` fitted on others."
+            f"Fitting needs at least {fewest_people} people, since it compares each with the "
+            "others. Add people. To enrol one alone, give a background that was fitted on others, "
+            "such as --background muse."
         )
     notes = []
     if not like_eeg.all():
         notes.append(f"Enrolment trials left out as unlike EEG: {(~like_eeg).sum()}.")
     enough = np.bincount(people, like_eeg) >= MIN_ENROLMENT_TRIALS
     if short := ", ".join(map(str, classes[~enough].tolist())):
-        need = (
-            f"{MIN_ENROLMENT_TRIALS} trials that look like EEG (not in another unit, noise, or "
-            "one wire)"
-        )
+        unlike = " that look like EEG (not in another unit, noise, or one wire)"
+        need = f"{MIN_ENROLMENT_TRIALS} trials{'' if like_eeg.all() else unlike}"
         if everyone or enough.sum() < fewest_people:
             raise InputError(
                 f"Each person needs {need}. Record more of {short}, or leave them out."

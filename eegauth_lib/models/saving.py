@@ -64,6 +64,8 @@ def read_saved(source: str | PathLike[str], *kinds: str) -> Any:
     path, name = Path(source).expanduser(), Path(source).name
     if "background" in kinds and source in SHIPPED_BACKGROUNDS:
         path = Path(str(files("eegauth_data") / f"{source}.background"))
+    elif kinds == ("authenticator",) and not path.exists():
+        raise FileNotFoundError(f"There is no authenticator {path}. Check the name.")
     elif kinds == ("background",) and not path.is_file():
         raise InputError(
             f"There is no background {source}. Give a file that `eegauth background` wrote, or "

@@ -6,7 +6,12 @@ from importlib import import_module
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from ..features.covariance import covariance_views, reference_whitener, tangent_vectors
+from ..features.covariance import (
+    covariance_views,
+    has_loose_channel,
+    reference_whitener,
+    tangent_vectors,
+)
 
 Extractor = Callable[[np.ndarray, float], np.ndarray]
 
@@ -78,6 +83,10 @@ class Vectors(Features):
             return np.kron(np.eye(n_matrices, dtype=np.float32), diagonal)
         n_channels, n_features = self.reference_.shape
         return np.tile(np.eye(n_features, dtype=np.float32), n_channels)
+
+    def has_loose_channel(self, values: np.ndarray) -> bool:
+        """The 40 features cannot tell, since they take each channel on its own."""
+        return self.kind == "covariance" and has_loose_channel(values, self.reference_)
 
     def _prepare(self, values: np.ndarray) -> np.ndarray:
         if self.kind == "covariance":

@@ -7,6 +7,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.extmath import randomized_svd
 
 from ..errors import InputError
+from ..features.threads import one_blas_thread
 from .mixtures import Mixture, adapt_mixture, fit_mixture, log_ratio, stack, stretches
 
 
@@ -59,13 +60,14 @@ class VariationalUBM(BaseEstimator):
         members = [np.flatnonzero(y == person) for person in self.classes_]
         self.centre_ = X.mean(axis=0)
         centred = X - self.centre_
-        self.axes_ = randomized_svd(centred, self.n_axes, n_iter=2, random_state=0)[2]
-        coordinates = (centred @ self.axes_.T).astype(np.float64)
-        variance = float(np.vecdot(centred, centred).mean())
-        del centred
-        self._train([coordinates[rows] for rows in members], variance)
-        z = self.encode(X)
-        self.pool_ = stack([self.adapt(z[rows]) for rows in members])
+        with one_blas_thread():
+            self.axes_ = randomized_svd(centred, self.n_axes, n_iter=2, random_state=0)[2]
+            coordinates = (centred @ self.axes_.T).astype(np.float64)
+            variance = float(np.vecdot(centred, centred).mean())
+            del centred
+            self._train([coordinates[rows] for rows in members], variance)
+            z = self.encode(X)
+            self.pool_ = stack([self.adapt(z[rows]) for rows in members])
         return self
 
     def _train(self, people: list[np.ndarray], variance: float) -> None:

@@ -103,7 +103,7 @@ def channel_indices(wanted: Sequence[str], present: Sequence[str], name: str) ->
     if missing := [channel for channel, at in zip(wanted, found, strict=True) if at is None]:
         raise InputError(
             f"{name} has no channel {some(missing)}; it has {some(present, 16)}. "
-            "Use channels that every recording has."
+            "Use channels that every recording has, or with a saved model, its own headset."
         )
     return [at for at in found if at is not None]
 

@@ -81,7 +81,7 @@ class Preprocessing:
 
 def check_rate(sfreq: float, band: tuple[float, float], name: str) -> None:
     if sfreq < 2 * band[1] + 1:
-        lower = f"lower the band (--band 1-{0.4 * sfreq:.0f}), or " if sfreq >= 40 else ""
+        lower = f"fit with a lower band (--band 1-{0.4 * sfreq:.0f}), or " * (sfreq >= 40)
         raise InputError(
             f"{name} is sampled at {sfreq:g} Hz, too low a rate for the {band[1]:g} Hz edge of the "
             f"filter, which needs {2 * band[1] + 1:g} Hz. To go on, {lower}use raw EEG at a "

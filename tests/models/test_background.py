@@ -19,6 +19,7 @@ from eegauth_lib import (
     run_study,
 )
 from eegauth_lib.datasets import SimulatedCohort
+from eegauth_lib.features.covariance import band_covariances
 
 
 @pytest.fixture(scope="module")
@@ -124,6 +125,16 @@ def test_another_set_up_lets_no_more_strangers_into_a_study(background, users, c
     study = run_study(change(users), background=background, resamples=10)
     assert study.summary["far"].item() < 0.03
     assert study.summary["n_genuine"].item() == 3 * 8 * 12  # nobody is left out of the FRR
+
+
+def test_an_electrode_that_gives_only_noise_is_refused(background, users):
+    enrolment = runs_of(users, "sim23")[0]
+    X = enrolment.X.copy()
+    X[:, 3] = np.random.default_rng(0).normal(0, X[:, 3].std(), X[:, 3].shape)
+    assert not background.features.has_loose_channel(band_covariances(enrolment.X, 160))
+    assert background.features.has_loose_channel(band_covariances(X, 160))
+    with pytest.raises(InputError, match="loose electrode"):
+        make_authenticator(background=background).fit(replace(enrolment, X=X))
 
 
 def test_a_study_says_which_background_and_orders_the_channels(background, users):

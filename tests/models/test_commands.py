@@ -147,6 +147,10 @@ def test_one_person_enrols_against_a_background(recordings, tmp_path, capsys):
     assert eegauth(*enrol, "--background", room, "--band", "1-40") == 2
     assert eegauth(*enrol, "--background", room) == 0
     assert eegauth("verify", lock, later, "--claim", "ann") == 0
+    loose = shutil.copy(first, tmp_path)
+    beside = ("enrol", loose, "--background", room, "--overwrite", "--out")
+    assert [eegauth(*beside, out) for out in (tmp_path / "new", loose, room)] == [0, 2, 2]
+    assert eegauth(*fit, "--out", lock, "--overwrite") == 2
     assert eegauth("inspect", lock) == eegauth("inspect", room) == eegauth("inspect", "muse") == 0
     assert "room, from 216 trials of 9 simulated people" in capsys.readouterr().out
     run = ("run", recordings, "--background", room, "--out", tmp_path / "study")

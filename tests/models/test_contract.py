@@ -88,13 +88,14 @@ def test_bad_probes_and_claims_are_errors(name, fitted, probes):
 
 
 @every_model
-def test_two_people_fit_with_a_warning_and_a_strict_threshold(name, enrolment, probes):
+@pytest.mark.parametrize("n_trials", [2, 10])
+def test_two_people_fit_with_a_warning_and_a_strict_threshold(name, n_trials, enrolment, probes):
     pair = enrolment.table["subject"].unique()[:2]
     with pytest.warns(EnrolmentWarning, match="Too few people"):
-        auth = make_authenticator(name).fit(enrolment[enrolment.table["subject"].isin(pair)])
+        auth = make_authenticator(name).fit(enrolment[np.r_[:n_trials, 10 : 10 + n_trials]])
     scores = auth.decision_function(probes[~probes.table["subject"].isin(pair)])
     assert scores.shape[1] == 2
-    assert (scores >= auth.threshold_).mean() < 0.15
+    assert (scores >= auth.threshold_).mean() < 0.02
 
 
 def test_trials_are_matched_by_channel_name(fitted, probes):
@@ -147,6 +148,8 @@ def test_a_rejection_says_why(fitted, enrolment):
 
 
 def test_the_methods_knobs_are_parameters(enrolment, probes, fitted):
+    with pytest.raises(InputError, match=r"no parameter n_component\. .*n_components"):
+        make_authenticator("vubm", n_component=3)
     auth = make_authenticator("vubm", n_components=3, target_far=None)
     assert auth.get_params()["scorer__n_components"] == 3
     fit = (

@@ -70,6 +70,12 @@ def test_an_update_changes_one_template_alone(fitted, probes):
         auth.update(own.X[5:], ["nobody"] * 5)
 
 
+def test_an_update_with_another_persons_trials_is_pointed_out(fitted, enrolment):
+    auth = fitted("vubm")
+    with pytest.warns(EnrolmentWarning, match="added to sim02 pass as sim01"):
+        auth.update(1.01 * enrolment.X[:10, :, ::-1], ["sim02"] * 10)
+
+
 @background_models
 @pytest.mark.filterwarnings("ignore:Too few people")
 def test_nothing_remains_of_a_removed_founder(name, fitted, enrolment, joining, tmp_path):

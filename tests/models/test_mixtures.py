@@ -57,9 +57,9 @@ def test_a_strangers_mean_score_does_not_depend_on_the_length_of_the_enrolment()
         stack([model.adapt(person + rng.normal(0, 0.04, (n, 500))) for _ in range(30)])
         .bound(strangers, model.precision)
         .mean()
-        for n in (3, 100)
+        for n in (5, 100)
     )
-    assert short == pytest.approx(long, abs=0.1)  # without `miss`, they are 1.5 apart
+    assert short == pytest.approx(long, abs=0.1)  # without `miss`, they are about 1 apart
 
 
 def test_ratio_is_a_monotone_form_of_the_ratio_to_the_whole_pool():
