@@ -55,6 +55,8 @@ def check_commands() -> None:
     with Path("study/summary.csv").open(encoding="utf-8") as summary:
         assert tuple(row["model"] for row in csv.DictReader(summary)) == MODEL_NAMES
 
+    eegauth("inspect", "muse")  # the background that comes with the package
+
     # The notebook on IMFs also needs PyEMD and antropy.
     eegauth("notebooks", "--only=0,2", "--effort=low", "--out=handout")
     assert len(list(Path("handout").glob("0*.html"))) == 2

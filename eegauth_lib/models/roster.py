@@ -28,7 +28,7 @@ class Member(NamedTuple):
     samples: Samples
     template: Template
     is_founder: bool = False  # the background was fitted on their trials
-    #: The share of their own enrolment trials that pass, where a handicap is what stops the rest.
+    #: The share of their own enrolment trials that their handicap does not stop.
     passing: float = 1.0
 
 
