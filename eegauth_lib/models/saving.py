@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
 
 from ..constants import SAVED_MODELS, SHIPPED_BACKGROUNDS
 from ..errors import InputError
@@ -130,10 +129,8 @@ def _dump_background(background: Background) -> tuple[Header, Arrays]:
 
 def _restore_background(header: Header, arrays: Arrays) -> Background:
     model = make_authenticator(header["model"])
-    features = clone(model.features).set_params(**header["features"])
-    vars(features).update(
-        {k: a[()] for k, a in section(arrays, "features").items() if k[-1] == "_"}
-    )
+    features = model.features.set_params(**header["features"])
+    vars(features).update({k: a[()] for k, a in section(arrays, "features").items()})
     founders, newcomers = (
         Calibration(**each | {"tail": tuple(each["tail"])}) for each in header["calibrations"]
     )
@@ -166,9 +163,10 @@ def _dump_roster(roster: Roster) -> tuple[Header, Arrays]:
 
 def _restore_members(rows: list[list[Any]], arrays: Arrays) -> list[Member]:
     members, start = [], 0
+    enrolment, templates = section(arrays, "enrolment"), section(arrays, "templates")
     for at, (n_trials, in_pool, offset, is_founder, passing) in enumerate(rows):
-        samples = Samples(**section(arrays, "enrolment"))[start : start + n_trials]
-        mixture = Mixture(*(arrays[f"templates/{field}"][at] for field in Mixture._fields))
+        samples = Samples(**enrolment)[start : start + n_trials]
+        mixture = Mixture(**{field: stacked[at] for field, stacked in templates.items()})
         members.append(Member(samples, Template(mixture, in_pool, offset), is_founder, passing))
         start += n_trials
     return members

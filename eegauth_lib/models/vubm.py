@@ -130,10 +130,8 @@ class VariationalUBM(BaseEstimator):
 
     def from_arrays(self, arrays: dict[str, np.ndarray]) -> Self:
         self.centre_, self.axes_ = arrays["centre"], arrays["principal_axes"]
-        self.encoder_, self.pool_ = (
-            arrays["encoder"],
-            Mixture(*map(arrays.__getitem__, Mixture._fields)),
-        )
+        self.encoder_ = arrays["encoder"]
+        self.pool_ = Mixture(*(arrays[field] for field in Mixture._fields))
         return self
 
     def _check_parameters(self) -> None:
