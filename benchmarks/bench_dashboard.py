@@ -11,7 +11,8 @@ from pathlib import Path
 import psutil
 from playwright.sync_api import Browser, Page, sync_playwright
 
-from .dashboard_driver import DRAWN, as_study, serving, simulated_scores
+from tests.support.dashboard_driver import DRAWN, as_study, serving, simulated_scores
+
 from .table import Row
 
 MOVES = 15

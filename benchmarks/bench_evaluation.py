@@ -4,8 +4,8 @@ import tracemalloc
 from collections.abc import Iterator
 
 from eegauth_lib.evaluation import Bootstrap, impostor_matrix, per_person, summarise
+from tests.support.simulated_scores import Population
 
-from .simulated_scores import Population
 from .table import Row, best_seconds
 
 

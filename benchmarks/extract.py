@@ -7,11 +7,10 @@ import sys
 import tempfile
 from pathlib import Path
 
+from eegauth_lib._compute.parallel import Workers
 from eegauth_lib.datasets import SimulatedCohort
 from eegauth_lib.features import feature_matrix
-from eegauth_lib.parallel import Workers
-from eegauth_lib.preprocessing import open_cohort
-from eegauth_lib.study.extraction import extract
+from eegauth_lib.preprocessing import gather, open_cohort
 
 
 def physionet_like(n_people: int) -> SimulatedCohort:
@@ -21,7 +20,7 @@ def physionet_like(n_people: int) -> SimulatedCohort:
 def main(source: str) -> None:
     cohort = open_cohort(physionet_like(int(source)) if source.isdecimal() else source)
     with tempfile.TemporaryDirectory() as spools:
-        extract(cohort, {"entropy": feature_matrix}, Path(spools), Workers(), progress=False)
+        gather(cohort, {"entropy": feature_matrix}, False, Path(spools), Workers(progress=False))
 
 
 if __name__ == "__main__":

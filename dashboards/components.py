@@ -12,8 +12,8 @@ from bokeh.models import BoxZoomTool, ResetTool, SaveTool
 from bokeh.models.annotations.labels import Title
 from markupsafe import escape
 
+from eegauth_lib._io.spreadsheet import to_csv
 from eegauth_lib.plots import style
-from eegauth_lib.spreadsheet import to_csv
 
 from . import markup
 from .state import State, with_document

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from eegauth_lib import InputError, evaluation
+from eegauth_lib.evaluation.score_files import flip
 from eegauth_lib.plots import OperatingPoint
-from eegauth_lib.score_files import flip
 
 from .sources import Source
 

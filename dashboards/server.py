@@ -10,6 +10,9 @@ from typing import Any
 
 import panel as pn
 from bokeh.settings import settings
+from tornado.ioloop import IOLoop
+from tornado.web import RequestHandler
+from tornado.websocket import WebSocketHandler
 
 from eegauth_lib import InputError
 
@@ -35,15 +38,20 @@ def browser_tab(catalogue: Catalogue) -> pn.Template:
 
     # Browsers limit how often the address may change, so a moving threshold waits until it rests.
     state.param.watch(write_address, ["settled", *set(address.SETTINGS) - {"threshold"}])
-    pn.state.onload(_send_promptly)
     return pn.Template(PAGE, items={"dashboard": Dashboard(state)}, location=True)
 
 
-def _send_promptly() -> None:
-    """Bokeh writes a message in several small frames, which TCP would hold back for 40 ms."""
-    context: Any = pn.state.curdoc and pn.state.curdoc.session_context
-    for connection in context.session._subscribed_connections:
-        connection._socket.set_nodelay(True)
+def _send_promptly(handler: RequestHandler) -> None:
+    """Bokeh writes a message in several small frames, which TCP would hold back for 40 ms.
+
+    Tornado calls this once it has answered a request, and a websocket is open just after.
+    """
+
+    def without_delay() -> None:
+        if isinstance(handler, WebSocketHandler) and handler.ws_connection:
+            handler.set_nodelay(True)
+
+    IOLoop.current().call_later(0.01, without_delay)
 
 
 def allow_both_loopback_names() -> None:
@@ -69,6 +77,7 @@ def serve(
                     f"{name}:{candidate}" for name in ([host] if host else LOOPBACK_NAMES)
                 ],
                 title="eegauth",
+                log_function=_send_promptly,
             )
             break
         except OSError as error:

@@ -11,7 +11,7 @@ import pandas as pd
 import pyarrow as pa
 
 from eegauth_lib import InputError, Study, load_study
-from eegauth_lib.score_files import MAX_ROWS, read_scores
+from eegauth_lib.evaluation.score_files import MAX_ROWS, read_scores
 from eegauth_lib.study.folder import INFO, SCORES
 
 EXAMPLE = Path(str(files("eegauth_data") / "example"))

@@ -9,6 +9,9 @@ PROTOCOL_NAMES = ("strangers", "paper", "newcomers")
 #: The fewest usable trials from which a person is enrolled.
 MIN_ENROLMENT_TRIALS = 2
 
+#: The kind of feature that is the trials themselves.
+SIGNAL = "signal"
+
 #: The default band, in Hz.
 BAND = (1.0, 50.0)
 

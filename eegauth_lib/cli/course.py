@@ -6,9 +6,9 @@ import sys
 import time
 from pathlib import Path
 
+from .._io.files import refuse_data_folder
 from ..course.catalogue import EFFORTS, copy_course, course_notebooks
 from ..errors import InputError
-from ..files import refuse_data_folder
 
 EXIT_NOTEBOOK_FAILED = 1
 

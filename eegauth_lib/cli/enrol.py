@@ -7,9 +7,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from .._io.files import locked
 from ..constants import SAVED_MODELS
 from ..errors import InputError
-from ..files import locked
 from .fitting import enrolled_name, load_enrolment, path, refuse_other_kind, settings_of, tell
 from .source import add_background_argument, add_source_arguments
 
@@ -89,9 +89,9 @@ def _enrol(args: argparse.Namespace, out: Path) -> int:
         learn = auth.fit
     trials = load_enrolment(args, None if _is_in_place(args) else out, settings, args.person)
     if args.update:
-        names = [enrolled_name(auth, name) for name in trials.table["subject"]]
+        people = [enrolled_name(auth, name) for name in trials.table["subject"]]
     with warnings.catch_warnings(action="ignore"):  # `_save` tells the same notes
-        learn(trials, names if args.update else None)
+        learn(trials, people if args.update else None)
     with locked(out.resolve()):
         _destination(args)  # another command may have written it meanwhile
         counts = f"from {len(trials):,} trials; {len(trials.dropped):,} were unusable."

@@ -7,8 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from .._io.files import refuse_data_folder
 from ..errors import InputError
-from ..files import refuse_data_folder
 from .source import source_options
 
 
@@ -29,12 +29,13 @@ def load_enrolment(
         events = settings.events if args.events is None else cohort.preprocessing.events
         cohort = replace(cohort, preprocessing=replace(settings, events=events))
     if person:
-        if len(people := {recording.subject for recording in cohort.recordings}) > 1:
+        if len(cohort.people) > 1:
             raise InputError(
-                f"--person names one person, but {args.source} has {len(people)}. Choose one "
-                "with --subjects, or put one person's recordings in a folder of their own."
+                f"--person names one person, but {args.source} has {len(cohort.people)}. "
+                "Choose one with --subjects, or put one person's recordings in a folder of "
+                "their own."
             )
-        recordings = [replace(recording, subject=person) for recording in cohort.recordings]
+        recordings = [replace(recording, person=person) for recording in cohort.recordings]
         cohort = replace(cohort, recordings=recordings)
     source = Path(args.source).expanduser().resolve()
     files = {r.path.resolve() for r in cohort.recordings if isinstance(r, FileRecording)}
@@ -43,7 +44,7 @@ def load_enrolment(
         refuse_data_folder(out, folders, "Choose a place outside it for the new file.")
     refuse_identical_files(cohort.recordings)
     trials = load_trials(cohort)
-    if failed := sorted({r.subject for r in cohort.recordings} - set(trials.table["subject"])):
+    if failed := sorted(cohort.people - set(trials.table["subject"])):
         trials.notes.append(f"Failed to enrol, having no usable trial: {', '.join(failed)}.")
     tell(trials.notes)
     return trials

@@ -44,7 +44,7 @@ def register(subparsers: argparse._SubParsersAction) -> None:
 
 def inspect(args: argparse.Namespace) -> int:
     from ..datasets.formats import is_saved_model
-    from ..preprocessing import attempts, load_cohort, open_cohort, require_trials
+    from ..preprocessing import gather, open_cohort, require_trials
 
     file = Path(args.source).expanduser()
     if is_saved_model(file) or (args.source in SHIPPED_BACKGROUNDS and not file.exists()):
@@ -53,8 +53,8 @@ def inspect(args: argparse.Namespace) -> int:
         print("\n".join(describe(args.source if not file.exists() else file)))
         return 0
     cohort = open_cohort(args.source, **source_options(args))
-    trials = load_cohort(cohort, keep_signal=False)
-    table = attempts(trials.table, trials.dropped)
+    trials = gather(cohort, keep_signal=False)
+    table = trials.timeline()
     sections = [
         _overview(cohort, trials),
         _people(cohort, table),
@@ -76,7 +76,7 @@ def _overview(cohort: Cohort, trials: Trials) -> Iterator[str]:
     from ..datasets.ordering import some
 
     settings, kind = cohort.preprocessing, "simulated " * cohort.simulated
-    n_people = len({recording.subject for recording in cohort.recordings})
+    n_people = len(cohort.people)
     people = _count(n_people, f"{kind}person", f"{kind}people")
     yield field("Cohort", f"{people}, {_count(len(cohort.recordings), 'recording')}")
     channels = _count(len(settings.ch_names), "channel")
@@ -98,7 +98,7 @@ def _people(cohort: Cohort, table: pd.DataFrame) -> Iterator[str]:
     from ..datasets.ordering import some
     from ..evaluation import protocols
 
-    found = pd.DataFrame(cohort.recordings).groupby("subject", sort=False)
+    found = pd.DataFrame(cohort.recordings).groupby("person", sort=False)
     counts = table.groupby("subject")["usable"].agg(["sum", "size"])
     counts = counts.reindex(found.size().index, fill_value=0)
     people = pd.DataFrame(

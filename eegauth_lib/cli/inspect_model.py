@@ -7,13 +7,14 @@ from typing import Any
 import pandas as pd
 
 from ..datasets.ordering import some
-from ..models import Authenticator, Background
-from ..models.saving import read_saved
+from ..models import Authenticator, Background, load_authenticator, load_background
+from ..models.archive import kind_of
 from .text import field
 
 
 def describe(source: str | Path) -> Iterator[str]:
-    saved = read_saved(source, "authenticator", "background")
+    is_background = isinstance(source, str) or kind_of(source) == "background"  # or a shipped one
+    saved = load_background(source) if is_background else load_authenticator(source)
     if isinstance(saved, Background):
         yield field("Model", f"A background for {saved.model}, {saved.describe()}")
         yield from _credit(saved)

@@ -62,7 +62,7 @@ def run(args: argparse.Namespace) -> int:
     from ..evaluation import Costs
     from ..models import load_background
     from ..study import run_study
-    from ..study.report import summary_text
+    from ..study.report_tables import summary_text
 
     background = load_background(args.background) if args.background else None
     # A job queue's request to stop gets the same tidy end as Ctrl-C.
@@ -86,7 +86,7 @@ def run(args: argparse.Namespace) -> int:
         )
     finally:
         signal.signal(signal.SIGTERM, before)
-    print(summary_text(study))
+    print(summary_text(study.summary, study.info))
     print(f"\nRead {out / REPORT}, or explore: eegauth dashboard {shlex.quote(str(out))}")
     return 0
 

@@ -1,5 +1,3 @@
-from .experiments import score_folds as score_folds
-from .experiments import score_vubm as score_vubm
 from .lesson import Lesson as Lesson
 from .page import answer as answer
 from .page import say as say

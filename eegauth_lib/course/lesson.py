@@ -1,6 +1,5 @@
 """The set-up that every notebook shares: its four parameters, its plots and its recordings."""
 
-import tempfile
 from numbers import Integral
 from pathlib import Path
 from typing import Any, TypeVar
@@ -9,12 +8,10 @@ import mne
 import numpy as np
 
 from ..datasets import SimulatedCohort
+from ..datasets.channels import channel_indices
 from ..errors import InputError
-from ..files import scratch_folder
-from ..parallel import Workers
 from ..preprocessing import Cohort, Trials, load_trials, open_cohort
-from ..preprocessing.pipeline import channel_indices
-from ..study.extraction import Extractors, extract
+from ..preprocessing.loading import Extractors, gather
 from .catalogue import EFFORTS
 from .offline import load_plotting
 from .page import say, say_our_warnings
@@ -85,6 +82,4 @@ class Lesson:
 
     def features(self, trials: Trials, extractors: Extractors) -> dict[str, np.ndarray]:
         """Each `extractor(trials.X, trials.sfreq)` by name, through the cache that studies use."""
-        with scratch_folder(Path(tempfile.gettempdir()), hidden=False) as folder:
-            spools = extract(trials, extractors, folder, Workers(jobs=1), progress=False)
-            return {name: spool.read() for name, spool in spools.features.items()}
+        return gather(trials, extractors, keep_signal=False).features

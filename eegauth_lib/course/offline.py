@@ -19,6 +19,7 @@ def load_plotting() -> None:
     pn.config.safe_embed = True
     hv.extension("bokeh", inline=True, logo=False)
     hv.renderer("bokeh").param.update(widget_location="top_left", center=False, webgl=False)
+    # Panel has no public way to see a notebook's models. test_plots.py fails if this one goes.
     hooks = pn.viewable.Viewable._preprocessing_hooks
     if _inline_stylesheets not in hooks:
         hooks.append(_inline_stylesheets)

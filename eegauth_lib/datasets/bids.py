@@ -10,8 +10,8 @@ from pathlib import Path
 import mne
 import mne_bids
 
+from .._io.text_tables import read_text_table
 from ..errors import InputError
-from ..text_tables import read_text_table
 from .channels import locate_channels
 from .clocks import moment_in
 from .formats import keep_eeg, later_parts
@@ -98,7 +98,7 @@ def scan_bids(root: Path) -> list[FileRecording]:
     for path in (path for path in paths if path.fpath not in parts):
         by_person.setdefault(path.subject, []).append(
             BidsRecording(
-                subject=path.subject,
+                person=path.subject,
                 session=path.session or "1",
                 run=path.run or "",
                 task=path.task or "",

@@ -8,6 +8,9 @@ from functools import lru_cache
 import mne
 import numpy as np
 
+from ..errors import InputError
+from .ordering import some
+
 _ELECTRODE = re.compile(
     r"(Fp|AFp|AFF|AF|FFC|FFT|FCC|FTT|FC|FT|F|CCP|CPP|CP|C|TTP|TPP|TP|T|PPO|POO|PO|P|OI|O|I|N|A|M)"
     r"(z|\d{1,2}h?)",
@@ -108,6 +111,16 @@ def locate_channels(wanted: Sequence[str], present: Sequence[str]) -> list[int |
         return [exact[name] for name in wanted]
     by_key = {channel_key(name): position for name, position in exact.items()}
     return [exact.get(name, by_key.get(channel_key(name))) for name in wanted]
+
+
+def channel_indices(wanted: Sequence[str], present: Sequence[str], name: str) -> list[int]:
+    found = locate_channels(wanted, present)
+    if missing := [channel for channel, at in zip(wanted, found, strict=True) if at is None]:
+        raise InputError(
+            f"{name} has no channel {some(missing)}; it has {some(present, 16)}. "
+            "Use channels that every recording has, or with a saved model, its own headset."
+        )
+    return [at for at in found if at is not None]
 
 
 def standard_montage() -> "mne.channels.DigMontage":  # quoted, as mne.channels is slow to import

@@ -17,7 +17,7 @@ def in_clock_order(
     """Set each recording's `start`, and sort by it. One without a start keeps its place."""
     places: dict[str, list[int]] = {}
     for place, recording in enumerate(recordings):
-        places.setdefault(recording.subject, []).append(place)
+        places.setdefault(recording.person, []).append(place)
     ordered, moved = list(recordings), []
     for person, own in places.items():
         starts = _starts([recordings[place] for place in own], headers)

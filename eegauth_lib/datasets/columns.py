@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from .._io.text_tables import TextTable, column_key
 from ..errors import InputError
-from ..text_tables import TextTable, column_key
 from . import clocks, headsets, timebase
 from .channels import eeg_names, is_electrode, is_numbered_channel
 from .integrity import damaged

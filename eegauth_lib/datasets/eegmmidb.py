@@ -18,7 +18,7 @@ TASKS = (
 REST_TASKS = {1: "rest, eyes open", 2: "rest, eyes closed"}
 
 
-def subject_and_run(path: Path) -> tuple[str, int] | None:
+def person_and_run(path: Path) -> tuple[str, int] | None:
     """`S001R03.edf` gives ("S001", 3)."""
     match = _FILE_NAME.fullmatch(path.name)
     return (match[1].upper(), int(match[2])) if match else None
@@ -26,7 +26,7 @@ def subject_and_run(path: Path) -> tuple[str, int] | None:
 
 def name_tasks(raw: mne.io.BaseRaw, path: Path) -> None:
     """Replace T0, T1 and T2 with what they mean in this run."""
-    identity = subject_and_run(path)
+    identity = person_and_run(path)
     if identity is None:
         return
     meanings = {"T0": "rest"}

@@ -8,8 +8,8 @@ from pathlib import Path
 import mne
 import numpy as np
 
+from .._io.text_tables import HEAD_LINES, TextTable, column_key, read_text_table
 from ..errors import InputError
-from ..text_tables import HEAD_LINES, TextTable, column_key, read_text_table
 from . import timebase
 from .channels import stated_unit
 from .columns import NUMBER, Layout, find_layout, read_clock

@@ -22,9 +22,9 @@ _NOT_RAW = re.compile(
 
 def single_recording(path: Path, name: str | None = None) -> FileRecording:
     """A file on its own. Its name stands for the person, unless it is one of PhysioNet's."""
-    subject, run = eegmmidb.subject_and_run(path) or (_bare_name(path), 0)
+    person, run = eegmmidb.person_and_run(path) or (_bare_name(path), 0)
     return FileRecording(
-        subject=subject,
+        person=person,
         run=str(run or 1),
         task=eegmmidb.REST_TASKS.get(run, ""),
         name=name or path.name,
@@ -42,7 +42,7 @@ def scan_folder(folder: Path, one_person: bool = False) -> tuple[list[FileRecord
     physionet = [file for file in files if _in_physionet_layout(file, folder)]
     if physionet and all(f in physionet or f.suffix.lower() in TEXT_SUFFIXES for f in files):
         recordings = [single_recording(f, f.relative_to(folder).as_posix()) for f in physionet]
-        return sorted(recordings, key=lambda r: (r.subject, int(r.run))), []
+        return sorted(recordings, key=lambda r: (r.person, int(r.run))), []
 
     if one_person and files and all(file.parent == folder for file in files):
         own = folder.resolve()
@@ -72,7 +72,7 @@ def _recording_files(folder: Path) -> list[Path]:
 
 
 def _in_physionet_layout(file: Path, folder: Path) -> bool:
-    identity = eegmmidb.subject_and_run(file)
+    identity = eegmmidb.person_and_run(file)
     return identity is not None and (
         file.parent == folder or file.parent.name.upper() == identity[0]
     )
@@ -110,7 +110,7 @@ def _by_person(files: list[Path], folder: Path) -> list[FileRecording]:
         raise InputError(f"In the names of the folders in {folder}, {error}") from None
     recordings = [
         FileRecording(
-            subject=parts[file][0],
+            person=parts[file][0],
             session=dates[sessions[file]],
             run=runs[file],
             name="/".join(parts[file]),
@@ -118,7 +118,7 @@ def _by_person(files: list[Path], folder: Path) -> list[FileRecording]:
         )
         for file in files
     ]
-    return sorted(recordings, key=lambda r: [*map(time_key, (r.subject, r.session, _bare_path(r)))])
+    return sorted(recordings, key=lambda r: [*map(time_key, (r.person, r.session, _bare_path(r)))])
 
 
 def _bare_path(recording: FileRecording) -> str:

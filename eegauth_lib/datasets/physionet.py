@@ -51,17 +51,17 @@ def download_physionet(
     pooch.get_logger().setLevel("WARNING")  # it would print a line for each file, through the bar
     wanted = list(product(subjects, runs))
     with tqdm(wanted, "PhysioNet", unit="file", delay=1) as progress:
-        return [_fetch(subject, run, options) for subject, run in progress]
+        return [_fetch(person, run, options) for person, run in progress]
 
 
-def _fetch(subject: int, run: int, options: dict[str, object]) -> Path:
+def _fetch(person: int, run: int, options: dict[str, object]) -> Path:
     try:
-        (path,) = eegbci.load_data(subject, run, **options)
+        (path,) = eegbci.load_data(person, run, **options)
         if pooch.file_hash(path) != _checksums()[_name(path)]:  # MNE trusts any file that exists
-            (path,) = eegbci.load_data(subject, run, force_update=True, **options)
+            (path,) = eegbci.load_data(person, run, force_update=True, **options)
     except (OSError, ValueError) as error:  # pooch raises ValueError for a wrong checksum
         raise InputError(
-            f"Could not download S{subject:03}R{run:02}.edf from "
+            f"Could not download S{person:03}R{run:02}.edf from "
             f"{options.get('base_url', 'PhysioNet')}: {' '.join(str(error).split())[:400]}\n"
             "Check the connection and run this again; finished files are kept. To work offline, "
             "give the folder of a local copy (with S001/S001R03.edf and so on) instead of "

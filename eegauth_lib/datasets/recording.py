@@ -17,7 +17,7 @@ from .headers import Header, quick_header, raw_header
 class Recording(ABC):
     """Light and picklable, so that a worker can be sent one and read it there."""
 
-    subject: str
+    person: str
     session: str = "1"
     run: str = "1"
     task: str = ""
@@ -33,6 +33,11 @@ class Recording(ABC):
     @abstractmethod
     def header(self) -> Header:
         """Much cheaper than `read`."""
+
+    @property
+    def size(self) -> int:
+        """About how many bytes it would take as a file."""
+        return 40_000 * len(self.header().ch_names)
 
     def annotation_names(self) -> set[str]:
         return set(map(str, self.read().annotations.description))
@@ -61,6 +66,10 @@ class FileRecording(Recording):
     def header(self) -> Header:
         return quick_header(self.path) or raw_header(self.open(header_only=True), self.path)
 
+    @property
+    def size(self) -> int:
+        return sum(file.stat().st_size for file in self.files())
+
     @cached_property
     def checksum(self) -> str:
         digest = hashlib.sha256()
@@ -69,4 +78,24 @@ class FileRecording(Recording):
                 hashlib.file_digest(stream, lambda: digest)
         if self.sfreq or self.unit:
             digest.update(f"{self.sfreq} {self.unit}".encode())
+        return digest.hexdigest()
+
+
+@dataclass(frozen=True, kw_only=True)
+class RawRecording(Recording):
+    """One that is in memory already."""
+
+    raw: mne.io.BaseRaw
+
+    def read(self) -> mne.io.BaseRaw:
+        return self.raw
+
+    def header(self) -> Header:
+        return Header(tuple(self.raw.ch_names), self.raw.info["sfreq"])
+
+    @cached_property
+    def checksum(self) -> str:
+        digest = hashlib.sha256(self.raw.get_data().tobytes())
+        notes = [(a["onset"], a["duration"], a["description"]) for a in self.raw.annotations]
+        digest.update(repr((self.header(), notes)).encode())
         return digest.hexdigest()

@@ -60,10 +60,10 @@ class SimulatedCohort:
         digits = max(2, len(str(self.n_people)))
         return [
             SimulatedRecording(
-                subject=(subject := f"sim{person:0{digits}}"),
+                person=(label := f"sim{person:0{digits}}"),
                 session=str(day),
                 run=str(run),
-                name=f"{subject}_day{day}_run{run}",
+                name=f"{label}_day{day}_run{run}",
                 key=(self.seed, person, day, run),
                 n_channels=self.n_channels,
                 n_trials=self.n_trials,
@@ -83,7 +83,7 @@ class SimulatedCohort:
         for recording in self.recordings():
             file = f"{recording.name}.edf"
             recording.read().export(table.parent / file, verbose="error")
-            lines.append(f"{file},{recording.subject},{recording.session},{recording.run},yes")
+            lines.append(f"{file},{recording.person},{recording.session},{recording.run},yes")
         table.write_text("\n".join(lines) + "\n", encoding="utf-8")
         return table
 

@@ -45,12 +45,13 @@ def find_recordings(
         files, notes = _on_disk(Path(source).expanduser(), one_person)
         found = [replace(file, sfreq=sfreq, unit=unit) for file in files]
 
-    for label, choice in (("subject", subjects), ("session", sessions), ("run", runs)):
-        chosen = choose([getattr(recording, label) for recording in found], choice, label)
+    for label, choice in (("person", subjects), ("session", sessions), ("run", runs)):
+        column = "subject" if label == "person" else label
+        chosen = choose([getattr(recording, label) for recording in found], choice, column)
         found = [recording for recording in found if getattr(recording, label) in chosen]
     if max_people:
-        people = set(list(dict.fromkeys(recording.subject for recording in found))[:max_people])
-        found = [recording for recording in found if recording.subject in people]
+        people = set(list(dict.fromkeys(recording.person for recording in found))[:max_people])
+        found = [recording for recording in found if recording.person in people]
     return [replace(recording, position=at) for at, recording in enumerate(found)], notes
 
 

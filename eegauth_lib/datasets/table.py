@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pandas as pd
 
+from .._io.text_tables import MISSING, column_key, read_text_table
 from ..errors import InputError
-from ..text_tables import MISSING, column_key, read_text_table
 from .clocks import moment_in
 from .exports import looks_like_samples
 from .formats import later_parts
@@ -130,7 +130,7 @@ def _label_faults(rows: pd.DataFrame) -> Iterator[str]:
 def _in_order(rows: pd.DataFrame) -> list[FileRecording]:
     recordings = [
         FileRecording(
-            subject=row["subject"],
+            person=row["subject"],
             session=row.get("session") or "1",
             run=row.get("run", ""),
             task=row.get("task", ""),
@@ -144,7 +144,7 @@ def _in_order(rows: pd.DataFrame) -> list[FileRecording]:
     sessions = _ranks([recording.session for recording in recordings])
     runs = _ranks([recording.run or recording.name for recording in recordings])
     recordings.sort(
-        key=lambda r: (natural_key(r.subject), sessions[r.session], runs[r.run or r.name])
+        key=lambda r: (natural_key(r.person), sessions[r.session], runs[r.run or r.name])
     )
     return number_runs(recordings)
 
@@ -158,7 +158,7 @@ def number_runs(recordings: list[FileRecording]) -> list[FileRecording]:
     counts: Counter[tuple[str, str]] = Counter()
     numbered = []
     for recording in recordings:
-        sitting = recording.subject, recording.session
+        sitting = recording.person, recording.session
         counts[sitting] += 1
         numbered.append(replace(recording, run=recording.run or str(counts[sitting])))
     return numbered

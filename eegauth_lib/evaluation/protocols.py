@@ -1,7 +1,7 @@
 """The protocols, as splitters over a table of trials.
 
 The table has the columns subject, session, run, task and onset, in time order within each person.
-With a `usable` column, as `preprocessing.attempts` gives, an unusable trial may be a probe but is
+With a `usable` column, as `Trials.timeline` gives, an unusable trial may be a probe but is
 never trained on. A `recording` column tells apart files that share a run, and a `start`
 column gives their times by a real clock, which count for more than the sessions' labels.
 """

@@ -23,5 +23,5 @@ def kernel(function: Callable) -> Callable:
 
 
 def subroutine(function: Callable) -> Callable:
-    """Compile as part of a `kernel`. It allocates nothing, and so counts no references."""
-    return register_jitable(_nrt=False, **_OPTIONS)(function)
+    """Compile as part of a `kernel`."""
+    return register_jitable(**_OPTIONS)(function)

@@ -5,8 +5,8 @@ from itertools import pairwise
 
 import numpy as np
 
+from .._compute.threads import map_blocks
 from .short_time import TRIALS_AT_A_TIME, short_time_spectra
-from .threads import map_blocks
 
 SHRINKAGE = 1e-4
 CHANCE_COHERENCE = 0.42  # that noise hardly exceeds in one trial of 4 s, averaged over the bands

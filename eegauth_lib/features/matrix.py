@@ -3,12 +3,12 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .._compute.threads import run_in_threads
 from ..errors import InputError
 from .entropy import entropies
 from .imfs import first_imfs
 from .layout import FEATURE_NAMES, MICROVOLTS_PER_VOLT
 from .spectra import multitaper_band_power
-from .threads import run_in_threads
 
 # Enough that little time is spent holding the GIL, and few enough to stay in the processor's cache.
 BATCH_SAMPLES = 20_480

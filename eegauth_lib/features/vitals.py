@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from .._compute.threads import map_blocks
 from .short_time import TRIALS_AT_A_TIME, short_time_spectra
-from .threads import map_blocks
 from .whiteness import chance_if_white
 
 AMPLITUDE, COLOUR, BREADTH, INDEPENDENCE = range(4)

@@ -1,10 +1,10 @@
 from .authenticator import Authenticator as Authenticator
 from .authenticator import EnrolmentWarning as EnrolmentWarning
+from .authenticator_file import load_authenticator as load_authenticator
 from .background import Background as Background
+from .background_file import load_background as load_background
 from .catalogue import as_authenticator as as_authenticator
 from .catalogue import fit_background as fit_background
-from .catalogue import load_authenticator as load_authenticator
-from .catalogue import load_background as load_background
 from .catalogue import make_authenticator as make_authenticator
 from .decisions import Decision as Decision
 from .divergence import full_gaussian_kl as full_gaussian_kl

@@ -11,9 +11,9 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from .._io.files import atomic_file, locked, scratch_folder, writing
 from ..datasets.formats import RECORDING_SUFFIXES
 from ..errors import InputError
-from ..files import atomic_file, locked, scratch_folder, writing
 
 FORMAT = 3
 
@@ -61,10 +61,9 @@ def _checksum(path: Path) -> bytes:
 
 
 def read_archive(
-    path: Path, restorers: dict[str, Callable[[Header, Arrays], T]]
+    path: Path, wanted: str, restore: Callable[[Header, Arrays], T]
 ) -> tuple[T, bytes]:
-    """What the restorer for the file's kind makes of it, and the file's checksum."""
-    wanted = " or ".join(restorers)
+    """What `restore` makes of a file of the `wanted` kind, and the file's checksum."""
     with path.open("rb") as file:
         if path.name.lower().endswith(RECORDING_SUFFIXES) and not zipfile.is_zipfile(path):
             raise InputError(f"{path} is a recording, not a saved {wanted}.")
@@ -76,9 +75,9 @@ def read_archive(
                     f"{path} has format {header['format']}, from a newer eegauth. Upgrade to "
                     "open it."
                 )
-            if (kind := header.get("kind", "authenticator")) not in restorers:
+            if (kind := header.get("kind", "authenticator")) != wanted:
                 raise InputError(f"{path} is a saved {kind}, not a saved {wanted}.")
-            restored = restorers[kind](header, arrays)
+            restored = restore(header, arrays)
             file.seek(0)
             return restored, hashlib.file_digest(file, "sha256").digest()
         except InputError:

@@ -1,7 +1,7 @@
 """One authenticator around any feature step and scorer: enrolment, scores and decisions."""
 
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -19,6 +19,7 @@ from ..features.vitals import vital_signs
 from ..preprocessing import Preprocessing, Trials
 from . import inputs
 from .background import Background
+from .background_file import load_background
 from .calibration import Calibration, too_few_people
 from .copies import Fingerprints, fingerprints_of
 from .decisions import Decision, decide
@@ -26,12 +27,11 @@ from .founding import found, found_again, train_background
 from .gate import fit_gate
 from .roster import Roster, by_person
 from .samples import Samples, enrollable
+from .saving import write_authenticator
 from .steps import Extractor, Features
 from .vubm import VariationalUBM
 
-Extracted = Mapping[str, np.ndarray]
-
-PROBES_AT_A_TIME = 1024
+PROBES_AT_A_TIME = 256
 
 
 class EnrolmentWarning(UserWarning):
@@ -87,46 +87,64 @@ class Authenticator(BaseEstimator):
         known = self.get_params()
         short = {k for k in parameters if k not in known and f"scorer__{k}" in known}
         if unknown := [k for k in parameters.keys() - known.keys() - short if "__" not in k]:
-            names = dict.fromkeys(k.removeprefix("scorer__") for k in known)
+            choices = dict.fromkeys(k.removeprefix("scorer__") for k in known)
             raise InputError(
-                f"There is no parameter {some(unknown)}. Choose from {some(names, 30)}."
+                f"There is no parameter {some(unknown)}. Choose from {some(choices, 30)}."
             )
         return super().set_params(
             **{f"scorer__{k}" if k in short else k: v for k, v in parameters.items()}
         )
 
-    def fit(self, X: np.ndarray | Trials, y: Any = None, groups: Any = None) -> Self:
+    def fit(
+        self,
+        X: np.ndarray | Trials,
+        y: Any = None,
+        groups: Any = None,
+        *,
+        strict: bool = True,
+        joinable: bool = True,
+    ) -> Self:
         """Enrol everyone in `y`; `groups` names the runs. `Trials` bring both, and their channel
-        names and preprocessing are remembered."""
+        names and preprocessing are remembered.
+
+        Without `strict`, people who cannot enrol are left out, and only `notes_` says so. If
+        nobody will enrol later, ``joinable=False`` saves the rehearsal of newcomers.
+        """
+        if self.target_far is not None and not 0 < self.target_far < 1:
+            raise InputError(f"target_far={self.target_far} must be a fraction between 0 and 1.")
         given = self._given_background()
         setup = inputs.setup_of(X, self.sfreq, given.setup if given else None)
-        signal = setup.signal(X)
-        labels = inputs.checked_labels(X, y, groups, len(signal))
-        fingerprints = fingerprints_of(X, signal, labels.names) if isinstance(X, Trials) else None
-        self.fit_features(self._extract(signal, setup.sfreq), *labels)
+        samples, people, fingerprints = self._read(X, y, groups, setup)
+        if given:
+            threshold = given.rehearsal.newcomers.threshold(self.target_far)
+            self._join(Roster(given, threshold, 0, {}), samples, people, strict)
+        else:
+            self._found(samples, people, strict, joinable)
         self.setup_, self.fingerprints_ = setup, fingerprints
         self.simulated_ = isinstance(X, Trials) and X.simulated
         self.simulated_ |= self.background_.origin.simulated
-        self.sources_ = inputs.sources(X, labels.names)
-        return self._warn_of_notes()
+        self.sources_ = inputs.sources(X, people)
+        return self._warn_of_notes(strict)
 
-    def enrol(self, X: np.ndarray | Trials, y: Any = None, groups: Any = None) -> Self:
+    def enrol(
+        self, X: np.ndarray | Trials, y: Any = None, groups: Any = None, *, strict: bool = True
+    ) -> Self:
         """Add new people. Nobody else's scores change, and nor does the threshold."""
-        return self._add(X, y, groups, are_new=True)
+        return self._add(X, y, groups, True, strict)._warn_of_notes(strict)
 
     def update(self, X: np.ndarray | Trials, y: Any = None, groups: Any = None) -> Self:
         """Add further recordings, of a later day above all, to enrolled people's templates."""
-        return self._add(X, y, groups, are_new=False)
+        return self._add(X, y, groups, are_new=False, strict=True)._warn_of_notes()
 
     def remove(self, person: Any) -> Self:
         """Delete all that is kept of a person. For a founder, the background is fitted anew."""
-        roster, names = self.require_roster(), self.classes_[self.columns(person)].tolist()
-        rest = roster.without(names)
-        if any(roster.members[name].is_founder for name in names):
+        roster, people = self.require_roster(), self.classes_[self.columns(person)].tolist()
+        rest = roster.without(people)
+        if any(roster.members[name].is_founder for name in people):
             rest = found_again(self, rest, [k for k, v in rest.members.items() if v.is_founder])
         self.adopt(rest)
-        self.fingerprints_ = self.fingerprints_ and self.fingerprints_.without(names)
-        self.sources_ = {k: v for k, v in self.sources_.items() if k not in names}
+        self.fingerprints_ = self.fingerprints_ and self.fingerprints_.without(people)
+        self.sources_ = {k: v for k, v in self.sources_.items() if k not in people}
         return self._warn_of_notes()
 
     def refit(self) -> Self:
@@ -139,9 +157,11 @@ class Authenticator(BaseEstimator):
     def decision_function(self, X: np.ndarray | Trials) -> np.ndarray:
         """``(n_trials, n_people)`` scores, in the order of `classes_`. Higher is more alike."""
         signal = self._probe_signal(X)
-        blocks = (signal[at:][:PROBES_AT_A_TIME] for at in range(0, len(signal), PROBES_AT_A_TIME))
-        scores = [self.score_features(self._extract(block, self.sfreq_)) for block in blocks]
-        return np.concatenate([np.empty((0, len(self.classes_))), *scores])
+        scores = np.empty((len(signal), len(self.classes_)))
+        for start in range(0, len(signal), PROBES_AT_A_TIME):
+            rows = slice(start, start + PROBES_AT_A_TIME)
+            scores[rows] = self._score(*self._features(X, signal, self.sfreq_, rows))
+        return scores
 
     def claim_scores(self, X: np.ndarray | Trials, claims: Any) -> np.ndarray:
         """Each trial's score as the person it claims to be. One name may stand for all trials."""
@@ -187,8 +207,6 @@ class Authenticator(BaseEstimator):
 
         It refuses to undo an edit that was made to the file since this was loaded or saved.
         """
-        from .saving import write_authenticator
-
         check_is_fitted(self, "setup_")
         write_authenticator(self, Path(path))
 
@@ -214,60 +232,48 @@ class Authenticator(BaseEstimator):
         rehearsal = self.background_.rehearsal
         return rehearsal.newcomers if self.background_.setup else rehearsal.founders
 
-    # Studies extract features once for all folds and models, and so enter below.
-
     @property
     def extractors(self) -> dict[str, Extractor]:
         """By name, the functions of ``(X, sfreq)`` that this model needs. None of them learns."""
         return {"vitals": vital_signs, self.features.kind: self.features.extractor}
 
-    def fit_features(
-        self,
-        features: Extracted,
-        y: Any,
-        groups: Any = None,
-        days: Any = None,
-        *,
-        everyone: bool = True,
-        joinable: bool = True,
-    ) -> Self:
-        """Without `everyone`, people who cannot enrol get a note, not an error. If nobody will
-        enrol later, ``joinable=False`` saves the rehearsal of newcomers."""
-        if self.target_far is not None and not 0 < self.target_far < 1:
-            raise InputError(f"target_far={self.target_far} must be a fraction between 0 and 1.")
-        samples, names = self._samples(features, y, groups, days)
-        if given := self._given_background():
-            threshold = given.rehearsal.newcomers.threshold(self.target_far)
-            return self._join(Roster(given, threshold, 0, {}), samples, names, everyone)
+    def _features(
+        self, X: np.ndarray | Trials, signal: np.ndarray, sfreq: float, rows: slice = slice(None)
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Vital signs and the feature step's values. A study's trials bring them ready."""
+        ready = X.features if isinstance(X, Trials) else {}
+        vitals, values = (
+            np.asarray(ready[name][rows] if name in ready else extract(signal[rows], sfreq))
+            for name, extract in self.extractors.items()
+        )
+        return vitals, values
+
+    def _read(
+        self, X: np.ndarray | Trials, y: Any, groups: Any, setup: inputs.Setup
+    ) -> tuple[Samples, np.ndarray, Fingerprints | None]:
+        """All that enrolment takes from trials. A study has looked for copies among its own."""
+        signal, fingerprints = setup.signal(X), None
+        people, runs, days = inputs.checked_labels(X, y, groups, len(signal))
+        if isinstance(X, Trials) and setup.preprocessing and not X.features:
+            fingerprints = fingerprints_of(X, signal, people)
+        return Samples(*self._features(X, signal, setup.sfreq), runs, days), people, fingerprints
+
+    def _found(self, samples: Samples, people: np.ndarray, strict: bool, joinable: bool) -> None:
         gate = fit_gate(samples.vitals)
-        samples, names, notes = enrollable(samples, names, gate(samples.vitals), everyone, 2)
+        samples, people, notes = enrollable(samples, people, gate(samples.vitals), strict, 2)
         if self.can_enrol:
-            return self.adopt(found(self, samples, names, joinable), notes)
-        self.background_, self.classes_ = train_background(self, samples, names), np.unique(names)
+            self.adopt(found(self, samples, people, joinable), notes)
+            return
+        self.background_, self.classes_ = train_background(self, samples, people), np.unique(people)
         self.threshold_ = self.calibration_.threshold(self.target_far)
         self.notes_ = notes + too_few_people(len(self.classes_), self.target_far)
         self.roster_ = self.recording_threshold_ = None
-        return self
 
-    def enrol_features(
-        self,
-        features: Extracted,
-        y: Any,
-        groups: Any = None,
-        days: Any = None,
-        *,
-        everyone: bool = True,
-    ) -> Self:
-        return self._join(
-            self.require_roster(), *self._samples(features, y, groups, days), everyone
-        )
-
-    def score_features(self, features: Extracted) -> np.ndarray:
+    def _score(self, vitals: np.ndarray, values: np.ndarray) -> np.ndarray:
         background = self.background_
-        somebody = background.gate(features["vitals"])
+        somebody = background.gate(vitals)
         scores = np.full((len(somebody), len(self.classes_)), FLOOR_SCORE)
         if somebody.any() and scores.size:
-            values = features[self.features.kind]
             values = values if somebody.all() else values[somebody]
             scores[somebody] = (
                 self.roster_.scores(values)
@@ -276,34 +282,31 @@ class Authenticator(BaseEstimator):
             )
         return np.where(np.isfinite(scores), scores, FLOOR_SCORE)
 
-    def _add(self, X: np.ndarray | Trials, y: Any, groups: Any, are_new: bool) -> Self:
-        roster, signal = self.require_roster(), self._probe_signal(X)
-        labels = inputs.checked_labels(X, y, groups, len(signal))
+    def _add(
+        self, X: np.ndarray | Trials, y: Any, groups: Any, are_new: bool, strict: bool
+    ) -> Self:
+        roster = self.require_roster()
+        samples, people, new = self._read(X, y, groups, self.setup_)
         if are_new:
-            inputs.refuse_taken_names(labels.names, self.classes_)
-        else:
-            self.columns(labels.names)
-        features, new = self._extract(signal, self.sfreq_), None
-        if isinstance(X, Trials) and self.preprocessing_:
-            new = fingerprints_of(X, signal, labels.names)
-        if owners := self._owners(new, features["vitals"]):
+            inputs.refuse_taken_names(people, self.classes_)
+        doubts = [] if are_new else self._mix_ups(samples, people)
+        if owners := self._owners(new, samples.vitals):
             raise InputError(
                 f"These trials are already enrolled as {', '.join(sorted(owners))}. "
                 f"Give {'the new person’s own' if are_new else 'new'} recordings."
             )
-        doubts = [] if are_new else self._mix_ups(features, labels.names)
-        self._join(roster, *self._samples(features, *labels), everyone=True)
+        self._join(roster, samples, people, strict)
         self.notes_ += doubts
         known = self.fingerprints_
         self.fingerprints_ = known + new if known and new else known or new
         self.simulated_ |= isinstance(X, Trials) and X.simulated
-        self.sources_ = inputs.sources(X, labels.names, self.sources_)
-        return self._warn_of_notes()
+        self.sources_ = inputs.sources(X, people, self.sources_)
+        return self
 
-    def _mix_ups(self, features: Extracted, names: np.ndarray) -> list[str]:
+    def _mix_ups(self, samples: Samples, people: np.ndarray) -> list[str]:
         """A later day often fails as its owner, but seldom passes as somebody else."""
-        passed, claims = self.score_features(features) >= self.threshold_, self.columns(names)
-        notes = []
+        claims, notes = self.columns(people), []
+        passed = self._score(samples.vitals, samples.values) >= self.threshold_
         for claim in np.unique(claims):
             shares = passed[claims == claim].mean(axis=0)
             if shares[claim] <= 0.5 < shares.max():
@@ -314,12 +317,12 @@ class Authenticator(BaseEstimator):
                 )
         return notes
 
-    def _join(self, roster: Roster, samples: Samples, names: np.ndarray, everyone: bool) -> Self:
+    def _join(self, roster: Roster, samples: Samples, people: np.ndarray, strict: bool) -> Self:
         like_eeg = roster.background.gate(samples.vitals)
-        samples, names, notes = enrollable(samples, names, like_eeg, everyone, 0)
-        joining = by_person(samples, names)
+        samples, people, notes = enrollable(samples, people, like_eeg, strict, 0)
+        joining = by_person(samples, people)
         roster = roster.joined_by(joining)
-        if everyone:
+        if strict:
             roster.refuse_if_foreign(joining)
         return self.adopt(roster, notes)
 
@@ -332,8 +335,6 @@ class Authenticator(BaseEstimator):
         return self
 
     def _given_background(self) -> Background | None:
-        from .catalogue import load_background
-
         if self.background is None:
             return None
         background = load_background(self.background)
@@ -349,37 +350,27 @@ class Authenticator(BaseEstimator):
             raise InputError(f"A {self.name} cannot add or remove people. Enrol everyone afresh.")
         return self.roster_
 
-    def _samples(
-        self, features: Extracted, y: Any, groups: Any, days: Any
-    ) -> tuple[Samples, np.ndarray]:
-        names, runs, none = inputs.checked_labels(None, y, groups, len(features["vitals"]))
-        days = none if days is None else np.asarray(days)
-        return Samples(features["vitals"], features[self.features.kind], runs, days), names
-
     def _owners(self, fingerprints: Fingerprints | None, vitals: np.ndarray) -> set[str]:
         owners = self.roster_.with_these_vitals(vitals) if self.roster_ else set()
         if self.fingerprints_ and fingerprints:
             owners |= self.fingerprints_.owners(fingerprints)
         return owners
 
-    def _warn_of_notes(self) -> Self:
-        for note in self.notes_:
+    def _warn_of_notes(self, aloud: bool = True) -> Self:
+        for note in self.notes_ if aloud else ():
             warnings.warn(note, EnrolmentWarning, stacklevel=3)
         return self
-
-    def _extract(self, signal: np.ndarray, sfreq: float) -> Extracted:
-        return {name: extract(signal, sfreq) for name, extract in self.extractors.items()}
 
     def _probe_signal(self, X: np.ndarray | Trials) -> np.ndarray:
         check_is_fitted(self, "setup_")
         return self.setup_.signal(X)
 
-    def columns(self, names: Any) -> np.ndarray:
+    def columns(self, people: Any) -> np.ndarray:
         """These people's places in `classes_`."""
         check_is_fitted(self, "classes_")
         column = {person: at for at, person in enumerate(self.classes_.tolist())}
         try:
-            return np.array([column[name] for name in inputs.plain_labels(names)], int)
+            return np.array([column[name] for name in inputs.plain_labels(people)], int)
         except KeyError as unknown:
             shown = some(map(repr, column), 20) if column else "none"
             raise InputError(f"{unknown} is not enrolled. The enrolled are {shown}.") from None

@@ -12,6 +12,7 @@ from .copies import Fingerprints
 from .gate import Gate
 from .inputs import Setup
 from .rehearsal import Rehearsal
+from .saving import write_background
 from .templates import Template, guarded, level_basis, place_in_pool
 
 
@@ -54,8 +55,6 @@ class Background:
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write one file, atomically, that only its owner can read."""
-        from .saving import write_background
-
         write_background(self, Path(path))
 
     def for_sharing(self, credit: str = "") -> Self:

@@ -20,7 +20,7 @@ def refuse_identical_files(recordings: Iterable[Recording]) -> None:
     """The quick check, before any signal is read."""
     names: dict[str, list[str]] = {}
     for recording in recordings:
-        names.setdefault(recording.checksum, []).append(f"{recording.name} ({recording.subject})")
+        names.setdefault(recording.checksum, []).append(f"{recording.name} ({recording.person})")
     if copies := [" and ".join(same) for same in names.values() if len(same) > 1]:
         raise InputError(f"These recordings are identical duplicates: {some(copies)}. {ADVICE}")
 
@@ -92,14 +92,14 @@ class Fingerprints:
 
 
 def fingerprints_of(
-    trials: Trials, signal: np.ndarray, names: np.ndarray | None = None
+    trials: Trials, signal: np.ndarray, people: np.ndarray | None = None
 ) -> Fingerprints:
-    """With `names` they are an enrolment, which is refused if it holds any signal twice."""
+    """With `people` they are an enrolment, which is refused if it holds any signal twice."""
     marks = landmarks(signal, trials.sfreq, trials.preprocessing.band)
-    if names is None:
+    if people is None:
         return Fingerprints.of(marks, [""] * len(marks), trials.table)
-    refuse_repeats(marks, trials.table.assign(subject=_as_text(names)))
-    return Fingerprints.of(marks, names, trials.table)
+    refuse_repeats(marks, trials.table.assign(subject=_as_text(people)))
+    return Fingerprints.of(marks, people, trials.table)
 
 
 def _as_text(people: Any) -> np.ndarray:

@@ -32,19 +32,56 @@ class Setup(NamedTuple):
     def signal(self, X: np.ndarray | Trials) -> np.ndarray:
         """The checked signal of trials that were made in this way, in this order of channels."""
         if isinstance(X, Trials):
-            X = _aligned_signal(X, self.sfreq, self.preprocessing)
+            order = self.channel_order(X.preprocessing)
+            is_in_order = order == list(range(len(X.ch_names)))
+            if X.features and is_in_order:
+                return X.X  # on disk or absent, and checked by the study that computed them
+            X = X.X if is_in_order else X.X[:, order]
         signal = checked_signal(X)
-        if signal.shape[1:] != self.trial_shape:
+        self.check_shape(signal.shape[1:])
+        return signal
+
+    def check_shape(self, shape: tuple[int, ...]) -> None:
+        if shape != self.trial_shape:
             raise InputError(
                 "These trials have {} channels and {} samples, but the model was fitted on {} "
                 "channels and {} samples at {:g} Hz. Use the same channels, sampling rate and "
-                "trial length.".format(*signal.shape[1:], *self.trial_shape, self.sfreq)
+                "trial length.".format(*shape, *self.trial_shape, self.sfreq)
             )
-        return signal
+
+    def channel_order(self, own: Preprocessing) -> list[int]:
+        """Where trials that `own` made have our channels. Any other difference is refused."""
+        if own.sfreq != self.sfreq:
+            raise InputError(
+                f"These trials are at {own.sfreq:g} Hz, but the model's sampling rate is "
+                f"{self.sfreq:g} Hz. Load them with resample={self.sfreq:g}."
+            )
+        if (enrolled := self.preprocessing) is None:
+            return list(range(len(own.ch_names)))
+        for setting in ("band", "remove_mains"):
+            if getattr(own, setting) != getattr(enrolled, setting):
+                raise InputError(
+                    "These trials were filtered unlike those that the model was fitted on. "
+                    f"Load them with {setting}={getattr(enrolled, setting)}."
+                )
+        if enrolled.band != BAND and enrolled.gentle_filter != own.gentle_filter:
+            raise InputError(
+                "This authenticator was saved by release 0.1, whose filter let in much of what "
+                "lies outside its band. Enrol again, or cut probes with file_trials(path, "
+                "auth.preprocessing_)."
+            )
+        places = locate_channels(enrolled.ch_names, own.ch_names)
+        if None in places:
+            missing = [c for c, at in zip(enrolled.ch_names, places, strict=True) if at is None]
+            raise InputError(
+                f"These trials lack the model's channels {', '.join(missing)}. "
+                "Record with the same headset."
+            )
+        return [at for at in places if at is not None]
 
 
 class Labels(NamedTuple):
-    names: np.ndarray
+    people: np.ndarray
     runs: np.ndarray
     days: np.ndarray
 
@@ -52,6 +89,8 @@ class Labels(NamedTuple):
 def setup_of(X: np.ndarray | Trials, sfreq: float | None, background: Setup | None) -> Setup:
     """That of the background, or else of these trials."""
     own = X.preprocessing if isinstance(X, Trials) else None
+    if background is None and own and isinstance(X, Trials) and X.features:
+        return Setup(own.sfreq, (len(own.ch_names), own.n_times), own)
     if background is None:
         shape = checked_signal(X.X[:1] if isinstance(X, Trials) else X).shape[1:]
         return Setup(
@@ -119,8 +158,8 @@ def checked_labels(source: Any, y: Any, groups: Any, n_trials: int) -> Labels:
         raise InputError(
             f"y, and groups if given, must have one label for each of the {n_trials} trials."
         )
-    names = plain_labels(y)
-    if not n_trials or pd.isna(names).any():
+    people = plain_labels(y)
+    if not n_trials or pd.isna(people).any():
         raise InputError("Enrolment needs trials, and a person's name for each of them.")
     if groups is not None and pd.isna(np.asarray(groups)).any():
         raise InputError("Some trials have no run in groups. Name every trial's run, or none.")
@@ -128,12 +167,12 @@ def checked_labels(source: Any, y: Any, groups: Any, n_trials: int) -> Labels:
     if groups is not None:
         runs = pd.factorize(np.asarray(groups))[0]
     if isinstance(source, Trials):
-        days = day_numbers(source.table.assign(subject=pd.factorize(np.array(names))[0]))
-    return Labels(np.array(names), runs, days)
+        days = day_numbers(source.table.assign(subject=pd.factorize(np.array(people))[0]))
+    return Labels(np.array(people), runs, days)
 
 
-def refuse_taken_names(names: np.ndarray, enrolled: np.ndarray) -> None:
-    new, old = set(names.tolist()), set(enrolled.tolist())
+def refuse_taken_names(people: np.ndarray, enrolled: np.ndarray) -> None:
+    new, old = set(people.tolist()), set(enrolled.tolist())
     try:
         sorted(new | old)
     except TypeError:
@@ -146,39 +185,10 @@ def refuse_taken_names(names: np.ndarray, enrolled: np.ndarray) -> None:
         )
 
 
-def sources(X: np.ndarray | Trials, names: np.ndarray, before: Sources | None = None) -> Sources:
-    recordings = X.table["recording"].astype(str) if isinstance(X, Trials) else [""] * len(names)
+def sources(X: np.ndarray | Trials, people: np.ndarray, before: Sources | None = None) -> Sources:
+    recordings = X.table["recording"].astype(str) if isinstance(X, Trials) else [""] * len(people)
     found = dict(before or {})
-    for (name, recording), n in Counter(zip(names.tolist(), recordings, strict=True)).items():
+    for (name, recording), n in Counter(zip(people.tolist(), recordings, strict=True)).items():
         own = found.get(name, {})
         found[name] = own | {recording: own.get(recording, 0) + n}
     return found
-
-
-def _aligned_signal(trials: Trials, sfreq: float, enrolled: Preprocessing | None) -> np.ndarray:
-    if trials.sfreq != sfreq:
-        raise InputError(
-            f"These trials are at {trials.sfreq:g} Hz, but the model's sampling rate is "
-            f"{sfreq:g} Hz. Load them with resample={sfreq:g}."
-        )
-    if enrolled is None:
-        return trials.X
-    for setting in ("band", "remove_mains"):
-        if getattr(trials.preprocessing, setting) != getattr(enrolled, setting):
-            raise InputError(
-                "These trials were filtered unlike those that the model was fitted on. "
-                f"Load them with {setting}={getattr(enrolled, setting)}."
-            )
-    if enrolled.band != BAND and enrolled.gentle_filter != trials.preprocessing.gentle_filter:
-        raise InputError(
-            "This authenticator was saved by release 0.1, whose filter let in much of what lies "
-            "outside its band. Enrol again, or cut probes with file_trials(path, "
-            "auth.preprocessing_)."
-        )
-    order = locate_channels(enrolled.ch_names, trials.ch_names)
-    if missing := [name for name, at in zip(enrolled.ch_names, order, strict=True) if at is None]:
-        raise InputError(
-            f"These trials lack the model's channels {', '.join(missing)}. "
-            "Record with the same headset."
-        )
-    return trials.X if order == list(range(len(trials.ch_names))) else trials.X[:, np.array(order)]

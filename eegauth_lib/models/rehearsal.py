@@ -41,7 +41,7 @@ class _Attempts(NamedTuple):
 def rehearse(
     train: Trainer,
     vectors: np.ndarray,
-    people: np.ndarray,
+    codes: np.ndarray,
     samples: Samples,
     seed: int,
     level_axes: np.ndarray | None,
@@ -55,42 +55,42 @@ def rehearse(
     """
     rng, runs, days = np.random.default_rng(seed), samples.runs, samples.days
     if level_axes is not None:
-        rows = np.flatnonzero(rng.permutation(people.max() + 1)[people] < MOST_PEOPLE)
+        rows = np.flatnonzero(rng.permutation(codes.max() + 1)[codes] < MOST_PEOPLE)
         vectors, level_axes = np.split(_own_span(np.r_[vectors[rows], level_axes]), [len(rows)])
         runs, days = runs[rows], days[rows]
-        people = np.unique_inverse(people[rows]).inverse_indices
-    n_people, (later, is_later_day) = people.max() + 1, later_trials(people, runs, days)
+        codes = np.unique_inverse(codes[rows]).inverse_indices
+    n_people, (later, is_later_day) = codes.max() + 1, later_trials(codes, runs, days)
 
     def keep_back(out: np.ndarray) -> tuple[Any, np.ndarray, np.ndarray]:
-        return train(vectors[~out], people[~out]), np.flatnonzero(out), np.unique(people[~out])
+        return train(vectors[~out], codes[~out]), np.flatnonzero(out), np.unique(codes[~out])
 
     scorer, test, claims = keep_back(later)
-    own = people[test, None] == claims
+    own = codes[test, None] == claims
     founders = [_kept(scorer.decision_function(vectors[test]), test, claims, own)]
     if n_people == 2:  # nobody can be a stranger, so see how high and low any score can go
-        scorer, everyone = train(vectors, people), np.arange(len(people))
+        scorer, everyone = train(vectors, codes), np.arange(len(codes))
         founders.append(_kept(scorer.decision_function(vectors), everyone, claims, True))
     newcomers, distances = [], []
     for_founders, for_newcomers = _groups(n_people, level_axes is not None, rng)
     for strangers in dict.fromkeys(for_founders + for_newcomers * (height is not None)):
-        scorer, test, claims = keep_back(np.isin(people, strangers))
+        scorer, test, claims = keep_back(np.isin(codes, strangers))
         if strangers in for_founders:
             founders.append(_kept(scorer.decision_function(vectors[test]), test, claims, True))
         if level_axes is not None and height is not None:
-            own = people[test, None] == strangers
+            own = codes[test, None] == strangers
             scores, far = _join(scorer, vectors[test], own & ~later[test, None], level_axes)
             scores += pool_height(scorer) - height
             wanted = ~own | later[test, None]
             newcomers.append(_kept(scores, test, np.array(strangers), wanted))
             distances.append(far[np.nonzero(wanted)[1]])
 
-    calibration = _calibrate(_joined(founders), len(for_founders), people, is_later_day)
+    calibration = _calibrate(_joined(founders), len(for_founders), codes, is_later_day)
     if not newcomers:
         return Rehearsal(calibration, calibration, Distance(0.0, 0.0))
     attempts, each = _joined(newcomers), np.concatenate(distances)
     usual = Distance(*np.quantile(each, USUAL_SHARE, axis=0).tolist())
     attempts = attempts._replace(score=attempts.score - handicap(scorer, each[:, 0], usual))
-    for_joining = _calibrate(attempts, len(for_newcomers), people, is_later_day)
+    for_joining = _calibrate(attempts, len(for_newcomers), codes, is_later_day)
     return Rehearsal(calibration, for_joining, usual)
 
 
@@ -104,15 +104,15 @@ def pool_height(scorer: VariationalUBM) -> float:
 
 
 def later_trials(
-    people: np.ndarray, runs: np.ndarray, days: np.ndarray
+    codes: np.ndarray, runs: np.ndarray, days: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each person's later days, or else the last third of their runs, or else of their trials.
 
     The second mask marks those of a later day.
     """
-    later, is_later_day = np.zeros((2, len(people)), bool)
-    for person in range(people.max() + 1):
-        own = np.flatnonzero(people == person)
+    later, is_later_day = np.zeros((2, len(codes)), bool)
+    for person in range(codes.max() + 1):
+        own = np.flatnonzero(codes == person)
         is_later_day[own] = days[own] > days[own].min()
         units = np.unique_inverse(runs[own]).inverse_indices
         units = units if units.any() else np.arange(len(own))
@@ -176,15 +176,15 @@ def _joined(parts: list[_Attempts]) -> _Attempts:
 
 
 def _calibrate(
-    attempts: _Attempts, n_rounds: int, people: np.ndarray, is_later_day: np.ndarray
+    attempts: _Attempts, n_rounds: int, codes: np.ndarray, is_later_day: np.ndarray
 ) -> Calibration:
-    presenter = people[attempts.trial]
+    presenter = codes[attempts.trial]
     is_genuine = presenter == attempts.claim
     genuine, impostors = attempts.score[is_genuine], attempts.score[~is_genuine]
-    pairs = np.bincount((presenter * (people.max() + 1) + attempts.claim)[~is_genuine])
-    if people.max() < 2 or not len(impostors):
+    pairs = np.bincount((presenter * (codes.max() + 1) + attempts.claim)[~is_genuine])
+    if codes.max() < 2 or not len(impostors):
         # Too few people leave no stranger, and for all that is known one scores as an owner can.
         impostors, pairs = np.r_[attempts.score, -attempts.score], np.ones(1, int)
     later_day = is_later_day[attempts.trial[is_genuine]]
-    n_rounds = int(np.clip(n_rounds, 1, people.max() + 1))
+    n_rounds = int(np.clip(n_rounds, 1, codes.max() + 1))
     return calibrate(genuine, later_day, impostors, n_rounds, int(np.count_nonzero(pairs)))

@@ -44,23 +44,23 @@ class Roster:
     shift: float
     members: Mapping[Any, Member]
 
-    def founded_by(self, samples: Samples, names: np.ndarray) -> "Roster":
+    def founded_by(self, samples: Samples, people: np.ndarray) -> "Roster":
         """With the people on whom the background was fitted. Their mixtures are its pool."""
         pool = zip(*self.background.scorer.pool_, strict=True)
         members = {
-            name: Member(own, Template(Mixture(*next(pool)), place), is_founder=True)
-            for place, (name, own) in enumerate(by_person(samples, names).items())
+            person: Member(own, Template(Mixture(*next(pool)), place), is_founder=True)
+            for place, (person, own) in enumerate(by_person(samples, people).items())
         }
         return replace(self, members=members)
 
     def joined_by(self, people: Mapping[Any, Samples]) -> "Roster":
         """With new people, or with further trials of those who are enrolled."""
         members = dict(self.members)
-        for name, samples in people.items():
-            if old := members.get(name):
+        for person, samples in people.items():
+            if old := members.get(person):
                 runs = samples.runs + old.samples.runs.max() + 1
                 samples = concatenate([old.samples, replace(samples, runs=runs)])
-            members[name] = self._member(samples, old if old and old.is_founder else None)
+            members[person] = self._member(samples, old if old and old.is_founder else None)
         return replace(self, members=dict(sorted(members.items())))
 
     def _member(self, samples: Samples, founder: Member | None) -> Member:
@@ -79,27 +79,27 @@ class Roster:
         passing = 1 - float(np.mean((lead >= 0) & (lead + offset < 0)))
         return Member(samples, Template(mixture, in_pool, offset + shift), bool(founder), passing)
 
-    def without(self, names: Iterable[Any]) -> "Roster":
-        gone = set(names)
+    def without(self, people: Iterable[Any]) -> "Roster":
+        gone = set(people)
         return replace(self, members={k: v for k, v in self.members.items() if k not in gone})
 
-    def refuse_if_foreign(self, names: Iterable[Any]) -> None:
+    def refuse_if_foreign(self, people: Iterable[Any]) -> None:
         """Raise if the handicap would lock out all of these, against a background of others."""
-        background, passing = self.background, {k: self.members[k].passing for k in names}
+        background, passing = self.background, {k: self.members[k].passing for k in people}
         is_known = background.setup and background.n_people >= FEWEST_TO_JOIN
         if is_known and max(passing.values()) < 0.25:
             why = FOREIGN.format("no threshold could let the owner in and keep them out")
             raise InputError(f"Cannot enrol {some(passing)}: the EEG is {why}")
 
     def notes(self) -> list[str]:
-        newcomers = [name for name, member in self.members.items() if not member.is_founder]
+        newcomers = [person for person, member in self.members.items() if not member.is_founder]
         if newcomers and self.background.n_people < FEWEST_TO_JOIN:
             cure = "Fit one on more" if self.background.setup else "Run `eegauth refit`"
             return [
                 f"A background of under {FEWEST_TO_JOIN} people cannot vouch for newcomers, so "
                 f"{some(newcomers)} will be rejected. {cure}."
             ]
-        unlike = [name for name, member in self.members.items() if member.passing < 0.5]
+        unlike = [person for person, member in self.members.items() if member.passing < 0.5]
         why = FOREIGN.format("the scores are lowered, and most genuine attempts will fail")
         return [f"The EEG of {some(unlike)} is {why}"] if unlike else []
 
@@ -119,17 +119,17 @@ class Roster:
         """Finds the very trials of those who have no fingerprints: from arrays, or in format 1."""
         new = set(vitals[:, BREADTH].round(12).tolist())
         return {
-            str(name)
-            for name, member in self.members.items()
+            str(person)
+            for person, member in self.members.items()
             if not new.isdisjoint(member.samples.vitals[:, BREADTH].round(12).tolist())
         }
 
 
-def by_person(samples: Samples, names: np.ndarray) -> dict[Any, Samples]:
+def by_person(samples: Samples, people: np.ndarray) -> dict[Any, Samples]:
     """In the order of the sorted names. Runs count from 0, and so say nothing of anyone else."""
-    classes, people = np.unique(names, return_inverse=True)
-    parts = (samples[people == person] for person in range(len(classes)))
+    classes, codes = np.unique(people, return_inverse=True)
+    parts = (samples[codes == code] for code in range(len(classes)))
     return {
-        name: replace(own, runs=np.unique_inverse(own.runs).inverse_indices)
-        for name, own in zip(classes.tolist(), parts, strict=True)
+        person: replace(own, runs=np.unique_inverse(own.runs).inverse_indices)
+        for person, own in zip(classes.tolist(), parts, strict=True)
     }

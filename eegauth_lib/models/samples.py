@@ -30,13 +30,13 @@ def concatenate(parts: Sequence[Samples]) -> Samples:
 
 
 def enrollable(
-    samples: Samples, names: np.ndarray, like_eeg: np.ndarray, everyone: bool, fewest_people: int
+    samples: Samples, people: np.ndarray, like_eeg: np.ndarray, strict: bool, fewest_people: int
 ) -> tuple[Samples, np.ndarray, list[str]]:
     """The trials to enrol on, their people, and notes on the rest.
 
-    Without `everyone`, people who cannot enrol are left out with a note, not an error.
+    Without `strict`, people who cannot enrol are left out with a note, not an error.
     """
-    classes, people = np.unique(names, return_inverse=True)
+    classes, codes = np.unique(people, return_inverse=True)
     if len(classes) < fewest_people:
         raise InputError(
             f"Fitting needs at least {fewest_people} people, since it compares each with the "
@@ -46,14 +46,14 @@ def enrollable(
     notes = []
     if not like_eeg.all():
         notes.append(f"Enrolment trials left out as unlike EEG: {(~like_eeg).sum()}.")
-    enough = np.bincount(people, like_eeg) >= MIN_ENROLMENT_TRIALS
+    enough = np.bincount(codes, like_eeg) >= MIN_ENROLMENT_TRIALS
     if short := ", ".join(map(str, classes[~enough].tolist())):
         unlike = " that look like EEG (not in another unit, noise, or one wire)"
         need = f"{MIN_ENROLMENT_TRIALS} trials{'' if like_eeg.all() else unlike}"
-        if everyone or enough.sum() < fewest_people:
+        if strict or enough.sum() < fewest_people:
             raise InputError(
                 f"Each person needs {need}. Record more of {short}, or leave them out."
             )
         notes.append(f"Failed to enrol, for want of {need}: {short}.")
-    usable = like_eeg & enough[people]
-    return (samples, names, notes) if usable.all() else (samples[usable], names[usable], notes)
+    usable = like_eeg & enough[codes]
+    return (samples, people, notes) if usable.all() else (samples[usable], people[usable], notes)

@@ -24,7 +24,7 @@ def check_estimator(estimator: Any) -> str:
     return method
 
 
-def fit_scorer(template: Any, features: np.ndarray, names: np.ndarray, seed: int) -> Any:
+def fit_scorer(template: Any, features: np.ndarray, people: np.ndarray, seed: int) -> Any:
     """Fit a copy, in which every `random_state` that was left unset is `seed`."""
     check_estimator(template)
     estimator = clone(template, safe=False)
@@ -33,22 +33,22 @@ def fit_scorer(template: Any, features: np.ndarray, names: np.ndarray, seed: int
         if name.endswith("random_state") and value is None:
             estimator.set_params(**{name: seed})
     if hasattr(estimator, "fit"):
-        estimator.fit(features, names)
+        estimator.fit(features, people)
     is_ours = hasattr(estimator, "from_arrays")
-    return estimator if is_ours else CheckedScorer(estimator, features, names)
+    return estimator if is_ours else CheckedScorer(estimator, features, people)
 
 
 class CheckedScorer:
     """A fitted estimator, with finite scores in the order of the sorted names."""
 
-    def __init__(self, estimator: Any, features: np.ndarray, names: np.ndarray) -> None:
+    def __init__(self, estimator: Any, features: np.ndarray, people: np.ndarray) -> None:
         self.estimator, self.method = estimator, check_estimator(estimator)
-        self.classes_ = np.unique(names)
+        self.classes_ = np.unique(people)
         if self.method == "transform":
             embedded = self._embed(features)
             self.centre_ = embedded.mean(axis=0)
             embedded = _unit_length(embedded - self.centre_)
-            means = np.stack([embedded[names == name].mean(axis=0) for name in self.classes_])
+            means = np.stack([embedded[people == name].mean(axis=0) for name in self.classes_])
             self.templates_ = _unit_length(means)
 
     def decision_function(self, features: np.ndarray) -> np.ndarray:

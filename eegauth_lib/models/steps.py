@@ -6,6 +6,7 @@ from importlib import import_module
 import numpy as np
 from sklearn.base import BaseEstimator
 
+from ..constants import SIGNAL
 from ..features.covariance import (
     covariance_views,
     has_loose_channel,
@@ -29,14 +30,14 @@ def signal(X: np.ndarray, sfreq: float) -> np.ndarray:
 
 
 class Features(BaseEstimator):
-    """Hands the scorer one kind of feature as it is. "signal" is the trials themselves."""
+    """Hands the scorer one kind of feature as it is. SIGNAL is the trials themselves."""
 
-    def __init__(self, kind: str = "signal") -> None:
+    def __init__(self, kind: str = SIGNAL) -> None:
         self.kind = kind
 
     @property
     def extractor(self) -> Extractor:
-        if self.kind == "signal":
+        if self.kind == SIGNAL:
             return signal
         module, function = _EXTRACTORS[self.kind]
         return getattr(import_module(f"..features.{module}", __package__), function)

@@ -6,8 +6,8 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils.extmath import randomized_svd
 
+from .._compute.threads import one_blas_thread
 from ..errors import InputError
-from ..features.threads import one_blas_thread
 from .mixtures import Mixture, adapt_mixture, fit_mixture, log_ratio, stack, stretches
 
 

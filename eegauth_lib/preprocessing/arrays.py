@@ -8,16 +8,16 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from ..datasets.channels import channel_indices
 from ..datasets.clocks import believable, moment_in
 from ..datasets.formats import keep_eeg
 from ..datasets.ordering import Choice, choice_items, in_time_order, sortable_dates
 from ..datasets.units import volts_per
 from ..errors import InputError
 from .cutting import cut_trials
-from .pipeline import channel_indices
 from .quality import dropouts
 from .settings import BAND, Preprocessing, check_rate
-from .trials import Trials, split_by_fault, start_column
+from .trials import Trials, fault_columns, split_by_fault, start_column
 from .windows import Window
 
 
@@ -73,7 +73,7 @@ def array_trials(
         n_usable += len(cut)
         faults.append(fault)
     checksums = {name: digest.hexdigest() for name, digest in digests.items()}
-    table, dropped = split_by_fault(rows, faults, settings.ch_names)
+    table, dropped = split_by_fault(rows.assign(**fault_columns(faults, settings.ch_names)))
     return Trials(X[:n_usable], table, dropped, settings, checksums=checksums)
 
 

@@ -2,9 +2,9 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
-from ..datasets.channels import locate_channels
+from ..datasets.channels import channel_indices, locate_channels
 from ..datasets.chronology import in_clock_order
 from ..datasets.headers import Header
 from ..datasets.ordering import Choice, choice_items, some
@@ -12,7 +12,6 @@ from ..datasets.recording import Recording
 from ..datasets.sources import Source, find_recordings
 from ..datasets.table import raise_faults
 from ..errors import InputError
-from .pipeline import channel_indices
 from .settings import BAND, TRIAL_SECONDS, Preprocessing, check_rate
 from .windows import cue_names
 
@@ -21,10 +20,26 @@ Headers = dict[str, Header]  # by recording name
 
 @dataclass(frozen=True)
 class Cohort:
+    """Recordings that have been found and checked, but not yet read into `Trials`."""
+
     recordings: list[Recording]  # in time order within each person
     preprocessing: Preprocessing
-    notes: list[str]
-    simulated: bool
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def simulated(self) -> bool:
+        return any(recording.simulated for recording in self.recordings)
+
+    @property
+    def people(self) -> set[str]:
+        return {recording.person for recording in self.recordings}
+
+    @property
+    def checksums(self) -> dict[str, str]:
+        return {recording.name: recording.checksum for recording in self.recordings}
+
+    def pick(self, channels: Sequence[str]) -> "Cohort":
+        return replace(self, preprocessing=replace(self.preprocessing, ch_names=tuple(channels)))
 
 
 def open_cohort(
@@ -82,7 +97,7 @@ def open_cohort(
         baseline_seconds=baseline_seconds,
     )
     _check_events(recordings, settings.events or ())
-    return Cohort(recordings, settings, notes, any(r.simulated for r in recordings))
+    return Cohort(recordings, settings, notes)
 
 
 def _read_headers(

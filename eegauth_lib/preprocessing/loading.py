@@ -1,20 +1,36 @@
-"""A whole cohort's trials, in memory."""
+"""The one way from a source to `Trials`, with or without features, in memory or on disk."""
 
-from collections import deque
+import hashlib
+import json
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
 from dataclasses import replace
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 import mne
 import numpy as np
-import pandas as pd
-from threadpoolctl import threadpool_limits
-from tqdm import tqdm
 
+from .._compute.batches import Arrays, Batch, cached_or_computed, code_key
+from .._compute.cache import digest
+from .._compute.parallel import Workers
+from .._compute.spool import Spool
+from ..constants import SIGNAL
+from ..datasets.folders import single_recording
+from ..datasets.recording import RawRecording, Recording
 from ..datasets.sources import Source
 from ..errors import InputError
 from .cohort import Cohort, open_cohort
-from .pipeline import recording_trials
+from .listing import cut_recording, tabulate
+from .settings import Preprocessing
 from .trials import Trials
+
+#: By name, functions of ``(X, sfreq)`` that give a row for each trial and learn nothing.
+Extractors = Mapping[str, Callable[[np.ndarray, float], np.ndarray]]
+
+LISTING = "listing"
+MAX_BATCH_TRIALS = 64
 
 
 def load_trials(source: Source | Cohort | mne.BaseEpochs | np.ndarray, **options: Any) -> Trials:
@@ -25,20 +41,34 @@ def load_trials(source: Source | Cohort | mne.BaseEpochs | np.ndarray, **options
     if isinstance(source, mne.BaseEpochs | np.ndarray):
         from .arrays import array_trials
 
-        trials = array_trials(source, **options)
-    elif not isinstance(source, Source | Cohort):
+        return require_trials(array_trials(source, **options))
+    if not isinstance(source, Source | Cohort):
         raise InputError(
             f"A {type(source).__name__} is not a source of trials. Give a path, 'simulated', "
             "'physionet', MNE Epochs or a NumPy array."
         )
-    else:
-        cohort = source if isinstance(source, Cohort) else open_cohort(source, **options)
-        trials = load_cohort(cohort)
-    require_trials(trials)
-    return trials
+    cohort = source if isinstance(source, Cohort) else open_cohort(source, **options)
+    return require_trials(gather(cohort))
 
 
-def require_trials(trials: Trials) -> None:
+def file_trials(
+    path: str | Path,
+    preprocessing: Preprocessing,
+    sfreq: float | None = None,
+    unit: str | None = None,
+) -> Trials:
+    """One file's trials. `sfreq` and `unit` serve a file that does not state its own."""
+    recording = replace(single_recording(Path(path).expanduser()), sfreq=sfreq, unit=unit)
+    return gather(Cohort([recording], preprocessing))
+
+
+def raw_trials(raw: mne.io.BaseRaw, preprocessing: Preprocessing, **labels: Any) -> Trials:
+    """The trials of a recording in memory. `labels` are the fields of `Recording`."""
+    labels = {"person": "", "name": "The recording"} | labels
+    return gather(Cohort([RawRecording(raw=raw, **labels)], preprocessing))
+
+
+def require_trials(trials: Trials) -> Trials:
     """Say why, if nothing is usable."""
     if not len(trials):
         counts = trials.dropped["reason"].value_counts()
@@ -46,30 +76,84 @@ def require_trials(trials: Trials) -> None:
         advice = "Check the recordings, their unit, and the length of a trial."
         lines = [f"There is no usable trial. {advice}", *causes, *trials.notes[-5:]]
         raise InputError("\n  ".join(lines))
-
-
-def load_cohort(cohort: Cohort, keep_signal: bool = True) -> Trials:
-    """Without `keep_signal`, `X` has no samples, and one recording at a time is in memory."""
-    parts: deque[Trials] = deque()
-    reading = tqdm(
-        cohort.recordings, "Reading", unit="recording", delay=2, leave=False, disable=None
-    )
-    with threadpool_limits(1):  # as in a study, so that both give the same last digits
-        for recording in reading:
-            part = recording_trials(recording, cohort.preprocessing)
-            parts.append(part if keep_signal else replace(part, X=part.X[..., :0].copy()))
-    trials = Trials(
-        X=np.empty((sum(map(len, parts)), *parts[0].X.shape[1:])),
-        table=pd.concat([part.table for part in parts], ignore_index=True),
-        dropped=pd.concat([part.dropped for part in parts], ignore_index=True),
-        preprocessing=cohort.preprocessing,
-        notes=cohort.notes + [note for part in parts for note in part.notes],
-        simulated=cohort.simulated,
-        checksums={name: value for part in parts for name, value in part.checksums.items()},
-    )
-    start = 0
-    while parts:  # each part is freed once copied, so the signal is never in memory twice
-        X = parts.popleft().X
-        trials.X[start : start + len(X)] = X
-        start += len(X)
     return trials
+
+
+def gather(
+    source: Cohort | Trials,
+    extractors: Extractors | None = None,
+    keep_signal: bool = True,
+    folder: Path | None = None,
+    workers: Workers | None = None,
+) -> Trials:
+    """The source's trials, with the `features` of each extractor, one recording at a time.
+
+    Features come from the cache where they can. With a `folder`, they and the signal lie there
+    and not in memory. Without `keep_signal`, `X` has no samples.
+    """
+    extractors, workers = extractors or {}, workers or Workers(jobs=1)
+    codes = {name: code_key(extractor) for name, extractor in extractors.items()}
+    codes |= {SIGNAL: None} if keep_signal else {}  # large, and quickly cut again
+    spools = {name: Spool(folder and folder / f"{at}.bin") for at, name in enumerate(codes)}
+    if isinstance(source, Trials):
+        batches = _trial_batches(source, extractors)
+    else:
+        batches = _recording_batches(source, extractors)
+        codes[LISTING] = code_key(cut_recording) if extractors else None
+
+    listings, stage = [], "Features" if extractors else "Reading"
+    with closing(cached_or_computed(batches, codes, workers)) as results:
+        for arrays in workers.with_progress(results, len(batches), stage, "recording"):
+            for name, spool in spools.items():
+                spool.append(arrays[name])
+            if LISTING in arrays:
+                listings.append(json.loads(arrays[LISTING].item()))
+
+    trials = source if isinstance(source, Trials) else tabulate(source, listings)
+    features = {name: spool.finish() for name, spool in spools.items()}
+    X = features.pop(SIGNAL, np.empty((len(trials), len(trials.ch_names), 0)))
+    return replace(trials, X=X, features=features)
+
+
+def _recording_batches(cohort: Cohort, extractors: Extractors) -> list[Batch]:
+    settings = cohort.preprocessing
+
+    def key(recording: Recording) -> str:
+        """The name and the task are in the listing. Whose trials they are is filled in later."""
+        return digest(recording.checksum, recording.name, recording.task, settings)
+
+    return [
+        Batch(partial(key, each), partial(_from_recording, each, settings, extractors), each.size)
+        for each in cohort.recordings
+    ]
+
+
+def _trial_batches(trials: Trials, extractors: Extractors) -> list[Batch]:
+    """Batches end with their recordings, so that a selection of recordings finds them cached."""
+
+    def key(X: np.ndarray) -> str:
+        checksum = hashlib.sha256(np.ascontiguousarray(X).data).hexdigest()
+        return digest(checksum, X.shape, X.dtype, trials.sfreq)
+
+    place = trials.table.groupby("recording", sort=False).cumcount().to_numpy()
+    return [
+        Batch(partial(key, X), partial(_from_signal, X, trials.sfreq, extractors), X.nbytes // 2)
+        for X in np.split(trials.X, np.flatnonzero(place % MAX_BATCH_TRIALS == 0)[1:])
+    ]
+
+
+def _from_recording(
+    recording: Recording, settings: Preprocessing, extractors: Extractors, wanted: Sequence[str]
+) -> Arrays:
+    X, listing = cut_recording(recording, settings)
+    arrays = _from_signal(X, settings.sfreq, extractors, wanted)
+    return arrays | {LISTING: np.array(json.dumps(listing).encode())}
+
+
+def _from_signal(
+    X: np.ndarray, sfreq: float, extractors: Extractors, wanted: Sequence[str]
+) -> Arrays:
+    arrays = {SIGNAL: X} if SIGNAL in wanted else {}
+    for name in filter(extractors.__contains__, wanted):
+        arrays[name] = extractors[name](X, sfreq) if len(X) else np.empty(0)
+    return arrays

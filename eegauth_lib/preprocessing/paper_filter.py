@@ -4,7 +4,6 @@ from functools import lru_cache
 
 import mne
 import numpy as np
-from scipy import fft
 
 from .filters import BLOCK_SAMPLES, rate_ratio, without_trend
 from .settings import BAND, MAINS_HZ, STOP_BAND_HZ
@@ -39,21 +38,19 @@ def paper_filter(
     to_sfreq: float | None = None,
 ) -> np.ndarray:
     """Filter an unbroken stretch of signal, (..., n_times), with no delay."""
+    from scipy.signal import fftconvolve
+
     kernel = filter_kernel(sfreq, (band[0], band[1]), remove_mains)
     rows = signal.reshape(-1, signal.shape[-1])
-    n_times, pad = rows.shape[1], len(kernel) // 2
-    n_fft = fft.next_fast_len(n_times + 2 * pad, real=True)
-    response = fft.rfft(kernel, n_fft)
-    filtered = np.empty(rows.shape)
-    step = max(1, BLOCK_SAMPLES // n_fft)
+    pad, filtered = len(kernel) // 2, np.empty(rows.shape)
+    step = max(1, BLOCK_SAMPLES // (rows.shape[1] + 2 * pad))
     for start in range(0, len(rows), step):
         # The filter only attenuates an offset, and headsets have offsets of 1,000 times the EEG.
         block = without_trend(rows[start : start + step])
         before = _continuation(block, pad, sfreq)[:, ::-1]
         after = _continuation(block[:, ::-1], pad, sfreq)
-        spectrum = fft.rfft(np.hstack([before, block, after]), n_fft)
-        spectrum *= response
-        filtered[start : start + step] = fft.irfft(spectrum, n_fft)[:, 2 * pad : 2 * pad + n_times]
+        padded = np.hstack([before, block, after])
+        filtered[start : start + step] = fftconvolve(padded, kernel[None], "valid", axes=1)
     return _resample(filtered.reshape(signal.shape), sfreq, to_sfreq or sfreq)
 
 

@@ -2,7 +2,6 @@
 
 import json
 import os
-from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -11,10 +10,11 @@ from typing import Any
 
 import pandas as pd
 
-from ..constants import BAND
+from .._io.files import locked, scratch_folder, writing
+from .._io.spreadsheet import to_csv
 from ..errors import InputError
-from ..files import locked, scratch_folder, writing
-from ..spreadsheet import to_csv
+from . import report
+from .sentence import describe
 
 #: Raised when a study's files change in a way that older releases would misread.
 FORMAT = 2
@@ -31,17 +31,6 @@ _FACTS = {
     "n_channels",
     "trial_seconds",
 }
-_IMPOSTORS = {
-    "strangers": "impostors are strangers",
-    "paper": "impostors were seen in training",
-    "newcomers": "people join a fitted model and impostors are strangers",
-}
-_GAPS = {
-    "nothing": "nothing lies between enrolment and probe",
-    "minutes": "probes come from a later run, minutes or hours after enrolment",
-    "days": "probes come from a later day",
-}
-GAP_NAMES = {"days": "a later day", "minutes": "a later run", "nothing": "the same recording"}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -57,30 +46,15 @@ class Study:
 
     def describe(self) -> str:
         """The data and the protocol in plain words."""
-        info = self.info
-        people = "simulated people" if info["simulated"] else f"people from {info['source']}"
-        low, high = info.get("settings", {}).get("preprocessing", {}).get("band", BAND)
-        band = "" if (low, high) == BAND else f" of the {low:g}-{high:g} Hz band"
-        against = "".join(
-            f" In {name}, people enrol against a background of {facts['n_people']} "
-            f"{'simulated ' * facts['simulated']}others."
-            for name, facts in info.get("backgrounds", {}).items()
-        )
-        return (
-            f"{info['n_people']} {people}, {info['n_channels']} channels, "
-            f"{info['trial_seconds']:g} s trials{band}, under the {info['protocol']} protocol: "
-            f"{_IMPOSTORS[info['protocol']]}, and {_gap_clause(info)}.{against}"
-        )
+        return describe(self.info)
 
     def save(self, folder: str | os.PathLike[str], overwrite: bool = False) -> None:
         """Write the study whole or not at all. Only `overwrite` replaces an earlier study."""
-        from .report import render_report
-
         folder = Path(folder).expanduser()
         check_destination(folder, overwrite)
         texts = {
             SUMMARY: to_csv(self.summary),
-            REPORT: render_report(self),
+            REPORT: report.render_report(self.scores, self.summary, self.info),
             INFO: json.dumps(self.info, indent=2),
         }
         folder.parent.mkdir(parents=True, exist_ok=True)
@@ -101,18 +75,6 @@ class Study:
         facts = {name: self.info[name] for name in ("simulated", "seed", "trial_seconds")}
         scores.attrs = {"description": self.describe(), **facts}
         return scores
-
-
-def _gap_clause(info: dict[str, Any]) -> str:
-    clause = _GAPS.get(info["gap"], "")
-    if not clause:
-        counts = Counter(info["gaps"].values())
-        parts = [f"{name} for {counts[gap]}" for gap, name in GAP_NAMES.items() if counts[gap]]
-        clause = f"the gap differs by person, with probes from {', '.join(parts)}"
-    if by_label := info.get("days_by_label"):
-        whose = "" if len(by_label) == len(info["gaps"]) else f"for {len(by_label)} of them, "
-        clause += f" ({whose}only the session labels claim that; no clock time confirms the day)"
-    return clause
 
 
 def _move_into_place(staged: Path, folder: Path, overwrite: bool) -> None:

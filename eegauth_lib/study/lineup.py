@@ -1,6 +1,6 @@
 """Which authenticators a study fits, and on which trials."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -9,7 +9,7 @@ from sklearn.base import clone
 
 from ..constants import MIN_ENROLMENT_TRIALS, MODEL_NAMES
 from ..errors import InputError
-from ..evaluation.fusion import HANDS, both_hands
+from ..evaluation.fusion import HANDS
 from ..evaluation.protocols import PAPER_FOLDS, Fold
 from ..models import (
     Authenticator,
@@ -20,13 +20,13 @@ from ..models import (
 )
 from ..models.scorers import check_estimator
 from .scoring import Fit
+from .settings import Settings
+from .splitting import Division
 
 #: Names of built-in models, or a name of one's own for each built-in name or estimator.
 Models = str | Iterable[str] | Mapping[str, Any]
 
-NETWORK = "cnn"
-HAND_MODELS = dict(zip(("cnn-left", "cnn-right"), HANDS, strict=True))
-BOTH_HANDS = "cnn-both"
+SIDES = ("left", "right")
 
 
 def name_models(models: Models) -> dict[str, Any]:
@@ -48,82 +48,64 @@ def name_models(models: Models) -> dict[str, Any]:
     return {str(name): model for name, model in models.items()}
 
 
-def make_authenticators(
-    models: Mapping[str, Any],
-    protocol: str,
-    sfreq: float,
-    target_far: float,
-    seed: int,
-    device: str | None,
-    background: Background | None,
-) -> dict[str, Authenticator]:
-    """Every model as an unfitted authenticator with the study's rate and target.
-
-    `background` goes to the models of its kind.
-    """
-    authenticators = {}
-    for name, model in models.items():
-        # The paper's network decides at probability 0.5.
-        target = None if protocol == "paper" and name == NETWORK else target_far
-        shared = {"sfreq": sfreq, "target_far": target, "random_state": seed}
-        if isinstance(model, str):
-            authenticator = make_authenticator(model, **shared)
-        elif isinstance(model, Authenticator):
-            authenticator = clone(model).set_params(**shared)
+def line_up(settings: Settings, sfreq: float) -> dict[str, Authenticator]:
+    """Every model as an unfitted authenticator, with the study's rate, target and background."""
+    lineup = {}
+    for label, given in settings.models.items():
+        if isinstance(given, str):
+            model = make_authenticator(given)
         else:
-            authenticator = as_authenticator(model, **shared)
-        if device and authenticator.name in MODEL_NAMES:
-            authenticator.set_params(device=device)
-        if background and authenticator.name == background.model:
-            authenticator.set_params(background=background)
-        elif authenticator.background:  # read once, and kept out of study.json if it is a path
-            authenticator.set_params(background=load_background(authenticator.background))
-        authenticators[name] = authenticator
-    return authenticators
+            model = clone(given) if isinstance(given, Authenticator) else as_authenticator(given)
+        model.set_params(sfreq=sfreq, target_far=settings.target_far, random_state=settings.seed)
+        if _is_papers_network(model, settings.protocol):
+            model.set_params(target_far=None)  # it decides at probability 0.5
+        if settings.device and model.name in MODEL_NAMES:
+            model.set_params(device=settings.device)
+        if settings.background and model.name == settings.background.model:
+            model.set_params(background=settings.background)
+        elif model.background:  # read once, and kept out of study.json if it is a path
+            model.set_params(background=load_background(model.background))
+        lineup[label] = model
+    return lineup
 
 
-def plan_fits(
-    authenticators: Mapping[str, Authenticator],
-    folds: Sequence[Fold],
-    attempts: pd.DataFrame,
-    protocol: str,
-) -> list[Fit]:
+def backgrounds(lineup: Mapping[str, Authenticator]) -> dict[str, Background]:
+    """By the label of each model that has one."""
+    return {k: m.background for k, m in lineup.items() if isinstance(m.background, Background)}
+
+
+def plan_fits(lineup: Mapping[str, Authenticator], division: Division, protocol: str) -> list[Fit]:
     """Every model on every fold; under `paper`, a network for each hand if the cohort has both."""
-    fits = []
-    for name, model in authenticators.items():
-        if protocol == "paper" and name == NETWORK and _has_hands(attempts):
-            for hand, task in HAND_MODELS.items():
-                fits += [Fit(hand, model, _only(task, fold, attempts)) for fold in folds]
+    fits, timeline = [], division.timeline
+    for label, model in lineup.items():
+        if _is_papers_network(model, protocol) and _has_hands(timeline):
+            if taken := lineup.keys() & {f"{label}-{hand}" for hand in (*SIDES, "both")}:
+                raise InputError(f"{min(taken)} names one of {label}'s networks. Rename it.")
+            fits += [
+                Fit(f"{label}-{side}", model, _only(task, fold, timeline), f"{label}-both")
+                for side, task in zip(SIDES, HANDS, strict=True)
+                for fold in division.folds
+            ]
         else:
-            fits += [Fit(name, model, fold) for fold in folds]
+            fits += [Fit(label, model, fold) for fold in division.folds]
     return fits
 
 
-def with_both_hands(scores: pd.DataFrame) -> pd.DataFrame:
-    """Add the paper's rule that both hands' networks must pass, where there are such networks."""
-    if not set(HAND_MODELS) <= set(scores["model"].cat.categories):
-        return scores
-    both = both_hands(scores[scores["model"].isin(HAND_MODELS)], name=BOTH_HANDS)
-    if both.empty:
-        return scores
-    labels = {}
-    for column in ("model", "task"):
-        categories = dict.fromkeys([*scores[column].cat.categories, *both[column].unique()])
-        labels[column] = pd.CategoricalDtype(list(categories))
-    return pd.concat([scores.astype(labels), both.astype(labels)], ignore_index=True)
+def _is_papers_network(model: Authenticator, protocol: str) -> bool:
+    return protocol == "paper" and model.name == "cnn"
 
 
-def _has_hands(attempts: pd.DataFrame) -> bool:
+def _has_hands(timeline: pd.DataFrame) -> bool:
     """Whether most people have a usable trial of each hand for every fold."""
-    counts = pd.crosstab(attempts["subject"], attempts["task"].where(attempts["usable"], ""))
+    counts = pd.crosstab(timeline["subject"], timeline["task"].where(timeline["usable"], ""))
     return (counts.reindex(columns=HANDS, fill_value=0).min(axis=1) >= PAPER_FOLDS).mean() > 0.5
 
 
-def _only(task: str, fold: Fold, attempts: pd.DataFrame) -> Fold:
+def _only(task: str, fold: Fold, timeline: pd.DataFrame) -> Fold:
     """The fold's trials of one task, from the people who have enough of them to enrol."""
-    of_task = attempts["task"] == task
-    counts = attempts["subject"].where(of_task).iloc[fold.train].value_counts()
+    of_task = timeline["task"] == task
+    counts = timeline["subject"].where(of_task).iloc[fold.train].value_counts()
     enough = counts.index[counts >= MIN_ENROLMENT_TRIALS]
-    chosen = (of_task & attempts["subject"].isin(enough)).to_numpy()
+    chosen = (of_task & timeline["subject"].isin(enough)).to_numpy()
     train, probes = fold.train[chosen[fold.train]], fold.probes[chosen[fold.probes]]
     return replace(fold, train=train, probes=probes)

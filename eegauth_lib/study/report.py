@@ -7,17 +7,14 @@ import pandas as pd
 
 from .. import evaluation, plots
 from . import report_tables as tables
-from .folder import Study
-from .report_tables import summary_text
-
-__all__ = ["render_report", "summary_text"]
+from .sentence import describe
 
 WIDTH, HEIGHT = 520, 320
 #: With more people than this, the matrix would outweigh the rest of the page.
 MOST_IN_MATRIX = 1000
 
 
-def render_report(study: Study) -> str:
+def render_report(scores: pd.DataFrame, summary: pd.DataFrame, info: dict[str, Any]) -> str:
     """The page's HTML, with Bokeh and every plot inside it. Users' text is escaped."""
     # Imported here: printing a summary needs no plotting library.
     import holoviews as hv
@@ -26,9 +23,9 @@ def render_report(study: Study) -> str:
     from jinja2 import Environment, StrictUndefined
 
     indexes, models = {}, []
-    for name, scores in evaluation.split_models(study.scores):
-        indexes[name] = evaluation.ScoreIndex(scores)
-        models.append({"name": name, **_model_section(study, scores, indexes[name])})
+    for name, own in evaluation.split_models(scores):
+        indexes[name] = evaluation.ScoreIndex(own)
+        models.append({"name": name, **_model_section(info, own, indexes[name])})
     curves = {name: index.roc for name, index in indexes.items()}
     drawn = {
         "det": plots.det_plot(curves, width=WIDTH, height=400),
@@ -38,7 +35,6 @@ def render_report(study: Study) -> str:
         drawn |= {f"{kind} {number}": plot for kind, plot in model["plots"].items()}
     script, divs = components({key: hv.render(plot, "bokeh") for key, plot in drawn.items()})
 
-    summary = study.summary
     template = files(__package__).joinpath("report.html.j2").read_text(encoding="utf-8")
     return (
         Environment(
@@ -46,12 +42,12 @@ def render_report(study: Study) -> str:
         )
         .from_string(template)
         .render(
-            study=study,
-            info=study.info,
+            sentence=describe(info),
+            info=info,
             summary=summary,
             tables=tables,
             models=models,
-            comparison=evaluation.compare(indexes, seed=study.info["seed"]),
+            comparison=evaluation.compare(indexes, seed=info["seed"]),
             bokeh=Resources("inline", components=["bokeh"]).js_raw,  # without Panel's linked files
             script=script,
             divs=divs,
@@ -60,14 +56,14 @@ def render_report(study: Study) -> str:
 
 
 def _model_section(
-    study: Study, scores: pd.DataFrame, index: evaluation.ScoreIndex
+    info: dict[str, Any], scores: pd.DataFrame, index: evaluation.ScoreIndex
 ) -> dict[str, Any]:
     rates, animals = evaluation.per_person(index), evaluation.menagerie(index)
     point = plots.OperatingPoint.stored(scores)
     size: dict[str, Any] = {"width": WIDTH, "height": HEIGHT}
     section: dict[str, Any] = {
         "people": tables.people(rates, animals),
-        "durations": _durations(study, scores),
+        "durations": _durations(info, scores),
         "plots": {
             "distributions": plots.distribution_plot(index.roc, point, **size),
             "errors": plots.person_errors_plot(rates, **size),
@@ -79,11 +75,11 @@ def _model_section(
     return section
 
 
-def _durations(study: Study, scores: pd.DataFrame) -> pd.DataFrame | None:
+def _durations(info: dict[str, Any], scores: pd.DataFrame) -> pd.DataFrame | None:
     """Decisions from several trials. The paper's shuffled folds hold no consecutive ones."""
-    if study.info["protocol"] == "paper":
+    if info["protocol"] == "paper":
         return None
-    seconds = study.info["trial_seconds"]
+    seconds = info["trial_seconds"]
     hands = evaluation.error_by_duration(evaluation.both_hands(scores), 2 * seconds, [1], ["all"])
     rows = [
         evaluation.error_by_duration(scores, seconds),

@@ -3,13 +3,14 @@
 import math
 import textwrap
 from collections.abc import Iterable
+from typing import Any
 
 import pandas as pd
 
 from ..evaluation import percent, with_interval
 from ..evaluation.fusion import RULE_NAMES
 from ..evaluation.summary import OPERATING_POINTS
-from .folder import GAP_NAMES, Study
+from .sentence import GAP_NAMES, describe
 
 SIMULATED = "Simulated data: these figures are no evidence of accuracy on real EEG."
 POOLED = "These figures pool people with different gaps. Those of each gap are below."
@@ -28,10 +29,9 @@ TERMINAL_TABLES = (
 )
 
 
-def summary_text(study: Study) -> str:
+def summary_text(summary: pd.DataFrame, info: dict[str, Any]) -> str:
     """What `eegauth run` prints: the protocol, the headline figures, verdicts and notes."""
-    summary = study.summary
-    before = [study.describe(), *([SIMULATED] if study.info["simulated"] else [])]
+    before = [describe(info), *([SIMULATED] if info["simulated"] else [])]
     figures = headline(summary).merge(counts(summary), on="Model")
     tables = [_aligned(figures[["Model", *columns]]) for columns in TERMINAL_TABLES]
     if len(whole := recordings(summary)):
@@ -39,7 +39,7 @@ def summary_text(study: Study) -> str:
     if len(split := by_gap(summary)):
         before.append(POOLED)
         tables.append(_aligned(split))
-    notes = [f"Note: {note}" for note in study.info.get("notes", [])]
+    notes = [f"Note: {note}" for note in info.get("notes", [])]
     if len(notes) > TERMINAL_NOTES:
         notes[TERMINAL_NOTES:] = [f"The report has {len(notes) - TERMINAL_NOTES:,} more notes."]
     after = [

@@ -1,22 +1,24 @@
-"""One model on one fold, and the score table that all the folds make together."""
+"""Fit and score: the one place where a model meets a fold."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from ..constants import FLOOR_SCORE
+from .._compute.parallel import Workers
+from ..constants import FLOOR_SCORE, SIGNAL
 from ..evaluation.protocols import Fold
 from ..models import Authenticator
-from .spool import Spool
+from ..preprocessing import Trials
+from .score_table import FoldScores, score_table, with_both_hands
 
-Features = Mapping[str, Spool | np.ndarray]
-
-PROBES_AT_A_TIME = 256
-KINDS = ("genuine", "stranger", "enrolled")
+#: With fewer enrolment trials than this, over all the fits, workers would start too late to help.
+SMALL_FITS = 600
+PROBES_AT_A_TIME = 4096
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,92 +28,66 @@ class Fit:
     name: str
     model: Authenticator
     fold: Fold
+    both_hands: str = ""  # for one hand's network, the name of its rule with the other's
 
 
-@dataclass(frozen=True, eq=False)
-class FoldScores:
-    """`score` and `llr` are (n_probes, n_claimed)."""
-
-    name: str
-    fold: Fold
-    claimed: np.ndarray
-    score: np.ndarray
-    llr: np.ndarray
-    threshold: float
-    notes: list[str]
+class Outcome(NamedTuple):
+    scores: pd.DataFrame
+    enrolled: dict[str, set[str]]  # by model: the people whom any of its fits enrolled
+    notes: pd.DataFrame  # a row for each `note` of a `model` in a `fold`
 
 
-def score_fold(fit: Fit, features: Features, attempts: pd.DataFrame) -> FoldScores:
-    """Fit a fresh copy of the model on the fold's enrolment trials, and only then read probes."""
+def fit_and_score(
+    fits: Sequence[Fit], trials: Trials, timeline: pd.DataFrame, workers: Workers
+) -> Outcome:
+    row = timeline["row"].to_numpy()
+    tasks = (
+        partial(score_fold, fit, _in_memory(trials, fit.model) if workers.cluster else trials, row)
+        for fit in fits
+    )
+    # A user's own estimator may not survive pickling, so it goes to workers only when asked.
+    is_own = any(SIGNAL in fit.model.extractors for fit in fits)
+    is_small = sum(len(fit.fold.train) for fit in fits) < SMALL_FITS
+    running = workers.run(tasks, prefer_here=is_own or is_small)
+    results = list(workers.with_progress(running, len(fits), "Folds", "fit"))
+
+    scores = score_table(results, timeline)
+    for rule in dict.fromkeys(fit.both_hands for fit in fits if fit.both_hands):
+        scores = with_both_hands(scores, {f.name for f in fits if f.both_hands == rule}, rule)
+    enrolled: dict[str, set[str]] = {}
+    for result in results:
+        enrolled.setdefault(result.name, set()).update(map(str, result.claimed))
+    notes = [(note, result.name, result.fold.fold) for result in results for note in result.notes]
+    return Outcome(scores, enrolled, pd.DataFrame(notes, columns=["note", "model", "fold"]))
+
+
+def score_fold(fit: Fit, trials: Trials, row: np.ndarray) -> FoldScores:
+    """Fit a fresh copy of the model on the fold's enrolment trials, and only then read probes.
+
+    `row` is each trial of the timeline's place in `trials`, or -1 if it is unusable.
+    """
     model, fold = clone(fit.model), fit.fold
-    row, subject = attempts["row"].to_numpy(), attempts["subject"].to_numpy(str)
-    run, day = attempts["position"].to_numpy(), attempts["day"].to_numpy()
-
-    def select(trials: np.ndarray) -> dict[str, np.ndarray]:
-        return {name: values[row[trials]] for name, values in features.items()}
-
     joins = len(fold.join) > 0 and model.can_enrol
     train = fold.train if joins else np.union1d(fold.train, fold.join)
-    model.fit_features(
-        select(train), subject[train], run[train], day[train], everyone=False, joinable=joins
-    )
+    model.fit(trials[row[train]], strict=False, joinable=joins)
     if joins:
-        join = fold.join
-        model.enrol_features(select(join), subject[join], run[join], day[join], everyone=False)
+        model.enrol(trials[row[fold.join]], strict=False)
 
     claims = np.isin(model.classes_, fold.claimed)
     score = np.full((len(fold.probes), claims.sum()), FLOOR_SCORE)
     usable = np.flatnonzero(row[fold.probes] >= 0)
     for start in range(0, len(usable), PROBES_AT_A_TIME):
         batch = usable[start : start + PROBES_AT_A_TIME]
-        score[batch] = model.score_features(select(fold.probes[batch]))[:, claims]
+        score[batch] = model.decision_function(trials[row[fold.probes[batch]]])[:, claims]
     llr = model.log_likelihood_ratio(score).astype(np.float32)
     claimed = model.classes_[claims]
     return FoldScores(fit.name, fold, claimed, score, llr, model.threshold_, model.notes_)
 
 
-def score_table(results: Sequence[FoldScores], attempts: pd.DataFrame) -> pd.DataFrame:
-    """A row per comparison. An unusable probe has a row for its genuine claim, and no other."""
-    labels = {name: pd.Categorical(attempts[name]) for name in ("session", "run", "task")}
-    people = pd.Categorical(attempts["subject"])
-    usable = attempts["usable"].to_numpy()
-    models = list(dict.fromkeys(result.name for result in results))
-
-    def claimed(result: FoldScores) -> np.ndarray:
-        return pd.Categorical(result.claimed, dtype=people.dtype).codes
-
-    def of_probe(values: np.ndarray) -> Callable[[FoldScores], np.ndarray]:
-        return lambda result: values[result.fold.probes, None]
-
-    def is_genuine(result: FoldScores) -> np.ndarray:
-        return claimed(result) == of_probe(people.codes)(result)
-
-    def kind(result: FoldScores) -> np.ndarray:
-        is_stranger = of_probe(people.isin(result.fold.strangers))(result)
-        return np.select([is_genuine(result), is_stranger], [0, 1], 2).astype(np.int8)
-
-    kept = [is_genuine(result) | of_probe(usable)(result) for result in results]
-
-    def column(values: Callable[[FoldScores], Any]) -> np.ndarray:
-        """Columns are built one at a time, so that the table is never in memory twice."""
-        pairs = zip(results, kept, strict=True)
-        return np.concatenate([np.broadcast_to(values(r), keep.shape)[keep] for r, keep in pairs])
-
-    def text(codes: Callable[[FoldScores], Any], categories: Any) -> pd.Categorical:
-        return pd.Categorical.from_codes(column(codes), categories)
-
-    columns = {
-        "model": text(lambda result: np.int16(models.index(result.name)), models),
-        "fold": column(lambda result: np.int8(result.fold.fold)),
-        "claimed": text(claimed, people.categories),
-        "actual": text(of_probe(people.codes), people.categories),
-        "kind": text(kind, KINDS),
-        **{name: text(of_probe(own.codes), own.categories) for name, own in labels.items()},
-        "recording": column(of_probe(attempts["position"].to_numpy(np.int32))),
-        "trial": column(of_probe(np.arange(len(attempts), dtype=np.int32))),
-        "score": column(lambda result: result.score),
-        "threshold": column(lambda result: float(result.threshold)),
-        "accepted": column(lambda result: result.score >= result.threshold),
-        "llr": column(lambda result: result.llr),
-    }
-    return pd.DataFrame(columns, copy=False)
+def _in_memory(trials: Trials, model: Authenticator) -> Trials:
+    """A cluster's workers cannot read this machine's disk, so they are sent what a model needs."""
+    needed = model.extractors.keys()
+    X = np.asarray(trials.X) if SIGNAL in needed else np.empty((len(trials), 0, 0))
+    return replace(
+        trials, X=X, features={k: np.asarray(trials.features[k]) for k in needed - {SIGNAL}}
+    )

@@ -1,7 +1,10 @@
 import holoviews as hv
 import numpy as np
+import panel as pn
 import pytest
+from bokeh.models import ImportedStyleSheet
 
+from eegauth_lib.course.offline import load_plotting
 from eegauth_lib.plots import charts, signals
 
 
@@ -38,3 +41,12 @@ def test_a_control_over_panels_keeps_each_plot_with_its_values():
     lines, bars = charts.control(draw, {"slope": [3, 2], "offset": [0, 10]})
     assert lines[2, 10].get(0)["y"].tolist() == [10, 12]
     assert bars[3, 0].get(0)["x1"].tolist() == [3]
+
+
+def test_panels_private_hook_still_keeps_stylesheets_off_the_network():
+    """If this fails, Panel has changed what `course/offline.py` relies on."""
+    load_plotting()
+    root = pn.pane.HoloViews(charts.bars({"a": 1}, "y")).get_root()
+    sheets = [sheet for model in root.references() for sheet in getattr(model, "stylesheets", ())]
+    linked = [sheet.url for sheet in sheets if isinstance(sheet, ImportedStyleSheet)]
+    assert sheets and not [url for url in linked if url.startswith("http")]

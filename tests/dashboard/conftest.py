@@ -1,8 +1,8 @@
 import pandas as pd
 import pytest
 
-from benchmarks.dashboard_driver import as_study, simulated_scores
 from eegauth_lib.constants import FLOOR_SCORE
+from tests.support.dashboard_driver import as_study, simulated_scores
 
 NAMES = {"P0000": "<b>x</b>", "P0001": "=1+1", "P0002": "007"}
 

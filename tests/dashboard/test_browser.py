@@ -15,9 +15,9 @@ import pytest
 from nbformat.v4 import new_code_cell, new_notebook
 from playwright.sync_api import expect
 
-from benchmarks.dashboard_driver import DRAWN, serving
 from eegauth_lib import evaluation
 from eegauth_lib.evaluation import percent
+from tests.support.dashboard_driver import DRAWN, serving
 
 expect.set_options(timeout=20_000)
 

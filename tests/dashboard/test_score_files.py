@@ -5,7 +5,7 @@ import pytest
 from eegauth_lib import InputError
 from eegauth_lib.constants import FLOOR_SCORE
 from eegauth_lib.evaluation import ScoreIndex
-from eegauth_lib.score_files import MAX_PEOPLE, flip, read_scores
+from eegauth_lib.evaluation.score_files import MAX_PEOPLE, flip, read_scores
 
 ROWS = [("007", "007", 2.5), ("007", "NA", -1.25), ("NA", "NA", 0.5), ("NA", "007", 1.0)]
 HEADER = "claimed,actual,score\n"

@@ -10,9 +10,9 @@ from eegauth_dashboard.sources import EXAMPLE, Catalogue, Source
 from eegauth_dashboard.state import VIEWS, State
 from panel.models.file_dropper import UploadEvent
 
-from benchmarks.dashboard_driver import as_study, simulated_scores
 from eegauth_lib import evaluation
 from eegauth_lib.cli import main
+from tests.support.dashboard_driver import as_study, simulated_scores
 
 
 @pytest.fixture(autouse=True)

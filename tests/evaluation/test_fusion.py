@@ -3,10 +3,10 @@ import pandas as pd
 import pytest
 from scipy.stats import binom, norm
 
-from benchmarks.simulated_scores import Population
 from eegauth_lib import InputError
 from eegauth_lib.constants import FLOOR_SCORE
 from eegauth_lib.evaluation import both_hands, error_by_duration, fuse, summarise
+from tests.support.simulated_scores import Population
 
 LEFT, RIGHT = "left fist", "right fist"
 

@@ -2,7 +2,6 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from benchmarks.simulated_scores import Population
 from eegauth_lib import InputError
 from eegauth_lib.constants import FLOOR_SCORE
 from eegauth_lib.evaluation import (
@@ -15,6 +14,7 @@ from eegauth_lib.evaluation import (
     person_thresholds,
     personal_rates,
 )
+from tests.support.simulated_scores import Population
 
 
 @pytest.fixture

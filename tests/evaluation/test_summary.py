@@ -5,11 +5,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from benchmarks.simulated_scores import Population
 from eegauth_lib import InputError
+from eegauth_lib._io.spreadsheet import to_csv
 from eegauth_lib.constants import FLOOR_SCORE
 from eegauth_lib.evaluation import Costs, percent, summarise
-from eegauth_lib.spreadsheet import to_csv
+from tests.support.simulated_scores import Population
 
 
 @pytest.fixture

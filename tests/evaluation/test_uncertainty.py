@@ -3,8 +3,6 @@ import pandas as pd
 import pytest
 from scipy.stats import binomtest
 
-from benchmarks.bench_coverage import coverage
-from benchmarks.simulated_scores import Population
 from eegauth_lib.evaluation import (
     Bootstrap,
     Roc,
@@ -15,6 +13,7 @@ from eegauth_lib.evaluation import (
     upper_bound,
 )
 from eegauth_lib.evaluation.intervals import interval
+from tests.support.simulated_scores import Population, coverage
 
 
 @pytest.mark.parametrize(("errors", "n"), [(0, 1), (0, 300), (1, 2), (7, 50), (50, 50), (3, 10**7)])

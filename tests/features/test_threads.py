@@ -1,58 +1,60 @@
 import multiprocessing
+import os
+import subprocess
+import sys
 import threading
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 
 import joblib
-import numba
 import pytest
 from numpy.testing import assert_array_equal
 
+from eegauth_lib._compute.threads import run_in_threads, thread_budget
 from eegauth_lib.features import feature_matrix
-from eegauth_lib.features.threads import run_in_threads, thread_budget
 
 needs_fork = pytest.mark.skipif(
     "fork" not in multiprocessing.get_all_start_methods(), reason="this system cannot fork"
 )
 
 
-@pytest.fixture
-def eight_cores(monkeypatch):
-    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
-    monkeypatch.delenv("NUMBA_NUM_THREADS", raising=False)
-    monkeypatch.setattr(joblib, "cpu_count", lambda: 8)
-    monkeypatch.setattr(numba, "get_num_threads", lambda: 8)
+COUNT_THREADS = """
+import multiprocessing, sys, threading, time
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from eegauth_lib._compute.threads import run_in_threads
+
+def threads_used():
+    used = set()
+    run_in_threads(lambda _: (used.add(threading.get_ident()), time.sleep(0.05)), range(8), None)
+    return len(used)
+
+{}
+print(count)
+"""
 
 
+@pytest.mark.skipif(joblib.cpu_count() < 2, reason="needs two cores")
 @pytest.mark.parametrize(
-    ("variables", "expected"),
+    ("code", "variables", "is_single"),
     [
-        ({}, 8),
-        ({"OMP_NUM_THREADS": "3"}, 3),
-        ({"OMP_NUM_THREADS": "64"}, 8),
-        ({"OMP_NUM_THREADS": "1", "NUMBA_NUM_THREADS": "2"}, 2),
+        ("count = threads_used()", {}, False),
+        ("count = threads_used()", {"OMP_NUM_THREADS": "1"}, True),
+        ("count = threads_used()", {"OMP_NUM_THREADS": "1", "NUMBA_NUM_THREADS": "2"}, False),
+        ("import numba; numba.set_num_threads(1); count = threads_used()", {}, True),
+        ("count = ThreadPoolExecutor(1).submit(threads_used).result()", {}, True),
+        pytest.param(
+            "pool = ProcessPoolExecutor(1, multiprocessing.get_context('fork'))\n"
+            "count = pool.submit(threads_used).result()",
+            {},
+            True,
+            marks=needs_fork,
+        ),
     ],
 )
-def test_the_budget_follows_the_environment(eight_cores, monkeypatch, variables, expected):
-    for name, value in variables.items():
-        monkeypatch.setenv(name, value)
-    assert thread_budget() == expected
-
-
-def test_the_budget_follows_numbas_own_limit(eight_cores, monkeypatch):
-    monkeypatch.setattr(numba, "threading_layer", lambda: "workqueue")
-    monkeypatch.setattr(numba, "get_num_threads", lambda: 3)
-    assert thread_budget() == 3
-
-
-def test_a_worker_thread_starts_no_others(eight_cores):
-    with ThreadPoolExecutor(1) as pool:
-        assert pool.submit(thread_budget).result() == 1
-
-
-@needs_fork
-def test_a_worker_process_without_a_stated_share_takes_one_core(eight_cores):
-    with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as pool:
-        assert pool.submit(thread_budget).result(timeout=60) == 1
+def test_work_spreads_over_cores_unless_the_caller_has_a_limit(code, variables, is_single):
+    clean = {name: value for name, value in os.environ.items() if "NUM_THREADS" not in name}
+    command = [sys.executable, "-c", COUNT_THREADS.format(code)]
+    count = int(subprocess.check_output(command, env=clean | variables))
+    assert (count == 1) == is_single and count <= joblib.cpu_count()
 
 
 def test_joblib_workers_keep_to_their_share():

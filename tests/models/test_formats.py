@@ -79,7 +79,7 @@ def test_a_background_of_format_3_gives_the_scores_that_it_gave():
     folder = FORMAT_1.with_name("format-3")
     auth = make_authenticator(background=folder / "recordings.background")
     settings = auth.background.setup.preprocessing
-    own, probes = (raw_trials(simulated_recording(2, n), settings, subject="p") for n in (2, 1))
+    own, probes = (raw_trials(simulated_recording(2, n), settings, person="p") for n in (2, 1))
     expected = json.loads((folder / "background.json").read_text())
     assert auth.fit(own).threshold_ == pytest.approx(expected["threshold"])
     np.testing.assert_allclose(auth.decision_function(probes), expected["scores"], atol=1e-3)

@@ -6,10 +6,10 @@ import pytest
 from bokeh.embed import json_item
 from scipy.stats import norm
 
-from benchmarks.dashboard_driver import simulated_scores
 from eegauth_lib import evaluation, plots
 from eegauth_lib.constants import FLOOR_SCORE
 from eegauth_lib.evaluation import Roc
+from tests.support.dashboard_driver import simulated_scores
 
 RNG = np.random.default_rng(0)
 NORMAL = Roc(RNG.normal(2, 1, 20_000), RNG.normal(0, 1, 200_000))

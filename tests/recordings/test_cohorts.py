@@ -7,7 +7,7 @@ import pytest
 
 from eegauth_lib import InputError, load_trials
 from eegauth_lib.cli import main
-from eegauth_lib.preprocessing import attempts, file_trials, open_cohort, recording_trials
+from eegauth_lib.preprocessing import file_trials, open_cohort
 
 
 def test_channels_match_by_name_and_odd_rates_are_resampled(tmp_path, make_raw, write_edf):
@@ -54,9 +54,7 @@ def test_one_recording_gives_the_same_trials_by_every_path(tmp_path, write_edf):
     path = write_edf("a/1.edf")
     cohort = pickle.loads(pickle.dumps(open_cohort(tmp_path)))
     whole = load_trials(tmp_path).X
-    np.testing.assert_array_equal(
-        recording_trials(*cohort.recordings, cohort.preprocessing).X, whole
-    )
+    np.testing.assert_array_equal(load_trials(cohort).X, whole)
     np.testing.assert_array_equal(file_trials(path, cohort.preprocessing).X, whole)
 
 
@@ -65,7 +63,7 @@ def test_attempts_put_dropped_trials_back_in_time_order(tmp_path, make_raw, writ
     write_edf("a/run10.edf", make_raw(seconds=12).set_annotations(mne.Annotations([5], 1, "bad")))
     write_edf("b/run1.edf", seconds=4)
     trials = load_trials(tmp_path)
-    assert attempts(trials.table, trials.dropped)["row"].tolist() == [-1, -1, 0, -1, 1, 2]
+    assert trials.timeline()["row"].tolist() == [-1, -1, 0, -1, 1, 2]
     only_a, only_b = trials[trials.table["subject"] == "a"], trials[2]
     assert (len(only_a), len(only_a.dropped), len(only_b.dropped)) == (2, 3, 0)
     assert list(only_b.checksums) == ["b/run1.edf"]

@@ -9,7 +9,7 @@ import pytest
 from eegauth_lib import InputError, load_trials
 from eegauth_lib.datasets import find_recordings
 from eegauth_lib.datasets.folders import scan_folder
-from eegauth_lib.preprocessing import attempts
+from eegauth_lib.preprocessing import Trials
 
 
 @pytest.fixture
@@ -24,7 +24,7 @@ def table(tmp_path):
 
 
 def labels(source, **options):
-    return [(r.subject, r.session, r.run) for r in find_recordings(source, **options)[0]]
+    return [(r.person, r.session, r.run) for r in find_recordings(source, **options)[0]]
 
 
 @pytest.mark.parametrize(
@@ -172,7 +172,7 @@ def test_subfolders_not_named_for_days_are_runs_of_one_sitting(tmp_path):
         person = "bo" if "day" in folder else "ann"
         (tmp_path / person / folder).mkdir(parents=True)
         (tmp_path / person / folder / "take.edf").touch()
-    found = [(r.subject, r.session, r.run) for r in scan_folder(tmp_path)[0]]
+    found = [(r.person, r.session, r.run) for r in scan_folder(tmp_path)[0]]
     assert found == [
         ("ann", "1", "eyes_closed/take"),
         ("ann", "1", "eyes_open/take"),
@@ -231,5 +231,5 @@ def test_a_bids_sidecar_serves_only_the_recordings_that_it_names(tmp_path, write
 
 def test_dropped_trials_follow_a_renamed_person():
     rows = pd.DataFrame({"subject": "old", "recording": "a", "position": 0, "onset": [0.0, 4.0]})
-    together = attempts(rows[:1].assign(subject="new"), rows[1:].assign(reason="flat"))
+    together = Trials(np.empty(1), rows[:1].assign(subject="new"), rows[1:], None).timeline()
     assert list(together["subject"]) == ["new", "new"]

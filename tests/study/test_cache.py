@@ -5,7 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from eegauth_lib import InputError, cache
+from eegauth_lib import InputError
+from eegauth_lib._compute import cache
 from eegauth_lib.cli import main
 
 pytestmark = pytest.mark.usefixtures("empty_cache")

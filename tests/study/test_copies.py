@@ -80,8 +80,8 @@ def test_sliding_windows_may_overlap_but_not_across_a_split(small_cohort):
         r.read().get_data()[:, at : at + 640] for r in recordings for at in range(0, 3200, 320)
     ]
     labels = {
-        name: [getattr(r, name) for r in recordings for _ in range(10)]
-        for name in ("subject", "run")
+        "subject": np.repeat([recording.person for recording in recordings], 10),
+        "run": np.repeat([recording.run for recording in recordings], 10),
     }
     trials = load_trials(np.array(windows), sfreq=160, **labels)
     assert run_study(trials, "psd-svm", resamples=10).info["gap"] == "minutes"

@@ -6,11 +6,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from eegauth_lib import cache, load_trials
-from eegauth_lib.models import as_authenticator
-from eegauth_lib.parallel import Workers
-from eegauth_lib.preprocessing import open_cohort
-from eegauth_lib.study import extraction
+from eegauth_lib import load_trials
+from eegauth_lib._compute import batches, cache
+from eegauth_lib.preprocessing import gather, open_cohort
 
 pytestmark = pytest.mark.usefixtures("empty_cache")
 
@@ -26,10 +24,8 @@ def extract(source, **extractors):
     """The features, the rest of the result, and how many batches had to be computed."""
     computed.clear()
     with tempfile.TemporaryDirectory() as spools:
-        result = extraction.extract(
-            source, {"spread": spread} | extractors, Path(spools), Workers(1)
-        )
-        return result.features["spread"].read(), result, len(computed)
+        result = gather(source, {"spread": spread} | extractors, True, Path(spools))
+        return np.asarray(result.features["spread"]), result, len(computed)
 
 
 @pytest.fixture
@@ -72,7 +68,7 @@ def test_changed_settings_are_noticed(folder):
 
 def test_changed_code_is_noticed(folder, tmp_path, monkeypatch):
     source = tmp_path / "kernel.py"
-    monkeypatch.setattr(extraction, "STAGES", (*extraction.STAGES, source))
+    monkeypatch.setattr(batches, "STAGES", (*batches.STAGES, source))
     counts = []
     for code in ("gain = 1", "gain = 1", "gain = 2"):
         source.write_text(code)
@@ -120,5 +116,17 @@ def test_a_function_that_no_file_fixes_is_never_served_from_the_cache(small_tria
 
 
 def test_the_signal_itself_is_never_cached(small_trials):
-    extract(small_trials, **as_authenticator(None).extractors)
+    extract(small_trials)
     assert 0 < cache.size() < small_trials.X.nbytes / 100
+
+
+def test_trials_on_disk_are_selected_like_those_in_memory(small_cohort, small_trials, tmp_path):
+    on_disk = gather(open_cohort(small_cohort), {"spread": spread}, folder=tmp_path)[10:50][[7, 3]]
+    assert not isinstance(on_disk.X, np.ndarray)
+    np.testing.assert_array_equal(on_disk.X, small_trials.X[[17, 13]])
+    np.testing.assert_array_equal(on_disk.features["spread"], small_trials.X[[17, 13]].std(-1))
+
+
+def test_loading_trials_writes_nothing(small_cohort, empty_cache):
+    load_trials(small_cohort)
+    assert not empty_cache.exists()

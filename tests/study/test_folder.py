@@ -20,7 +20,7 @@ render_report = report.render_report
 
 @pytest.fixture(autouse=True)
 def quick_report(monkeypatch):
-    monkeypatch.setattr(report, "render_report", lambda study: f"seed {study.info['seed']}")
+    monkeypatch.setattr(report, "render_report", lambda *parts: f"seed {parts[-1]['seed']}")
 
 
 def contents(folder):
@@ -113,14 +113,14 @@ def test_a_study_of_the_first_format_still_opens_and_reports():
     strangers = study.scores.query("kind == 'stranger'")
     assert study.summary["n_impostor"].item() == len(strangers) == 72
     assert study.summary["far"].item() == strangers["accepted"].mean()
-    assert "psd-svm" in render_report(study)
+    assert "psd-svm" in render_report(study.scores, study.summary, study.info)
 
 
 def test_a_study_of_the_second_format_opens_with_its_gaps():
     study = load_study(FORMAT_1.with_name("format-2"))
     assert "a later day for 3, the same recording for 1" in study.describe()
     assert study.summary[["days_n_people", "failed_to_enrol"]].to_numpy().tolist() == [[3, ""]]
-    assert "By the gap" in render_report(study)
+    assert "By the gap" in render_report(study.scores, study.summary, study.info)
 
 
 def test_opening_a_study_imports_nothing_that_runs_one():

@@ -108,7 +108,7 @@ def test_with_shuffled_labels_every_model_falls_to_chance():
 
 
 def test_ones_own_estimator_runs_in_this_process_however_large_the_study(small_trials, monkeypatch):
-    monkeypatch.setattr("eegauth_lib.study.pipeline.SMALL_FITS", 0)
+    monkeypatch.setattr("eegauth_lib.study.scoring.SMALL_FITS", 0)
     seen.clear()
     run_study(small_trials, {"mine": NearestPower()}, resamples=20)
     assert {step for step, _ in seen} == {"fit", "score"}
@@ -140,14 +140,15 @@ def test_a_models_note_names_the_folds_that_it_holds_in(small_trials):
 def test_newcomers_join_a_model_that_can_enrol_and_others_are_refitted(small_trials, monkeypatch):
     models = briefly_trained(["vubm", "psd-svm"])
     kind, joined = type(models["vubm"]), []
-    enrol = kind.enrol_features
+    enrol = kind.enrol
 
-    def watched(self, features, y, *labels, **options):
+    def watched(self, trials, **options):
+        y = trials.table["subject"]
         assert not set(y) & set(self.classes_)
         joined.append(set(y))
-        return enrol(self, features, y, *labels, **options)
+        return enrol(self, trials, **options)
 
-    monkeypatch.setattr(kind, "enrol_features", watched)
+    monkeypatch.setattr(kind, "enrol", watched)
     study = quick_study(small_trials, models, protocol="newcomers")
     for _, own in study.scores.groupby("model", observed=True):
         assert [set(rows["claimed"]) for _, rows in own.groupby("fold")] == joined
@@ -168,6 +169,23 @@ def test_the_paper_protocol_has_a_network_for_each_hand(small_cohort):
     assert models["psd-svm"]["threshold"].nunique() == 5
     assert not study.info["settings"]["preprocessing"]["remove_mains"]
     assert set(study.scores["kind"]) == {"genuine", "enrolled"}
+
+
+def test_the_hands_follow_the_model_and_not_its_label(small_trials):
+    models = {"net": make_authenticator("cnn", epochs=1), "cnn": "psd-svm"}
+    scores = quick_study(small_trials, models, protocol="paper").scores
+    thresholds = scores.groupby("model", observed=True)["threshold"].nunique().to_dict()
+    assert thresholds == {"net-left": 1, "net-right": 1, "net-both": 1, "cnn": 5}
+
+
+def test_a_study_scores_as_the_authenticator_does(small_trials):
+    fold = split(small_trials.table)[1]
+    scores = quick_study(small_trials, ["vubm"], folds=[fold], seed=3).scores
+    with pytest.warns(UserWarning, match="people"):
+        auth = make_authenticator("vubm", random_state=3).fit(small_trials[fold.train])
+    expected = auth.claim_scores(small_trials.X[scores["trial"]], scores["claimed"].to_numpy(str))
+    np.testing.assert_allclose(scores["score"], expected, atol=1e-4)
+    np.testing.assert_allclose(scores["threshold"], auth.threshold_, atol=1e-4)
 
 
 def test_without_hands_the_paper_protocol_has_one_network(small_trials):

@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 from eegauth_lib.cli import main
-from eegauth_lib.study import pipeline
+from eegauth_lib.study import pipeline, scoring
 
 
 def run(*arguments):
@@ -60,7 +60,7 @@ def test_mistakes_are_named_before_any_work(
     small_folder, tmp_path, monkeypatch, capsys, arguments, message
 ):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(pipeline, "extract", None)
+    monkeypatch.setattr(pipeline, "with_features", None)
     (tmp_path / "link").symlink_to(shutil.copytree(small_folder, tmp_path / "data"))
     (tmp_path / "old").mkdir()
     (tmp_path / "old" / "study.json").touch()
@@ -82,7 +82,7 @@ def test_the_cache_is_never_put_among_the_recordings(small_folder, tmp_path, mon
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 def test_a_stopped_run_leaves_no_study_and_no_spool(small_folder, tmp_path, monkeypatch, stop):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
-    monkeypatch.setattr(pipeline, "score_fold", lambda *_: signal.raise_signal(stop))
+    monkeypatch.setattr(scoring, "score_fold", lambda *_: signal.raise_signal(stop))
     before = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
     try:
         assert run(small_folder, "--out", tmp_path / "study", "--model=psd-svm", "--jobs=1") == 130
@@ -92,7 +92,7 @@ def test_a_stopped_run_leaves_no_study_and_no_spool(small_folder, tmp_path, monk
 
 
 def test_a_crash_never_exits_as_a_rejection(small_folder, tmp_path, monkeypatch, capsys):
-    monkeypatch.setattr(pipeline, "extract", None)
+    monkeypatch.setattr(pipeline, "with_features", None)
     assert run(small_folder, "--out", tmp_path, "--model=psd-svm") == 2
     assert "Traceback" in capsys.readouterr().err
 

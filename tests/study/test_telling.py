@@ -11,7 +11,8 @@ from eegauth_lib import load_study, load_trials, read_recording, run_study
 from eegauth_lib.cli import main
 from eegauth_lib.datasets import SimulatedCohort
 from eegauth_lib.evaluation import eer
-from eegauth_lib.study.report import render_report, summary_text
+from eegauth_lib.study.report import render_report
+from eegauth_lib.study.report_tables import summary_text
 
 
 @pytest.fixture
@@ -46,7 +47,10 @@ def test_each_gap_gets_its_own_figures():
         1 - later["accepted"][later["kind"] == "genuine"].mean()
     )
     assert "a later day for 5, a later run for 2, the same recording for 1" in study.describe()
-    for text in (summary_text(study), render_report(study)):
+    for text in (
+        summary_text(study.summary, study.info),
+        render_report(study.scores, study.summary, study.info),
+    ):
         assert f"{row['days_eer']:.1%}" in text
         assert "only the session labels claim" in " ".join(text.split())
 

@@ -3,12 +3,13 @@
 import os
 import secrets
 import shutil
+import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
-from .errors import InputError
+from ..errors import InputError
 
 _SCRATCH, _LOCK = "eegauth-partial-", ".eegauth-lock"
 
@@ -43,6 +44,11 @@ def scratch_folder(parent: Path, hidden: bool = True) -> Iterator[Path]:
             yield folder
         finally:
             shutil.rmtree(folder, ignore_errors=True)
+
+
+def temporary_folder() -> AbstractContextManager[Path]:
+    """A `scratch_folder` under TMPDIR."""
+    return scratch_folder(Path(tempfile.gettempdir()), hidden=False)
 
 
 def sweep(parent: Path) -> None:

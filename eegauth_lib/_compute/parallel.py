@@ -4,24 +4,20 @@ Wherever it runs, a task gets one thread. Cores are never oversubscribed, and su
 same order, so that results do not depend on the number of workers.
 """
 
-import os
-import sys
 import threading
 import warnings
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import BrokenExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.util import find_spec
 from typing import TypeVar
-from unittest import mock
 
 import joblib
-from joblib.externals.loky import process_executor
-from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
-from .errors import InputError
+from ..errors import InputError
+from .threads import one_thread
 
 Result = TypeVar("Result")
 
@@ -34,6 +30,7 @@ class Workers:
 
     jobs: int | None = None
     cluster: joblib.ParallelBackendBase | None = None
+    progress: bool | None = None
 
     def run(
         self, tasks: Iterable[Callable[[], Result]], prefer_here: bool = False
@@ -49,13 +46,9 @@ class Workers:
             else {"backend": "loky", "inner_max_num_threads": 1}
         )
         with joblib.parallel_config(**config):
-            pool = joblib.Parallel(
-                jobs,
-                return_as="generator",
-                batch_size=1,
-                max_nbytes=None,
-                initializer=_allow_growth,
-            )
+            pool = joblib.Parallel(jobs, return_as="generator", batch_size=1, max_nbytes=None)
+        if jobs != 1:  # loky takes a worker that loads torch for a leak, and harmlessly restarts it
+            warnings.filterwarnings("ignore", "A worker stopped while some jobs were given")
         results = pool(joblib.delayed(run_on_one_thread)(task) for task in tasks)
         try:
             for result in results:  # noqa: UP028 (`yield from` would close `results` unfiltered)
@@ -69,38 +62,30 @@ class Workers:
             with warnings.catch_warnings(action="ignore"):  # that unfinished tasks were cancelled
                 results.close()
 
-
-def _allow_growth() -> None:
-    """loky takes 300 MB of growth for a leak, and would restart each worker once it loads torch."""
-    process_executor._MAX_MEMORY_LEAK_SIZE = 2e9
+    def with_progress(
+        self, results: Iterable[Result], total: int, stage: str, unit: str
+    ) -> Iterable[Result]:
+        """`results` behind a progress bar. By default it shows on a terminal, and for long work."""
+        if self.progress is None:
+            return tqdm(results, stage, total, False, unit=unit, disable=None, delay=2)
+        return tqdm(results, stage, total, unit=unit, disable=not self.progress)
 
 
 def run_on_one_thread(task: Callable[[], Result]) -> Result:
     """Thread limits and random states belong to a process, so its tasks also take turns."""
-    with _ONE_TASK_PER_PROCESS, ExitStack() as limits:
-        if torch := sys.modules.get("torch"):
-            limits.callback(torch.set_num_threads, torch.get_num_threads())
-            torch.set_num_threads(1)
-        limits.enter_context(threadpool_limits(1))
-        # For the feature kernel, and for any library that the task is first to load.
-        limits.enter_context(mock.patch.dict(os.environ, OMP_NUM_THREADS="1"))
+    with _ONE_TASK_PER_PROCESS, one_thread():
         return task()
 
 
-def with_progress(
-    results: Iterable[Result], total: int, stage: str, unit: str, show: bool | None
-) -> Iterable[Result]:
-    """`results` behind a progress bar, which by default shows only on a terminal."""
-    return tqdm(results, stage, total, unit=unit, disable=None if show is None else not show)
-
-
 @contextmanager
-def open_workers(jobs: int | None = None, scheduler: str | None = None) -> Iterator[Workers]:
+def open_workers(
+    jobs: int | None = None, scheduler: str | None = None, progress: bool | None = None
+) -> Iterator[Workers]:
     """Local processes, or the workers of the Dask scheduler at the address given."""
     if jobs is not None and jobs < 1 and jobs != -1:
         raise InputError(f"The number of jobs must be 1 or more, or -1 for every core, not {jobs}.")
     if scheduler is None:
-        yield Workers(jobs)
+        yield Workers(jobs, progress=progress)
         return
     if not find_spec("distributed"):
         raise InputError(
@@ -110,4 +95,4 @@ def open_workers(jobs: int | None = None, scheduler: str | None = None) -> Itera
     from .cluster import open_cluster
 
     with open_cluster(scheduler) as cluster:
-        yield Workers(cluster=cluster)
+        yield Workers(cluster=cluster, progress=progress)

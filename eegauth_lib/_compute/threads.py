@@ -8,10 +8,10 @@ import multiprocessing
 import os
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, nullcontext, suppress
-from functools import cache
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
+from functools import lru_cache
 
 import joblib
 import numpy as np
@@ -72,8 +72,28 @@ def one_blas_thread() -> AbstractContextManager:
     return _libraries().limit(limits=1, user_api="blas")
 
 
-@cache
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """For every numerical library, for our kernels, and for any library that loads meanwhile."""
+    with ExitStack() as undo:
+        if torch := sys.modules.get("torch"):
+            undo.callback(torch.set_num_threads, torch.get_num_threads())
+            torch.set_num_threads(1)
+        undo.enter_context(_libraries().limit(limits=1))
+        if "OMP_NUM_THREADS" in os.environ:
+            undo.callback(os.environ.update, OMP_NUM_THREADS=os.environ["OMP_NUM_THREADS"])
+        undo.callback(os.environ.pop, "OMP_NUM_THREADS")
+        os.environ["OMP_NUM_THREADS"] = "1"
+        yield
+
+
 def _libraries() -> ThreadpoolController:
     import scipy.linalg  # noqa: F401 (its BLAS must be loaded to be found)
 
+    return _search_libraries(len(sys.modules))
+
+
+@lru_cache(maxsize=1)
+def _search_libraries(_n_modules: int) -> ThreadpoolController:
+    """The search is slow, and only an import can change what it finds."""
     return ThreadpoolController()

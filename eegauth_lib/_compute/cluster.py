@@ -3,15 +3,14 @@
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, CancelledError
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 import dask
 from distributed import Client, Future, KilledWorker
 from joblib import ParallelBackendBase
 
-from .cache import code_digest
-from .errors import InputError
+from ..errors import InputError
+from .cache import LIBRARY, code_digest
 
 CONNECT_SECONDS = 10
 
@@ -76,4 +75,4 @@ def _check_workers(client: Client, address: str) -> None:
 
 
 def _own_code() -> str:
-    return code_digest(Path(__file__).parent)
+    return code_digest(LIBRARY)

@@ -20,10 +20,11 @@ from pathlib import Path
 import numpy as np
 import platformdirs
 
-from .errors import InputError
-from .files import atomic_file, scratch_folder, sweep
+from .._io.files import atomic_file, scratch_folder, sweep
+from ..errors import InputError
 
 DEFAULT_LIMIT_GB = 5.0
+LIBRARY = Path(__file__).parents[1]
 
 
 def cache_folder() -> Path:

@@ -6,6 +6,9 @@ from statistics import NormalDist
 import numpy as np
 import pandas as pd
 
+from eegauth_lib.evaluation import Bootstrap, ScoreIndex, compare
+from eegauth_lib.evaluation.intervals import interval
+
 
 @dataclass(frozen=True)
 class Population:
@@ -64,3 +67,28 @@ class Population:
                 "llr": self.separation * (score - self.separation / 2),
             }
         )
+
+
+def coverage(population: Population, n_people: int, n_probes: int, n_studies: int) -> pd.Series:
+    """The share of simulated studies in which each interval or bound holds the true value."""
+    studies = []
+    for seed in range(n_studies):
+        index, rival = (
+            ScoreIndex(population.sample(n_people, n_probes, seed, model)) for model in (0, 1)
+        )
+        bootstrap = Bootstrap(index, seed=seed)
+        rates, eer = bootstrap.rates(), bootstrap.eer
+        difference = compare({"one": index, "its equal": rival}, seed=seed).iloc[0]
+        naive = interval(rates.far.value, len(index.impostor))
+        studies.append(
+            {
+                "EER": eer.low <= population.eer <= eer.high,
+                "FAR": rates.far.low <= population.far <= rates.far.high,
+                "FRR": rates.frr.low <= population.frr <= rates.frr.high,
+                "far_upper": population.far <= rates.far_upper,
+                "frr_upper": population.frr <= rates.frr_upper,
+                "EER difference": not difference["distinguishable"],
+                "naive FAR": naive.low <= population.far <= naive.high,
+            }
+        )
+    return pd.DataFrame(studies).mean()

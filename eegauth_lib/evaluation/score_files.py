@@ -9,10 +9,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from .constants import FLOOR_SCORE
-from .errors import InputError
-from .evaluation import select_attempts, split_models
-from .text_tables import TextTable, column_key, read_text_table
+from .._io.text_tables import TextTable, column_key, read_text_table
+from ..constants import FLOOR_SCORE
+from ..errors import InputError
+from .index import select_attempts, split_models
 
 MAX_ROWS, MAX_PEOPLE, MAX_MODELS = 30_000_000, 10_000, 24
 

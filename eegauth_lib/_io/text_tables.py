@@ -15,7 +15,7 @@ from typing import TextIO
 import numpy as np
 import pandas as pd
 
-from .errors import InputError
+from ..errors import InputError
 
 SEPARATORS = ("\t", ";", ",", "|", " ")
 HEAD_LINES = 100  # the header must lie within these

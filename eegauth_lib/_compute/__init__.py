@@ -1,0 +1,1 @@
+"""The cache, threads, worker processes and clusters."""

@@ -1,0 +1,1 @@
+"""Text tables, and files that are written safely."""

@@ -1,0 +1,72 @@
+"""Opens a saved background, on its own or within an authenticator's file."""
+
+from dataclasses import replace
+from importlib.resources import files
+from os import PathLike
+from pathlib import Path
+
+from ..constants import SHIPPED_BACKGROUNDS
+from ..errors import InputError
+from ..preprocessing import Preprocessing
+from .archive import Arrays, Header, read_archive, section
+from .background import Background, Origin
+from .calibration import Calibration
+from .copies import Fingerprints
+from .gate import Gate
+from .inputs import Setup
+from .recipes import recipe
+from .rehearsal import Rehearsal
+from .templates import Distance
+
+
+def load_background(source: Background | str | PathLike[str]) -> Background:
+    """Open a file that `Background.save` wrote, or the shipped background "muse"."""
+    if isinstance(source, Background):
+        return source
+    path = Path(source).expanduser()
+    if source in SHIPPED_BACKGROUNDS:
+        path = Path(str(files("eegauth_data") / f"{source}.background"))
+    elif not path.is_file():
+        raise InputError(
+            f"There is no background {source}. Give a file that `eegauth background` wrote, or "
+            f"one that comes with eegauth: {', '.join(SHIPPED_BACKGROUNDS)}."
+        )
+
+    def restore(header: Header, arrays: Arrays) -> Background:
+        found = restore_background(header["background"], arrays)
+        origin = replace(found.origin, name=Path(source).name)
+        return replace(found, origin=origin, fingerprints=restore_fingerprints(arrays))
+
+    return read_archive(path, "background", restore)[0]
+
+
+def restore_background(header: Header, arrays: Arrays) -> Background:
+    features, scorer = recipe(header["model"])
+    features.set_params(**header["features"])
+    for name, array in section(arrays, "features").items():
+        features.__dict__[name] = array[()]
+    founders, newcomers = (
+        Calibration(**each | {"tail": tuple(each["tail"])}) for each in header["calibrations"]
+    )
+    origin = header["origin"]
+    return Background(
+        header["model"],
+        features,
+        scorer.set_params(**header["scorer"]).from_arrays(section(arrays, "scorer")),
+        Gate(**section(arrays, "gate")),
+        Rehearsal(founders, newcomers, Distance(*header["usual"])),
+        header["target_far"],
+        header["n_people"],
+        header["n_trials"],
+        header["setup"] and restore_setup(header["setup"]),
+        Origin(**origin | {"checksums": tuple(origin["checksums"])}),
+    )
+
+
+def restore_setup(header: Header) -> Setup:
+    preprocessing = header["preprocessing"] and Preprocessing(**header["preprocessing"])
+    return Setup(header["sfreq"], tuple(header["trial_shape"]), preprocessing)
+
+
+def restore_fingerprints(arrays: Arrays) -> Fingerprints | None:
+    return Fingerprints(**found) if (found := section(arrays, "fingerprints")) else None

@@ -1,0 +1,86 @@
+"""The score table that all the folds make together."""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..evaluation.fusion import both_hands
+from ..evaluation.protocols import Fold
+
+KINDS = ("genuine", "stranger", "enrolled")
+
+
+@dataclass(frozen=True, eq=False)
+class FoldScores:
+    """`score` and `llr` are (n_probes, n_claimed)."""
+
+    name: str
+    fold: Fold
+    claimed: np.ndarray
+    score: np.ndarray
+    llr: np.ndarray
+    threshold: float
+    notes: list[str]
+
+
+def score_table(results: Sequence[FoldScores], timeline: pd.DataFrame) -> pd.DataFrame:
+    """A row per comparison. An unusable probe has a row for its genuine claim, and no other."""
+    labels = {name: pd.Categorical(timeline[name]) for name in ("session", "run", "task")}
+    people = pd.Categorical(timeline["subject"])
+    usable = timeline["usable"].to_numpy()
+    models = list(dict.fromkeys(result.name for result in results))
+    fold_type = np.int8 if max(result.fold.fold for result in results) < 128 else np.int32
+
+    def claimed(result: FoldScores) -> np.ndarray:
+        return pd.Categorical(result.claimed, dtype=people.dtype).codes
+
+    def of_probe(values: np.ndarray) -> Callable[[FoldScores], np.ndarray]:
+        return lambda result: values[result.fold.probes, None]
+
+    def is_genuine(result: FoldScores) -> np.ndarray:
+        return claimed(result) == of_probe(people.codes)(result)
+
+    def kind(result: FoldScores) -> np.ndarray:
+        is_stranger = of_probe(people.isin(result.fold.strangers))(result)
+        return np.select([is_genuine(result), is_stranger], [0, 1], 2).astype(np.int8)
+
+    kept = [is_genuine(result) | of_probe(usable)(result) for result in results]
+
+    def column(values: Callable[[FoldScores], Any]) -> np.ndarray:
+        """Columns are built one at a time, so that the table is never in memory twice."""
+        pairs = zip(results, kept, strict=True)
+        return np.concatenate([np.broadcast_to(values(r), keep.shape)[keep] for r, keep in pairs])
+
+    def text(codes: Callable[[FoldScores], Any], categories: Any) -> pd.Categorical:
+        return pd.Categorical.from_codes(column(codes), categories)
+
+    columns = {
+        "model": text(lambda result: np.int16(models.index(result.name)), models),
+        "fold": column(lambda result: fold_type(result.fold.fold)),
+        "claimed": text(claimed, people.categories),
+        "actual": text(of_probe(people.codes), people.categories),
+        "kind": text(kind, KINDS),
+        **{name: text(of_probe(own.codes), own.categories) for name, own in labels.items()},
+        "recording": column(of_probe(timeline["position"].to_numpy(np.int32))),
+        "trial": column(of_probe(np.arange(len(timeline), dtype=np.int32))),
+        "score": column(lambda result: result.score),
+        "threshold": column(lambda result: float(result.threshold)),
+        "accepted": column(lambda result: result.score >= result.threshold),
+        "llr": column(lambda result: result.llr),
+    }
+    return pd.DataFrame(columns, copy=False)
+
+
+def with_both_hands(scores: pd.DataFrame, networks: Collection[str], name: str) -> pd.DataFrame:
+    """Add the paper's rule that both hands' networks must pass, as the model `name`."""
+    both = both_hands(scores[scores["model"].isin(networks)], name=name)
+    if both.empty:
+        return scores
+    labels = {}
+    for column in ("model", "task"):
+        categories = dict.fromkeys([*scores[column].cat.categories, *both[column].unique()])
+        labels[column] = pd.CategoricalDtype(list(categories))
+    return pd.concat([scores.astype(labels), both.astype(labels)], ignore_index=True)

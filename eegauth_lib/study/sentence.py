@@ -1,0 +1,55 @@
+"""A study's data and protocol in plain words, from its study.json."""
+
+from collections import Counter
+from typing import Any
+
+from ..constants import BAND
+
+GAP_NAMES = {"days": "a later day", "minutes": "a later run", "nothing": "the same recording"}
+
+_IMPOSTORS = {
+    "strangers": "impostors are strangers",
+    "paper": "impostors were seen in training",
+    "newcomers": "people join a fitted model and impostors are strangers",
+}
+_GAPS = {
+    "nothing": "nothing lies between enrolment and probe",
+    "minutes": "probes come from a later run, minutes or hours after enrolment",
+    "days": "probes come from a later day",
+}
+
+
+def describe(info: dict[str, Any]) -> str:
+    people = "simulated people" if info["simulated"] else f"people from {info['source']}"
+    low, high = info.get("settings", {}).get("preprocessing", {}).get("band", BAND)
+    band = "" if (low, high) == BAND else f" of the {low:g}-{high:g} Hz band"
+    how, impostors, gap = f"the {info['protocol']} protocol", info["protocol"], _gap_clause(info)
+    if own := info.get("own_folds"):
+        how = f"{own['n_folds']} fold{'s' * (own['n_folds'] > 1)} chosen by hand"
+        impostors = "strangers" if own["has_strangers"] else "paper"
+        if not own["probes_are_later"]:
+            gap = gap.replace("a later", "another").replace("hours after", "hours from")
+    further = [
+        f" In {name}, people enrol against a background of {facts['n_people']} "
+        f"{'simulated ' * facts['simulated']}others."
+        for name, facts in info.get("backgrounds", {}).items()
+    ]
+    if info.get("shares_signal"):
+        further.append(" Probes share signal with the enrolment, which flatters every figure.")
+    return (
+        f"{info['n_people']} {people}, {info['n_channels']} channels, "
+        f"{info['trial_seconds']:g} s trials{band}, under {how}: "
+        f"{_IMPOSTORS[impostors]}, and {gap}.{''.join(further)}"
+    )
+
+
+def _gap_clause(info: dict[str, Any]) -> str:
+    clause = _GAPS.get(info["gap"], "")
+    if not clause:
+        counts = Counter(info["gaps"].values())
+        parts = [f"{name} for {counts[gap]}" for gap, name in GAP_NAMES.items() if counts[gap]]
+        clause = f"the gap differs by person, with probes from {', '.join(parts)}"
+    if by_label := info.get("days_by_label"):
+        whose = "" if len(by_label) == len(info["gaps"]) else f"for {len(by_label)} of them, "
+        clause += f" ({whose}only the session labels claim that; no clock time confirms the day)"
+    return clause

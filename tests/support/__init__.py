@@ -1,0 +1,1 @@
+"""Simulated scores and servers, which the tests lend to the benchmarks."""
