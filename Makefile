@@ -30,7 +30,7 @@ demo: venv
 	$(BIN)/eegauth dashboard "$(STUDY)" $(DASHBOARD_ARGS)
 
 test: venv
-	$(BIN)/python -m pytest $(PYTEST_ARGS)
+	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadgroup $(PYTEST_ARGS)
 
 lint: venv
 	$(BIN)/ruff check .
