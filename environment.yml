@@ -16,6 +16,7 @@ dependencies:
   - jupyterlab>=4.4,<5
   - lazy-loader>=0.4
   - markupsafe>=2.1
+  - matplotlib-base>=3.9,<4
   - mne-base>=1.10,<2
   - mne-bids>=0.17,<1
   - nbconvert>=7.16,<8

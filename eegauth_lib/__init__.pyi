@@ -7,5 +7,8 @@ from .models import make_authenticator as make_authenticator
 from .preprocessing import Trials as Trials
 from .preprocessing import load_trials as load_trials
 from .study import Study as Study
+from .study import export as export
 from .study import load_study as load_study
+from .study import load_sweep as load_sweep
 from .study import run_study as run_study
+from .study import sweep as sweep

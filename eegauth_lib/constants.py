@@ -15,5 +15,8 @@ SIGNAL = "signal"
 #: The default band, in Hz.
 BAND = (1.0, 50.0)
 
+#: The classical bands, in Hz.
+RHYTHMS = {"delta": (1, 4), "theta": (4, 8), "alpha": (8, 13), "beta": (13, 30), "gamma": (30, 50)}
+
 #: The score of an attempt that was unusable or was not EEG. It lies below every threshold.
 FLOOR_SCORE = -1e9

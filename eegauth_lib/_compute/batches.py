@@ -24,7 +24,7 @@ STAGES = ("_io/text_tables.py", "datasets", "preprocessing", "features")
 
 class Batch(NamedTuple):
     key: Callable[[], str]  # of the content and the settings
-    compute: Callable[[Sequence[str]], Arrays]  # the arrays of these names
+    task: Callable[[Sequence[str]], Callable[[], Arrays]]  # makes one for the arrays of these names
     size: int  # in bytes
 
     @property
@@ -48,14 +48,14 @@ def cached_or_computed(
         plan.append((batch, keys, missing))
     work = [(batch, missing) for batch, _, missing in plan if missing]
     is_small = sum(batch.seconds for batch, _ in work) < SMALL_SECONDS
-    computed = workers.run([partial(batch.compute, missing) for batch, missing in work], is_small)
+    computed = workers.run((batch.task(missing) for batch, missing in work), is_small)
     writer: Any = cache.writer() if any(codes.values()) else nullcontext()
     with closing(computed), writer as store:
         for batch, keys, missing in plan:
             fresh = next(computed) if missing else {}
             found = {name: cache.load(keys[name]) for name in codes if name not in fresh}
             if damaged := [name for name, array in found.items() if array is None]:
-                fresh |= run_on_one_thread(partial(batch.compute, damaged))
+                fresh |= run_on_one_thread(batch.task(damaged))
             for name in fresh.keys() & keys:
                 store(keys[name], fresh[name])
             yield {name: array for name, array in found.items() if array is not None} | fresh

@@ -1,13 +1,19 @@
 """Arrays that are gathered a batch at a time, in memory or on disk."""
 
+import hashlib
 from collections import deque
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
+from secrets import token_hex
 from typing import Any
 
 import numpy as np
 
 from .._io.files import writing
+from .batches import code_key
+from .cache import digest
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +27,7 @@ class OnDisk:
     dtype: np.dtype
     whole_shape: tuple[int, ...]
     rows: np.ndarray
+    then: Callable[[np.ndarray], np.ndarray] | None = None  # changes rows as they are read
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -30,7 +37,24 @@ class OnDisk:
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
         whole = np.memmap(self.path, self.dtype, "r", shape=self.whole_shape)
-        return np.asarray(whole[self.rows], dtype)
+        rows = np.asarray(whole[self.rows])
+        return np.asarray(self.then(rows) if self.then else rows, dtype)
+
+
+def content_key(array: np.ndarray | OnDisk) -> str:
+    """A digest of the values, or of the stored values and the code that changes them."""
+    if isinstance(array, OnDisk):
+        stored = _stored_key(array.path, array.dtype, array.whole_shape, tuple(array.rows.tolist()))
+        return digest(stored, code_key(array.then) or token_hex()) if array.then else stored
+    return digest(
+        hashlib.sha256(np.ascontiguousarray(array).data).hexdigest(), array.shape, array.dtype
+    )
+
+
+@lru_cache(maxsize=4096)
+def _stored_key(path: Path, dtype: np.dtype, shape: tuple[int, ...], rows: tuple[int, ...]) -> str:
+    """A finished spool never changes, and no other gets its path."""
+    return content_key(np.asarray(OnDisk(path, dtype, shape, np.array(rows, int))))
 
 
 class Spool:

@@ -1,6 +1,8 @@
 """Writing files without harming what is there, and without leaving anything behind."""
 
+import hashlib
 import os
+import re
 import secrets
 import shutil
 import tempfile
@@ -69,6 +71,19 @@ def atomic_file(path: Path, scratch: Path) -> Iterator[IO[bytes]]:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    """Whole or not at all."""
+    with writing(path), scratch_folder(path.parent) as scratch:
+        (scratch / "text").write_text(text, encoding="utf-8", newline="")
+        (scratch / "text").replace(path)
+
+
+def file_name(text: str) -> str:
+    """Safe on any system and in LaTeX. Different texts get different names, in any letter case."""
+    name = re.sub(r"[^a-z0-9]+", "-", text.lower()).strip("-")[:50]
+    return name if name == text else f"{name}-{hashlib.sha256(text.encode()).hexdigest()[:6]}"
 
 
 @contextmanager

@@ -13,6 +13,7 @@ from ..errors import InputError
 
 COMMAND_MODULES = (
     "run",
+    "analysis",
     "inspect",
     "background",
     "enrol",

@@ -98,7 +98,9 @@ def _people(cohort: Cohort, table: pd.DataFrame) -> Iterator[str]:
     from ..datasets.ordering import some
     from ..evaluation import protocols
 
-    found = pd.DataFrame(cohort.recordings).groupby("person", sort=False)
+    found = pd.DataFrame(
+        [(r.person, r.session) for r in cohort.recordings], columns=["person", "session"]
+    ).groupby("person", sort=False)
     counts = table.groupby("subject")["usable"].agg(["sum", "size"])
     counts = counts.reindex(found.size().index, fill_value=0)
     people = pd.DataFrame(

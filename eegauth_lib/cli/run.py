@@ -3,10 +3,18 @@
 import argparse
 import shlex
 import signal
-from pathlib import Path
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
 
 from ..constants import MODEL_NAMES, PROTOCOL_NAMES
+from .fitting import path
 from .source import add_background_argument, add_source_arguments, source_options
+
+_AS_THEY_ARE = (
+    *("protocol", "enrol_tasks", "probe_tasks", "enrol_trials", "enrol_days", "by", "seed"),
+    *("out", "overwrite", "jobs", "scheduler", "device"),
+)
 
 
 def register(subparsers: argparse._SubParsersAction) -> None:
@@ -17,9 +25,14 @@ def register(subparsers: argparse._SubParsersAction) -> None:
         "a report.",
     )
     parser.add_argument(
-        "--out", required=True, type=Path, metavar="STUDY", help="a new or empty folder"
+        "--out", required=True, type=path, metavar="STUDY", help="a new or empty folder"
     )
     parser.add_argument("--overwrite", action="store_true", help="replace a study that is there")
+    add_study_arguments(parser)
+    parser.set_defaults(handler=run)
+
+
+def add_study_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--model",
         action="append",
@@ -44,51 +57,76 @@ def register(subparsers: argparse._SubParsersAction) -> None:
         "a false accept and a false reject (default: 0.5,1,1)",
     )
     parser.add_argument("--seed", type=int, default=0, help="(default: 0)")
+    parser.add_argument(
+        "--by",
+        action="extend",
+        type=_listed,
+        metavar="LIST",
+        help="also report by task, day or a column of your own",
+    )
+    group = parser.add_argument_group("choosing enrolment and probes")
+    for side, verb in (("enrol", "enrol with"), ("probe", "test")):
+        group.add_argument(
+            f"--{side}-tasks",
+            action="extend",
+            type=_listed,
+            metavar="LIST",
+            help=f"{verb} only these tasks, as in 'left fist,rest'",
+        )
+    group.add_argument("--enrol-trials", type=int, metavar="N", help="at most N of each person")
+    group.add_argument("--enrol-days", type=int, metavar="N", help="each person's first N days")
     add_source_arguments(parser)
     group = parser.add_argument_group("where it runs")
     group.add_argument("--jobs", type=int, metavar="N", help="processes (default: one per core)")
     group.add_argument("--scheduler", metavar="ADDRESS", help="use this Dask cluster instead")
     group.add_argument("--device", help="for the torch models, as in cuda (default: cpu)")
     group.add_argument("--no-progress", action="store_true", help="show no progress bars")
-    parser.set_defaults(handler=run)
+
+
+def study_options(args: argparse.Namespace) -> dict[str, Any]:
+    """The arguments that `run` and `sweep` share, as keywords for either."""
+    from ..evaluation import Costs
+    from ..models import load_background
+
+    background = load_background(args.background) if args.background else None
+    return {
+        "models": args.model or [background.model if background else "vubm"],
+        "background": background,
+        "target_far": args.far,
+        "costs": args.costs and Costs(*args.costs),
+        "progress": not args.no_progress,
+        **{name: getattr(args, name) for name in _AS_THEY_ARE},
+        **source_options(args),
+    }
+
+
+@contextmanager
+def stopping_tidily() -> Iterator[None]:
+    """A job queue's request to stop gets the same end as Ctrl-C."""
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)
 
 
 def run(args: argparse.Namespace) -> int:
     from ..study.folder import REPORT, check_destination
 
-    out = args.out.expanduser()
-    check_destination(out, args.overwrite)  # before the slow imports
+    check_destination(args.out, args.overwrite)  # before the slow imports
 
-    from ..evaluation import Costs
-    from ..models import load_background
     from ..study import run_study
-    from ..study.report_tables import summary_text
+    from ..study.terminal import summary_text
 
-    background = load_background(args.background) if args.background else None
-    # A job queue's request to stop gets the same tidy end as Ctrl-C.
-    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
-        study = run_study(
-            args.source,
-            args.model or [background.model if background else "vubm"],
-            protocol=args.protocol,
-            background=background,
-            target_far=args.far,
-            seed=args.seed,
-            costs=args.costs and Costs(*args.costs),
-            out=out,
-            overwrite=args.overwrite,
-            jobs=args.jobs,
-            scheduler=args.scheduler,
-            device=args.device,
-            progress=not args.no_progress,
-            **source_options(args),
-        )
-    finally:
-        signal.signal(signal.SIGTERM, before)
-    print(summary_text(study.summary, study.info))
-    print(f"\nRead {out / REPORT}, or explore: eegauth dashboard {shlex.quote(str(out))}")
+    with stopping_tidily():
+        study = run_study(args.source, **study_options(args))
+    print(summary_text(study.scores, study.summary, study.info))
+    print(f"\nRead {args.out / REPORT}, or explore: eegauth dashboard {shlex.quote(str(args.out))}")
     return 0
+
+
+def _listed(text: str) -> list[str]:
+    return text.split(",")
 
 
 def _costs(text: str) -> tuple[float, float, float]:

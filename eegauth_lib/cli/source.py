@@ -6,7 +6,7 @@ from typing import Any
 
 _OPTIONS = (
     *("subjects", "sessions", "runs", "channels", "sfreq", "unit"),
-    *("trial_seconds", "events", "band", "resample"),
+    *("trial_seconds", "events", "band", "resample", "sessions_are_days"),
 )
 
 
@@ -15,7 +15,8 @@ def add_source_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "source",
         metavar="SOURCE",
-        help="'simulated', 'physionet', a recordings.csv, or a folder: one with such a table, "
+        help="'simulated', 'physionet', 'moabb:NAME', a recordings.csv, or a folder: one with such "
+        "a table, "
         "with a folder per person, or in BIDS or PhysioNet's layout",
     )
     group = parser.add_argument_group("choosing recordings")
@@ -23,6 +24,12 @@ def add_source_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--sessions", metavar="LIST", help="as in 1,2 or 2024-03-01")
     group.add_argument("--runs", metavar="LIST", help="as in 3,7,11")
     group.add_argument("--channels", metavar="LIST", help="as in C3,Cz,C4 (default: all shared)")
+    group.add_argument(
+        "--sessions-are-days",
+        action=argparse.BooleanOptionalAction,
+        help="whether, with no clock, another session is another day (default: yes, except in "
+        "MOABB)",
+    )
     add_file_arguments(parser)
     group = parser.add_argument_group("cutting trials")
     group.add_argument(

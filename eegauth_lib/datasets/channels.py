@@ -4,12 +4,15 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
+from typing import TypeVar
 
 import mne
 import numpy as np
 
 from ..errors import InputError
 from .ordering import some
+
+Placed = TypeVar("Placed", bound="mne.io.BaseRaw | mne.BaseEpochs")
 
 _ELECTRODE = re.compile(
     r"(Fp|AFp|AFF|AF|FFC|FFT|FCC|FTT|FC|FT|F|CCP|CPP|CP|C|TTP|TPP|TP|T|PPO|POO|PO|P|OI|O|I|N|A|M)"
@@ -127,6 +130,17 @@ def standard_montage() -> "mne.channels.DigMontage":  # quoted, as mne.channels 
     """The 10-5 positions, which MNE renamed in 1.13."""
     renamed = "colin27_1005" in mne.channels.get_builtin_montages()
     return mne.channels.make_standard_montage("colin27_1005" if renamed else "standard_1005")
+
+
+def with_montage(data: Placed) -> Placed:
+    """With standard positions for the names that have one, unless it has positions of its own."""
+    places = electrode_positions(data.ch_names)
+    known = {name: at for name, at in zip(data.ch_names, places, strict=True) if np.isfinite(at[0])}
+    if known and data.get_montage() is None:
+        standard = standard_montage().get_positions() | {"ch_pos": known}
+        montage = mne.channels.make_dig_montage(**standard)
+        data.set_montage(montage, on_missing="ignore", verbose="error")
+    return data
 
 
 def electrode_positions(ch_names: Sequence[str]) -> np.ndarray:

@@ -9,7 +9,7 @@ import mne
 
 from ..errors import InputError
 from . import edf, eegmmidb, integrity
-from .channels import eeg_names, standard_names
+from .channels import eeg_names, standard_names, with_montage
 from .edf_samples import read_edf
 from .headsets import role
 from .integrity import reading
@@ -35,13 +35,14 @@ def read_recording(
     """Read anything that MNE reads, XDF, a headset's text export, or a plain CSV of channels.
 
     `sfreq` (Hz) and `unit` ("uV", "mV" or "V") are used only where the file does not state its
-    own. Returns the EEG channels, in volts, unfiltered. Lost samples are filled in under a `BAD`
-    annotation, and whatever else was mended gives a warning. A damaged file raises `InputError`.
+    own. Returns the EEG channels, in volts, unfiltered, and with the positions that their names
+    imply. Lost samples are filled in under a `BAD` annotation,
+    and whatever else was mended gives a warning. A damaged file raises `InputError`.
     """
     raw = open_recording(Path(path).expanduser(), sfreq, unit)
     for note in remarks(raw).notes:
         warnings.warn(f"{path}: {note}.", stacklevel=2)
-    return raw
+    return with_montage(raw)
 
 
 def open_recording(

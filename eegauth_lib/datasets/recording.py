@@ -25,6 +25,8 @@ class Recording(ABC):
     position: int = 0  # in its cohort, which is in time order within each person
     start: datetime | None = None  # by a real clock, if there is one
     simulated: bool = False
+    session_is_day: bool = True  # whether, with no clock, another session means another day
+    extras: tuple[tuple[str, str], ...] = ()  # further labels, such as ("sex", "F")
 
     @abstractmethod
     def read(self) -> mne.io.BaseRaw:
@@ -95,7 +97,11 @@ class RawRecording(Recording):
 
     @cached_property
     def checksum(self) -> str:
-        digest = hashlib.sha256(self.raw.get_data().tobytes())
-        notes = [(a["onset"], a["duration"], a["description"]) for a in self.raw.annotations]
-        digest.update(repr((self.header(), notes)).encode())
-        return digest.hexdigest()
+        return raw_checksum(self.raw)
+
+
+def raw_checksum(raw: mne.io.BaseRaw) -> str:
+    digest = hashlib.sha256(raw.get_data().tobytes())
+    events = [(each["onset"], each["duration"], each["description"]) for each in raw.annotations]
+    digest.update(repr((raw.ch_names, raw.info["sfreq"], events)).encode())
+    return digest.hexdigest()

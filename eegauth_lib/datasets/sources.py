@@ -9,12 +9,14 @@ from ..errors import InputError
 from .channels import locate_channels
 from .folders import scan_folder, single_recording
 from .formats import TEXT_SUFFIXES, check_file
+from .moabb_source import PREFIX, MoabbDataset, moabb_recordings, named_dataset
 from .ordering import Choice, choice_items, choose, chosen_numbers
+from .participants import with_participants
 from .recording import FileRecording, Recording
 from .simulated import ELECTRODES, SimulatedCohort
 from .table import is_recordings_table, read_recordings_table
 
-Source = str | Path | SimulatedCohort
+Source = str | Path | SimulatedCohort | MoabbDataset
 
 
 def find_recordings(
@@ -37,12 +39,18 @@ def find_recordings(
         source = _simulation(subjects, sessions, runs, channels, max_people, seed)
     if isinstance(source, SimulatedCohort):
         found = source.recordings()
+    elif isinstance(source, MoabbDataset):
+        found, subjects = list(moabb_recordings(source, subjects, max_people)), None
     elif source == "physionet":
         from .physionet import physionet_recordings
 
         found = physionet_recordings(subjects, runs, max_people)
     else:
-        files, notes = _on_disk(Path(source).expanduser(), one_person)
+        path = Path(source).expanduser()
+        files, notes = _on_disk(path, one_person)
+        if path.is_dir() or len(files) > 1:
+            files, remarks = with_participants(files, path if path.is_dir() else path.parent)
+            notes += remarks
         found = [replace(file, sfreq=sfreq, unit=unit) for file in files]
 
     for label, choice in (("person", subjects), ("session", sessions), ("run", runs)):
@@ -53,6 +61,25 @@ def find_recordings(
         people = set(list(dict.fromkeys(recording.person for recording in found))[:max_people])
         found = [recording for recording in found if recording.person in people]
     return [replace(recording, position=at) for at, recording in enumerate(found)], notes
+
+
+def resolved(source: Source) -> Source:
+    """`moabb:NAME` as that dataset, and any other source as it is."""
+    return (
+        named_dataset(source) if isinstance(source, str) and source.startswith(PREFIX) else source
+    )
+
+
+def source_name(source: Source) -> str:
+    """Never a whole path: a study gets passed around, and its author's folders are private."""
+    if isinstance(source, MoabbDataset):
+        return f"MOABB's {type(source).__name__}"
+    if isinstance(source, SimulatedCohort) or source == "simulated":
+        return "simulated"
+    if source == "physionet":
+        return "PhysioNet's eegmmidb"
+    path = Path(source).expanduser().resolve()
+    return path.parent.name if path.stem.lower() == "recordings" else path.name
 
 
 def data_folders(source: object, recordings: Sequence[Recording]) -> set[Path]:

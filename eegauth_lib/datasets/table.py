@@ -41,6 +41,7 @@ def read_recordings_table(path: Path) -> tuple[list[FileRecording], list[str]]:
     names = _known_columns(list(table.frame))
     rows = pd.DataFrame({column: table.frame[name] for column, name in names.items()})
     _respell(rows)
+    rows["extras"] = extra_labels(table.frame.drop(columns=list(names.values())))
     faults = [
         f"there is no {column!r} column. Name it in the header, as in file,subject,session,run."
         for column in ("file", "subject")
@@ -63,6 +64,16 @@ def read_recordings_table(path: Path) -> tuple[list[FileRecording], list[str]]:
     is_part = rows["path"].isin(parts)
     notes = [f"Read as parts of the FIF files that they continue: {some(rows['file'][is_part])}."]
     return _in_order(rows[~is_part]), notes if parts else []
+
+
+def extra_labels(columns: pd.DataFrame) -> list[dict[str, str]]:
+    """Each row's values in columns of the user's own, with one spelling for each value."""
+    labels = pd.DataFrame(index=columns.index)
+    for name, cells in columns.items():
+        if isinstance(name, str) and column_key(name):
+            cells = cells.str.normalize("NFC").mask(cells.str.lower().isin(MISSING), "")
+            labels[name.strip().lower()] = cells.groupby(cells.str.casefold()).transform("first")
+    return list(labels.to_dict("index").values())
 
 
 def raise_faults(heading: str, faults: list[str]) -> None:
@@ -137,6 +148,7 @@ def _in_order(rows: pd.DataFrame) -> list[FileRecording]:
             name=row["file"].replace("\\", "/"),
             path=row["path"].absolute(),
             start=moment_in(row.get("session", ""), needs_time=True),
+            extras=tuple(row["extras"].items()),
             simulated=row.get("simulated", "").lower() in ("yes", "true", "1"),
         )
         for row in rows.to_dict("records")

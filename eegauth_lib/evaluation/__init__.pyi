@@ -3,10 +3,13 @@ from .aliases import likely_aliases as likely_aliases
 from .bootstrap import Bootstrap as Bootstrap
 from .bootstrap import ErrorRates as ErrorRates
 from .comparison import compare as compare
+from .conditions import error_by_delay as error_by_delay
+from .conditions import password_table as password_table
 from .fusion import both_hands as both_hands
 from .fusion import by_recording as by_recording
 from .fusion import error_by_duration as error_by_duration
 from .fusion import fuse as fuse
+from .identification import cmc as cmc
 from .index import ScoreIndex as ScoreIndex
 from .index import index_models as index_models
 from .index import select_attempts as select_attempts
@@ -29,6 +32,7 @@ from .people import person_thresholds as person_thresholds
 from .people import personal_rates as personal_rates
 from .roc import Roc as Roc
 from .roc import eer as eer
+from .score_files import read_scores as read_scores
 from .summary import summarise as summarise
 from .summary import summarise_recordings as summarise_recordings
 from .wording import percent as percent

@@ -1,17 +1,18 @@
 """Differences between models, judged on the same resamples of people."""
 
 from collections.abc import Mapping
+from functools import cache
 from itertools import combinations
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri
+from scipy.special import ndtri, stdtr, stdtrit
 
 from .bootstrap import Bootstrap, standard_error
 from .index import ScoreIndex, index_models
 from .intervals import CONFIDENCE
 
-COLUMNS = ["first", "second", "measure", "difference", "low", "high", "distinguishable"]
+COLUMNS = ["first", "second", "measure", "difference", "low", "high", "distinguishable", "p_value"]
 
 
 def compare(
@@ -21,26 +22,47 @@ def compare(
 
     The measures are "eer" and, where both models store decisions, "far" and "frr". People of the
     same name are drawn together, so what makes a person hard for both models cancels.
-    `distinguishable` says whether the interval excludes 0.
+    `distinguishable` says whether the interval excludes 0. `p_value` is that pair's alone, and
+    `p_adjusted` is corrected for the number of pairs.
     """
     indexes = index_models(scores) if isinstance(scores, pd.DataFrame) else scores
-    people = pd.Index(sorted({name for i in indexes.values() for name in i.people}, key=str))
-    bootstraps = {
-        model: Bootstrap(index, resamples=resamples, seed=seed, people=people)
-        for model, index in indexes.items()
-    }
-    measures = {model: _measures(bootstrap) for model, bootstrap in bootstraps.items()}
+
+    @cache
+    def resample(model: str, people: tuple[object, ...]) -> Bootstrap:
+        return Bootstrap(indexes[model], resamples=resamples, seed=seed, people=pd.Index(people))
+
     rows = []
     for first, second in combinations(indexes, 2):
-        n_people = min(bootstraps[first].genuine_people, bootstraps[second].genuine_people)
-        for measure in filter(measures[second].__contains__, measures[first]):
-            value, resampled = measures[first][measure]
-            other, other_resampled = measures[second][measure]
-            error = standard_error(resampled - other_resampled, n_people)
-            difference, margin = value - other, ndtri((1 + CONFIDENCE) / 2) * error
-            low, high = max(difference - margin, -1), min(difference + margin, 1)
-            rows.append((first, second, measure, difference, low, high, low > 0 or high < 0))
-    return pd.DataFrame(rows, columns=COLUMNS)
+        people = tuple(sorted({*indexes[first].people, *indexes[second].people}, key=str))
+        one, other = resample(first, people), resample(second, people)
+        n_people, theirs = min(one.genuine_people, other.genuine_people), _measures(other)
+        for measure, (value, resampled) in _measures(one).items():
+            if measure in theirs:
+                error = standard_error(resampled - theirs[measure][1], n_people)
+                test = _test(value - theirs[measure][0], error, n_people)
+                rows.append((first, second, measure, *test))
+    return with_adjusted_p(pd.DataFrame(rows, columns=COLUMNS))
+
+
+def with_adjusted_p(table: pd.DataFrame) -> pd.DataFrame:
+    """Holm's correction within each measure: of m values, the k-th least counts m - k + 1 times."""
+    ordered = table.sort_values("p_value", kind="stable")
+    times = ordered.groupby("measure").cumcount(ascending=False) + 1
+    adjusted = (times * ordered["p_value"].astype(float)).groupby(ordered["measure"]).cummax()
+    return table.assign(p_adjusted=adjusted.clip(upper=1))
+
+
+def _test(
+    difference: float, error: float, n_people: int
+) -> tuple[float, float, float, bool, float]:
+    """Student's t. The `error` is already widened for few people, so that 1.96 of it is 95%."""
+    quantile = (1 + CONFIDENCE) / 2
+    margin, p_value = ndtri(quantile) * error, 1.0
+    if difference and np.isfinite(margin):
+        t = abs(difference) / margin * stdtrit(n_people - 1, quantile) if margin else np.inf
+        p_value = float(2 * stdtr(n_people - 1, -t))
+    low, high = max(difference - margin, -1), min(difference + margin, 1)
+    return difference, low, high, low > 0 or high < 0, p_value
 
 
 def _measures(bootstrap: Bootstrap) -> dict[str, tuple[float, np.ndarray]]:

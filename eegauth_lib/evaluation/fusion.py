@@ -30,7 +30,7 @@ def fuse(scores: pd.DataFrame, n: int, rule: str = "mean", k: int | None = None)
     """
     members = _consecutive(*_in_time_order(scores), n)
     fused = _combine(scores["score"].to_numpy(float)[members], rule, k)
-    return _decisions(scores, members[:, 0], fused)
+    return _decisions(scores, members, fused)
 
 
 def by_recording(scores: pd.DataFrame) -> pd.DataFrame:
@@ -70,7 +70,7 @@ def both_hands(scores: pd.DataFrame, name: str | None = None) -> pd.DataFrame:
         threshold = scores["threshold"].to_numpy(float)
         moved = (threshold[left] != threshold[right]) & (right_score != FLOOR_SCORE)
         right_score[moved] += threshold[left[moved]] - threshold[right[moved]]
-    fused = _decisions(scores, left, np.minimum(score[left], right_score))
+    fused = _decisions(scores, np.c_[left, right], np.minimum(score[left], right_score))
     return fused.assign(task=_constant("both fists", len(fused)))
 
 
@@ -141,10 +141,14 @@ def _rank_within(series: np.ndarray) -> np.ndarray:
     return np.arange(len(series)) - (np.cumsum(lengths) - lengths)[series]
 
 
-def _decisions(scores: pd.DataFrame, first: np.ndarray, fused: np.ndarray) -> pd.DataFrame:
+def _decisions(scores: pd.DataFrame, members: np.ndarray, fused: np.ndarray) -> pd.DataFrame:
     """Each decision is described by its first trial. One trial's calibration no longer applies."""
-    table = scores.drop(columns=["llr", "accepted"], errors="ignore").iloc[first]
+    table = scores.drop(columns=["llr", "accepted"], errors="ignore").iloc[members[:, 0]]
     table = table.assign(score=fused).reset_index(drop=True)
+    if "reason" in table:  # that of its worst trial, if the decision is unusable
+        worst = members[np.arange(len(members)), scores["score"].to_numpy()[members].argmin(axis=1)]
+        reasons = scores["reason"].iloc[worst].reset_index(drop=True)
+        table["reason"] = reasons.where(fused == FLOOR_SCORE, "")
     if "threshold" in table:
         table["accepted"] = table["score"] >= table["threshold"]
     return table

@@ -9,7 +9,6 @@ import pandas as pd
 
 from ..datasets.ordering import some
 from ..errors import InputError
-from ..preprocessing.days import day_numbers
 from .protocols import GAPS, Fold
 
 NONE = np.empty(0, np.intp)
@@ -66,7 +65,7 @@ def on_timeline(folds: Sequence[Any], timeline: pd.DataFrame) -> list[Fold]:
 def gaps_of(folds: Sequence[Fold], timeline: pd.DataFrame) -> dict[str, str]:
     """For each enrolled person, the least that lies between enrolment and a probe in any fold."""
     person, people = pd.factorize(timeline["subject"])
-    day = pd.factorize(day_numbers(timeline) * len(people) + person)[0]
+    day = pd.factorize(timeline["day"].to_numpy(int) * len(people) + person)[0]
     recording = timeline.groupby(["subject", "recording"], observed=True).ngroup().to_numpy()
     nearest = np.zeros(len(people), int)  # as a place in GAPS
     for fold in folds:

@@ -15,7 +15,8 @@ import pandas as pd
 
 from ..constants import MIN_ENROLMENT_TRIALS, PROTOCOL_NAMES
 from ..errors import InputError
-from ..preprocessing.days import new_days
+from ..preprocessing.days import day_numbers, new_days
+from .choice import EnrolmentChoice
 
 PEOPLE_FOLDS = 4
 PAPER_FOLDS = 5
@@ -40,17 +41,23 @@ class Fold:
 
 
 def split(
-    table: pd.DataFrame, protocol: str = "strangers", seed: int = 0, trial_seconds: float = 0.0
+    table: pd.DataFrame,
+    protocol: str = "strangers",
+    seed: int = 0,
+    trial_seconds: float = 0.0,
+    choice: EnrolmentChoice | None = None,
 ) -> list[Fold]:
     """Divide the trials into the folds of `strangers`, `paper` or `newcomers`.
 
     Only `paper` uses `seed`. `trial_seconds` keeps overlapping trials of a person's only recording
-    off both sides of the gap. A cohort that is too small raises InputError.
+    off both sides of the gap. `choice` narrows the enrolment and the probes.
+    A cohort that is too small raises InputError.
     """
     check_people(table["subject"].nunique(), protocol)
+    choice = choice or EnrolmentChoice()
     if protocol == "paper":
-        return _trial_folds(table, seed)
-    return _people_folds(table, protocol, trial_seconds)
+        return _trial_folds(table, seed, choice)
+    return _people_folds(table, protocol, trial_seconds, choice)
 
 
 def check_name(protocol: str) -> None:
@@ -132,21 +139,55 @@ def _earlier_and_later(own: pd.DataFrame, trial_seconds: float) -> tuple[np.ndar
     return position < third, (position >= third + math.ceil(GAP_SHARE * len(own))) & ~overlaps
 
 
+def _as_chosen(
+    own: pd.DataFrame, day: np.ndarray, trial_seconds: float, choice: EnrolmentChoice
+) -> tuple[np.ndarray, np.ndarray]:
+    """The same, under a choice. Someone who came on several days is never probed on one that
+    enrolled them."""
+    if choice.enrol_days:
+        return day < choice.enrol_days, day >= (choice.probes_after_days or choice.enrol_days)
+    earlier, later = _earlier_and_later(own, trial_seconds)
+    is_of_task = choice.may_enrol(own)
+    if is_of_task.any() and not is_of_task[earlier].any():  # start where the task first comes
+        start, earlier, later = int(is_of_task.argmax()), earlier & False, later & False
+        if day[start] < day[-1] or not day[-1]:
+            earlier[start:], later[start:] = _earlier_and_later(own[start:], trial_seconds)
+    return earlier, later
+
+
 def _usable(table: pd.DataFrame) -> np.ndarray:
     return table["usable"].to_numpy(bool) if "usable" in table else np.ones(len(table), bool)
 
 
-def _people_folds(table: pd.DataFrame, protocol: str, trial_seconds: float) -> list[Fold]:
+def _people_folds(
+    table: pd.DataFrame, protocol: str, trial_seconds: float, choice: EnrolmentChoice
+) -> list[Fold]:
     person, people = pd.factorize(table["subject"].astype(str), sort=True)
     earlier, later = np.zeros((2, len(table)), bool)
+    day = day_numbers(table) if choice else np.zeros(len(table), int)
+    if (most := choice.probes_after_days or choice.enrol_days or 0) > day.max():
+        raise InputError(
+            f"Enrolling on {most} day{'s' * (most > 1)} takes a later day to test on, and nobody "
+            f"here has more than {day.max() + 1}. "
+            + (
+                f"Choose enrol_days from 1 to {day.max()}."
+                if day.any()
+                else "Leave enrol_days out."
+            )
+        )
     for rows in table.groupby(person).indices.values():
-        earlier[rows], later[rows] = _earlier_and_later(table.iloc[rows], trial_seconds)
-    earlier &= _usable(table)
+        earlier[rows], later[rows] = _as_chosen(table.iloc[rows], day[rows], trial_seconds, choice)
+    if choice.enrol_days:  # those with too few days take no part
+        earlier &= np.bincount(person, later)[person] > 0
+    earlier = choice.first_trials(earlier & _usable(table) & choice.may_enrol(table), person, day)
+    later &= choice.may_probe(table)
 
     # Someone who cannot enrol still serves as a stranger.
     can_enrol = np.bincount(person[earlier], minlength=len(people)) >= MIN_ENROLMENT_TRIALS
     has_probe = np.bincount(person[later & _usable(table)], minlength=len(people)) > 0
     group = np.arange(len(people)) % PEOPLE_FOLDS
+    if choice and len(set(group[can_enrol & has_probe])) < PEOPLE_FOLDS:  # spread those it leaves
+        group = np.argsort(np.argsort(~(can_enrol & has_probe), kind="stable")) % PEOPLE_FOLDS
     if len(set(group[can_enrol & has_probe])) < PEOPLE_FOLDS:
         raise InputError(
             f"The {protocol} protocol needs, in each of its {PEOPLE_FOLDS} folds, someone with at "
@@ -154,6 +195,8 @@ def _people_folds(table: pd.DataFrame, protocol: str, trial_seconds: float) -> l
             f"come from {', '.join(people[~(can_enrol & has_probe)])}. Add runs, use shorter "
             "trials, or leave out these people or a dead channel (--subjects, --channels); "
             "`eegauth inspect` shows what was dropped."
+            + " Or choose other tasks or days."
+            * bool(choice)
         )
 
     folds = []
@@ -175,10 +218,11 @@ def _people_folds(table: pd.DataFrame, protocol: str, trial_seconds: float) -> l
     return folds
 
 
-def _trial_folds(table: pd.DataFrame, seed: int) -> list[Fold]:
+def _trial_folds(table: pd.DataFrame, seed: int, choice: EnrolmentChoice) -> list[Fold]:
     person, people = pd.factorize(table["subject"].astype(str), sort=True)
     usable = _usable(table)
-    can_enrol = np.bincount(person[usable], minlength=len(people)) >= PAPER_FOLDS
+    enrols = usable & choice.may_enrol(table)
+    can_enrol = np.bincount(person[enrols], minlength=len(people)) >= PAPER_FOLDS
     if can_enrol.sum() < 2:
         raise InputError(
             f"The paper protocol needs at least 2 people with {PAPER_FOLDS} usable trials each, "
@@ -194,9 +238,13 @@ def _trial_folds(table: pd.DataFrame, seed: int) -> list[Fold]:
     return [
         Fold(
             fold,
-            train=np.flatnonzero((dealt != fold) & usable & can_enrol[person]),
+            train=np.flatnonzero(
+                choice.first_trials(
+                    (dealt != fold) & enrols & can_enrol[person], person, 0 * person
+                )
+            ),
             join=np.empty(0, np.intp),
-            probes=np.flatnonzero((dealt == fold) & can_enrol[person]),
+            probes=np.flatnonzero((dealt == fold) & can_enrol[person] & choice.may_probe(table)),
             enrolled=enrolled,
             claimed=enrolled,
             strangers=(),

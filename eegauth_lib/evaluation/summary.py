@@ -1,14 +1,17 @@
 """A row of figures for each model: the contents of summary.csv."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ..constants import FLOOR_SCORE
+from ..datasets.ordering import natural_key, some
 from ..errors import InputError
 from .bootstrap import Bootstrap
 from .fusion import by_recording
+from .identification import rank_1
 from .index import ScoreIndex, select_attempts, split_models
 from .intervals import Estimate, attempts_needed
 from .measures import Costs, cllr, d_prime, min_cllr
@@ -17,11 +20,16 @@ from .protocols import GAPS, MIXED, common_gap
 
 #: The column that holds the FRR at each FAR.
 OPERATING_POINTS = {"frr_at_far_1pct": 1e-2, "frr_at_far_0.1pct": 1e-3, "frr_at_far_0.01pct": 1e-4}
+NOT_LABELS = {
+    *("model", "fold", "claimed", "actual", "kind", "recording", "trial", "file", "onset"),
+    *("delay", "reason", "score", "threshold", "accepted", "llr"),
+}
 
 
 def summarise(
     scores: pd.DataFrame,
     *,
+    by: str | Sequence[str] | None = None,
     gap: str | Mapping[str, str] = "minutes",
     simulated: bool = False,
     costs: Costs | None = None,
@@ -32,7 +40,13 @@ def summarise(
 
     `gap` is what lies between enrolment and probe: "nothing", "minutes" or "days", or one of them
     for each person. Rates are fractions. A figure that the table cannot support is NaN.
+
+    With `by`, such as "task" or "day", there is a row for each model and each value of that
+    column, from the attempts whose probe has the value.
     """
+    if by:
+        options = {"gap": gap, "simulated": simulated, "costs": costs, "resamples": resamples}
+        return _by_groups(scores, [by] if isinstance(by, str) else by, options | {"seed": seed})
     each, gap = ({}, gap) if isinstance(gap, str) else (gap, common_gap(gap.values()))
     rows = []
     for model, own in split_models(scores):
@@ -63,6 +77,7 @@ def summarise(
                 **_unusable(own),
                 **_enrolled_impostors(own),
                 **_operating_points(index),
+                "rank_1": rank_1(own),
                 "auc": index.roc.auc,
                 "d_prime": d_prime(index.genuine.score, index.impostor.score),
                 **_detection_costs(costs or Costs(), index, far, frr),
@@ -99,6 +114,34 @@ def summarise_recordings(
             }
         )
     return pd.DataFrame(rows)
+
+
+def label_columns(scores: pd.DataFrame) -> list[str]:
+    """Those that describe a probe, and that figures can be grouped by."""
+    return [name for name in scores.columns if name not in NOT_LABELS]
+
+
+def _by_groups(scores: pd.DataFrame, by: Sequence[str], options: dict[str, Any]) -> pd.DataFrame:
+    """A group that lacks genuine attempts or impostors has its counts, and no rates."""
+    spelling = {str(name).casefold(): name for name in scores.columns}
+    if unknown := [name for name in by if name.casefold() not in spelling]:
+        raise InputError(
+            f"These scores have no column {some(map(repr, unknown))}. Choose from "
+            f"{some(label_columns(scores), 30)}. A study keeps a column of yours that singles "
+            "people out only if it is run with that as `by`."
+        )
+    columns, parts = [spelling[name.casefold()] for name in by], []
+    for model, own in split_models(scores):
+        has_strangers = "kind" in own and (own["kind"] == "stranger").any()
+        groups = own.groupby(columns, observed=True, dropna=False)
+        for values, rows in sorted(groups, key=lambda group: natural_key(str(group[0]))):
+            genuine, impostor = select_attempts(rows, "stranger" if has_strangers else None)
+            part = pd.DataFrame({"n_genuine": [genuine.sum()], "n_impostor": impostor.sum()})
+            if genuine.any() and impostor.any():
+                part = summarise(rows, **options)
+            parts.append(part.assign(model=model, **dict(zip(columns, values, strict=True))))
+    order = dict.fromkeys(["model", *columns, *max((part.columns for part in parts), key=len)])
+    return pd.concat(parts, ignore_index=True)[list(order)]
 
 
 def _by_gap(

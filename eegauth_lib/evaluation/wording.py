@@ -1,6 +1,12 @@
 """Figures as text, so that the terminal, the report and the dashboard agree."""
 
 import math
+import textwrap
+from collections.abc import Iterable
+
+import pandas as pd
+
+TERMINAL_WIDTH = 100
 
 
 def percent(rate: float, missing: str = "n/a") -> str:
@@ -19,3 +25,21 @@ def with_interval(value: float, low: float, high: float) -> str:
     if math.isnan(value):
         return percent(value)
     return f"{percent(value)} ({percent(low)} to {percent(high)})"
+
+
+def p_value(p: float) -> str:
+    return "< 0.001" if p < 0.001 else f"{p:.3f}" if p < 0.1 else f"{p:.2f}"
+
+
+def aligned(table: pd.DataFrame) -> str:
+    """A table of text, for the terminal."""
+    rows = [list(table.columns), *table.to_numpy()]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+
+
+def wrapped(paragraphs: Iterable[str]) -> str:
+    return "\n".join(
+        textwrap.fill(text, TERMINAL_WIDTH, subsequent_indent="  ", break_on_hyphens=False)
+        for text in paragraphs
+    )

@@ -182,12 +182,17 @@ class Authenticator(BaseEstimator):
         """
         if np.ndim(claim):
             raise InputError("One decision is about one claim. Give one person's name.")
-        scores, faults = self.claim_scores(X, claim), []
-        if (refused := scores == FLOOR_SCORE).any():
-            vitals = vital_signs(self._probe_signal(X)[refused], self.sfreq_)
-            faults = self.background_.gate.reasons(vitals)
+        scores = self.claim_scores(X, claim)
+        faults = self.faults(X, np.flatnonzero(scores == FLOOR_SCORE))
         dropped = X.dropped if isinstance(X, Trials) else None
         return decide(scores, faults, dropped, self.threshold_, self.recording_threshold_)
+
+    def faults(self, X: np.ndarray | Trials, refused: np.ndarray) -> list[str]:
+        """Why each of the trials at the places `refused` got no score."""
+        if not len(refused):
+            return []
+        vitals, _ = self._features(X, self._probe_signal(X), self.sfreq_, refused)
+        return self.background_.gate.reasons(vitals)
 
     def enrolled_from(self, trials: np.ndarray | Trials) -> set[str]:
         """The people who enrolled with any stretch of this signal. It proves nothing as a probe."""
@@ -238,7 +243,7 @@ class Authenticator(BaseEstimator):
         return {"vitals": vital_signs, self.features.kind: self.features.extractor}
 
     def _features(
-        self, X: np.ndarray | Trials, signal: np.ndarray, sfreq: float, rows: slice = slice(None)
+        self, X: np.ndarray | Trials, signal: np.ndarray, sfreq: float, rows: Any = slice(None)
     ) -> tuple[np.ndarray, np.ndarray]:
         """Vital signs and the feature step's values. A study's trials bring them ready."""
         ready = X.features if isinstance(X, Trials) else {}
@@ -290,7 +295,7 @@ class Authenticator(BaseEstimator):
         if are_new:
             inputs.refuse_taken_names(people, self.classes_)
         doubts = [] if are_new else self._mix_ups(samples, people)
-        if owners := self._owners(new, samples.vitals):
+        if not getattr(X, "features", None) and (owners := self._owners(new, samples.vitals)):
             raise InputError(
                 f"These trials are already enrolled as {', '.join(sorted(owners))}. "
                 f"Give {'the new person’s own' if are_new else 'new'} recordings."

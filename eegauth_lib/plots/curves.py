@@ -1,11 +1,12 @@
-"""The trade-off between the two errors: DET and ROC curves."""
+"""The trade-off between the two errors: DET and ROC curves. And the CMC curve."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from itertools import cycle
 from typing import Any
 
 import holoviews as hv
 import numpy as np
+import pandas as pd
 from scipy.special import ndtri
 
 from ..evaluation import Roc, percent
@@ -74,6 +75,37 @@ def roc_marks(curves: Curves, point: OperatingPoint) -> list[hv.Element]:
     return [_dot(point, _roc_projection(_named(curves)))]
 
 
+def cmc_plot(table: pd.DataFrame, **options: Any) -> hv.Overlay:
+    """How often the owner is among the best matches: `evaluation.cmc`."""
+    layers = []
+    for (model, rows), (colour, dash) in zip(
+        table.groupby("model", sort=False), _looks(), strict=False
+    ):
+        points = rows["rank"], 100 * rows["rate"]
+        layers.append(
+            hv.Curve(points, label=model).opts(color=colour, line_width=2, line_dash=dash)
+        )
+        if len(rows) <= 30:
+            layers.append(hv.Scatter(points, label=model).opts(color=colour, size=6))
+    most = table["rank"].max()
+    defaults = {
+        "xlabel": "Rank",
+        "ylabel": "Owner among these (%)",
+        "xticks": [
+            (rank, str(rank)) for rank in sorted({1, *range(0, most + 1, -(-most // 8))} - {0})
+        ],
+        "ylim": (max(0, 100 * table["rate"].min() - 10), 102),
+        "padding": (0.03, 0),
+        "legend_position": "bottom_right",
+    }
+    return framed(layers, defaults | options)
+
+
+def _looks() -> Iterator[tuple[str, str]]:
+    """A colour and a dash for each curve."""
+    return cycle([(colour, dash) for dash in ("solid", "dashed", "dotted") for colour in PALETTE])
+
+
 def _named(curves: Curves) -> Mapping[str, Roc]:
     return {"": curves} if isinstance(curves, Roc) else curves
 
@@ -115,9 +147,8 @@ def _ticks(zero: float, scale: Callable, rates: np.ndarray) -> list[tuple[float,
 
 def _lines(named: Mapping[str, Roc], project: Project) -> list[hv.Element]:
     tooltips = [("Curve", "@curve"), ("Threshold", "@threshold"), ("FAR", "@far"), ("FRR", "@frr")]
-    dashes = cycle(np.repeat(["solid", "dashed", "dotted"], len(PALETTE)))
     lines = []
-    for (name, roc), colour, dash in zip(named.items(), cycle(PALETTE), dashes, strict=False):
+    for (name, roc), (colour, dash) in zip(named.items(), _looks(), strict=False):
         thresholds, fars, frrs = roc.thinned()
         texts = [name] * len(fars), [*map(percent, fars)], [*map(percent, frrs)]
         line = hv.Curve(
@@ -127,9 +158,7 @@ def _lines(named: Mapping[str, Roc], project: Project) -> list[hv.Element]:
             label=name,
         )
         shown = tooltips if name else tooltips[1:]
-        lines.append(
-            line.opts(color=colour, line_width=2, line_dash=str(dash), hover_tooltips=shown)
-        )
+        lines.append(line.opts(color=colour, line_width=2, line_dash=dash, hover_tooltips=shown))
     return lines
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import holoviews as hv
 import numpy as np
+import pandas as pd
 
 from . import charts, style
 
@@ -20,6 +21,7 @@ def estimates_plot(
     rows: Sequence[str] = (),
     ylabel: str = "",
     extras: Sequence[hv.Element] = (),
+    xlabel: str = LABEL,
     **options: Any,
 ) -> hv.Overlay:
     """For each legend label, a dot and a bar in each row that it names.
@@ -29,7 +31,7 @@ def estimates_plot(
     named = (name for estimates in series.values() for name in estimates)
     rows = list(dict.fromkeys([*rows, *named]))[::-1]
     offsets = np.linspace(0.45, -0.45, len(series) + 2)[1:-1]
-    colours = cycle((style.INK, *style.PALETTE[:4]))
+    colours = cycle(style.SERIES)
     layers = []
     for (name, estimates), offset, colour in zip(series.items(), offsets, colours, strict=False):
         value, low, high = 100 * np.reshape(list(estimates.values()), (-1, 3)).T
@@ -43,4 +45,15 @@ def estimates_plot(
         "xlim": (0, None),
         **style.named_axis("y", rows, 56),
     }
-    return charts.finish([*layers, *extras], LABEL, ylabel, **defaults | options)
+    return charts.finish([*layers, *extras], xlabel, ylabel, **defaults | options)
+
+
+def delay_plot(table: pd.DataFrame, **options: Any) -> hv.Overlay:
+    """EER against the time since enrolment: `evaluation.error_by_delay`."""
+    series = {
+        model: dict(
+            zip(rows["delay"], rows[["eer", "eer_low", "eer_high"]].to_numpy(), strict=True)
+        )
+        for model, rows in table.groupby("model", sort=False)
+    }
+    return estimates_plot(series, list(table.sort_values("seconds")["delay"]), **options)

@@ -5,7 +5,7 @@ from typing import Any
 import holoviews as hv
 import numpy as np
 import pandas as pd
-from bokeh.models import CustomJSHover, CustomJSTickFormatter, DataRange1d, HoverTool
+from bokeh.models import CustomJSHover, DataRange1d, HoverTool
 from bokeh.palettes import interp_palette
 
 from ..evaluation import percent
@@ -129,12 +129,12 @@ def matrix_plot(matrix: pd.DataFrame, *, selected: str | None = None, **options:
         cmap=list(interp_palette(IMPOSTOR_RAMP, 64)),
         clim=(1e-9, 100),  # so that the rarest break-in is not drawn in the colour of none
         clipping_colors={"NaN": "white", "min": GRID},
-        clabel="",
+        clabel="Let in (%)",
         colorbar=True,
         colorbar_opts={
             "width": 10,
             "bar_line_color": None,
-            "formatter": CustomJSTickFormatter(code="return `${tick}%`"),
+            "title_text_font_style": "normal",
         },
         tools=[hover],
     )

@@ -8,7 +8,6 @@ import numpy as np
 from bokeh.palettes import interp_palette
 from numpy.typing import ArrayLike
 
-from ..datasets import electrode_positions
 from . import charts, style
 
 #: From the origin of MNE's standard positions to the middle of the head, in metres.
@@ -52,6 +51,8 @@ def traces(
 
 def scalp_places(ch_names: Sequence[str]) -> np.ndarray:
     """``(n_channels, 2)`` as seen from above, the head's rim at radius 1. NaN where unknown."""
+    from ..datasets import electrode_positions  # loads MNE
+
     right, front, up = (electrode_positions(ch_names) - HEAD_CENTRE).T
     level = np.hypot(right, front)
     radius = np.arctan2(level, up) / (np.pi / 2)
@@ -63,6 +64,7 @@ def scalp_map(
     ch_names: Sequence[str],
     label: str = "",
     clim: tuple[float, float] | None = None,
+    places: np.ndarray | None = None,
     **options: Any,
 ) -> hv.Overlay:
     """A disc for each electrode, coloured by its value. With None, only the montage.
@@ -71,7 +73,7 @@ def scalp_map(
     has no standard position, the values are drawn as bars.
     """
     shades = np.zeros(len(ch_names)) if values is None else np.asarray(values, float)
-    places = scalp_places(ch_names)
+    places = scalp_places(ch_names) if places is None else places
     if np.isnan(places).any():
         return charts.bars(dict(zip(ch_names, shades, strict=True)), label, **options)
     angles = np.linspace(0, 2 * np.pi, 100)
@@ -113,6 +115,7 @@ def heatmap(
     *,
     clim: tuple[float, float],
     diverging: bool = False,
+    columns: Sequence[str] = (),
     **options: Any,
 ) -> hv.Overlay:
     """A matrix with named rows, the first on top. `label` names the colour bar."""
@@ -130,4 +133,7 @@ def heatmap(
         **style.named_axis("y", list(rows)[::-1]),
         "padding": 0,
     }
+    if columns:
+        across = style.named_axis("x", columns)
+        defaults |= across | {"hooks": defaults["hooks"] + across["hooks"]}
     return charts.finish([image], xlabel, ylabel, **defaults | options)

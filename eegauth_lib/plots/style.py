@@ -1,6 +1,7 @@
 """One look for the dashboard, the report and the notebooks."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import holoviews as hv
@@ -21,6 +22,8 @@ SELECTED = "#F0E442"
 GRID = "#E6EAEE"
 #: For series that are neither genuine nor impostor, such as models.
 PALETTE = (ACCENT, "#CC79A7", "#E69F00", "#56B4E9", INK, GENUINE, IMPOSTOR, "#999999")
+#: The same for a few series, with the first in ink.
+SERIES = (INK, *PALETTE[:4], *PALETTE[5:])
 #: From few to many break-ins.
 IMPOSTOR_RAMP = ("#F9CDA6", "#E98B47", IMPOSTOR, "#9E4200", "#612800")
 FONT = "system-ui, 'Segoe UI', Helvetica, Arial, sans-serif"
@@ -53,19 +56,27 @@ def framed(layers: Sequence[hv.Element], options: dict[str, Any]) -> hv.Overlay:
     return hv.Overlay(layers).opts(**frame(**options))
 
 
+@dataclass(frozen=True)
+class NamedTicks:
+    """A hook that writes `labels` at positions 0, 1, ... of axis "x" or "y"."""
+
+    axis: str
+    labels: list[str]
+
+    def __call__(self, plot: Any, _element: Any) -> None:
+        handle = plot.handles[f"{self.axis}axis"]
+        most = max(MOST_NAMES[self.axis], (plot.height or 0) // 15 * (self.axis == "y"))
+        handle.ticker = AdaptiveTicker(min_interval=1, desired_num_ticks=most)
+        handle.formatter = CustomJSTickFormatter(
+            args={"labels": self.labels}, code="return labels[tick] ?? ''"
+        )
+        getattr(plot.state, f"{self.axis}grid").visible = False
+
+
 def named_axis(axis: str, names: Sequence[str], longest: int = 14) -> dict[str, Any]:
     """Options that name positions 0, 1, ... of axis "x" or "y". Of many, zooming in names more."""
     labels = [name if len(name) <= longest else name[: longest - 1] + "…" for name in names]
-
-    def name_ticks(plot: Any, _element: Any) -> None:
-        handle = plot.handles[f"{axis}axis"]
-        handle.ticker = AdaptiveTicker(min_interval=1, desired_num_ticks=MOST_NAMES[axis])
-        handle.formatter = CustomJSTickFormatter(
-            args={"labels": labels}, code="return labels[tick] ?? ''"
-        )
-        getattr(plot.state, f"{axis}grid").visible = False
-
-    options = {f"{axis}lim": (-0.5, len(names) - 0.5), "hooks": [name_ticks]}
+    options = {f"{axis}lim": (-0.5, len(names) - 0.5), "hooks": [NamedTicks(axis, labels)]}
     crowded = axis == "x" and sum(map(len, labels)) > 50
     return options | ({"xrotation": 90} if crowded else {})
 

@@ -1,18 +1,22 @@
 """Settle, from the recordings' headers, a cohort's order, channels and rate."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from ..datasets.channels import channel_indices, locate_channels
 from ..datasets.chronology import in_clock_order
 from ..datasets.headers import Header
+from ..datasets.moabb_source import MoabbDataset
 from ..datasets.ordering import Choice, choice_items, some
 from ..datasets.recording import Recording
-from ..datasets.sources import Source, find_recordings
+from ..datasets.simulated import SimulatedCohort
+from ..datasets.sources import Source, find_recordings, resolved, source_name
 from ..datasets.table import raise_faults
 from ..errors import InputError
 from .settings import BAND, TRIAL_SECONDS, Preprocessing, check_rate
+from .trials import extra_column
 from .windows import cue_names
 
 Headers = dict[str, Header]  # by recording name
@@ -25,6 +29,7 @@ class Cohort:
     recordings: list[Recording]  # in time order within each person
     preprocessing: Preprocessing
     notes: list[str] = field(default_factory=list)
+    origin: dict[str, Any] = field(default_factory=dict)  # the source's name, and the choices
 
     @property
     def simulated(self) -> bool:
@@ -37,6 +42,29 @@ class Cohort:
     @property
     def checksums(self) -> dict[str, str]:
         return {recording.name: recording.checksum for recording in self.recordings}
+
+    @property
+    def extra_columns(self) -> list[str]:
+        names = (name for recording in self.recordings for name, _ in recording.extras)
+        return [*map(extra_column, dict.fromkeys(names))]
+
+    @property
+    def identity(self) -> Any:
+        """Equal if the signals, the labels and the preprocessing are."""
+        labels = [
+            (r.person, r.session, r.run, r.task, r.start, r.session_is_day, r.extras)
+            for r in self.recordings
+        ]
+        return labels, self.checksums, self.preprocessing
+
+    def of_people(self, people: Collection[str]) -> "Cohort":
+        return replace(self, recordings=[each for each in self.recordings if each.person in people])
+
+    def tasks(self) -> Iterator[set[str]]:
+        """Those of each recording in turn. Most take a reading of the file."""
+        yield {recording.task for recording in self.recordings}
+        for recording in self.recordings:
+            yield cue_names(recording.annotation_names(), self.preprocessing.events)
 
     def pick(self, channels: Sequence[str]) -> "Cohort":
         return replace(self, preprocessing=replace(self.preprocessing, ch_names=tuple(channels)))
@@ -60,16 +88,20 @@ def open_cohort(
     remove_mains: bool = True,
     events: Choice = None,
     baseline_seconds: float = 2.0,
+    sessions_are_days: bool | None = None,
 ) -> Cohort:
     """Find and check the recordings without loading them.
 
-    `source` is "simulated", "physionet", a `SimulatedCohort`, a folder, a recordings table or one
-    recording. `subjects`, `sessions` and `runs` take names, numbers and ranges ("1-20"), and
+    `source` is "simulated", "physionet", a `SimulatedCohort`, a MOABB dataset or "moabb:NAME", a
+    folder, a recordings table or one recording.
+    `subjects`, `sessions` and `runs` take names, numbers and ranges ("1-20"), and
     `max_people` keeps the first few. `seed` is the simulation's. `sfreq` and `unit` serve files
     that do not state their own; `resample` is the rate of the trials, by default the commonest.
     With `one_person`, a folder of loose recordings is taken to be one person's.
-    The rest are the fields of `Preprocessing`.
+    `sessions_are_days` says whether, with no clock, another session is another day: by default it
+    is, except in MOABB. The rest are the fields of `Preprocessing`.
     """
+    source = resolved(source)
     recordings, notes = find_recordings(
         source,
         subjects=subjects,
@@ -82,6 +114,8 @@ def open_cohort(
         sfreq=sfreq,
         unit=unit,
     )
+    if sessions_are_days is not None:
+        recordings = [replace(each, session_is_day=sessions_are_days) for each in recordings]
     wanted = choice_items(channels)
     headers = _read_headers(recordings, wanted, band)
     recordings = in_clock_order(recordings, headers, notes)
@@ -97,7 +131,25 @@ def open_cohort(
         baseline_seconds=baseline_seconds,
     )
     _check_events(recordings, settings.events or ())
-    return Cohort(recordings, settings, notes)
+    if isinstance(source, MoabbDataset) and events is None:
+        settings = replace(settings, events=tuple(source.event_id))
+    chosen = {
+        "subjects": subjects,
+        "sessions": sessions,
+        "runs": runs,
+        "max_people": max_people,
+        "sfreq": sfreq,
+        "unit": unit,
+    }
+    origin = {name: _plain(value) for name, value in chosen.items() if value is not None}
+    if isinstance(source, SimulatedCohort) or source == "simulated":
+        origin["simulation"] = f"seed={seed}" if source == "simulated" else repr(source)
+    return Cohort(recordings, settings, notes, {"source": source_name(source), **origin})
+
+
+def _plain(choice: Any) -> Any:
+    """For JSON, and still a valid choice."""
+    return choice if isinstance(choice, int | float) else ",".join(choice_items(choice))
 
 
 def _read_headers(

@@ -12,6 +12,8 @@ WAKING_DAY = np.timedelta64(18, "h")
 def new_days(own: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
     """Whether a day begins after each trial but the last: by the clock, and by a label alone."""
     by_label = np.diff(pd.factorize(own["session"], use_na_sentinel=False)[0]) != 0
+    if "session_is_day" in own:
+        by_label &= own["session_is_day"].to_numpy(bool)[1:]
     if "start" not in own:
         return np.zeros_like(by_label), by_label
     onsets = own["onset"].to_numpy(float).astype("timedelta64[s]")

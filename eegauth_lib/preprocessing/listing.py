@@ -16,7 +16,7 @@ from .cohort import Cohort
 from .cutting import cut_trials
 from .quality import Stretch
 from .settings import Preprocessing, check_rate
-from .trials import Trials, fault_columns, split_by_fault, start_column
+from .trials import Trials, extra_column, fault_columns, split_by_fault, start_column
 from .windows import marked_stretches, plan_windows, skipped_stretches
 
 #: A recording's notes, and a value of each of COLUMNS for each trial. Plain enough for JSON.
@@ -59,6 +59,10 @@ def tabulate(cohort: Cohort, listings: Sequence[Listing]) -> Trials:
         [(r.person, r.session, r.run, r.name, r.position) for r in recordings],
         columns=["subject", "session", "run", "recording", "position"],
     ).assign(start=start_column([recording.start for recording in recordings]))
+    if not all(recording.session_is_day for recording in recordings):
+        labels["session_is_day"] = False
+    extras = pd.DataFrame([dict(recording.extras) for recording in recordings], dtype=str)
+    labels = labels.join(extras.fillna("").rename(columns=extra_column))
     rows = labels.loc[labels.index.repeat([len(listing["onset"]) for listing in listings])]
     listed = {name: [value for each in listings for value in each[name]] for name in COLUMNS}
     rows = rows.assign(**listed).astype(COLUMNS)
@@ -71,6 +75,7 @@ def tabulate(cohort: Cohort, listings: Sequence[Listing]) -> Trials:
         cohort.notes + [note for listing in listings for note in listing["notes"]],
         cohort.simulated,
         cohort.checksums,
+        origin=cohort.origin,
         without_trials=tuple(sorted(cohort.people - set(rows["subject"].unique()))),
     )
 

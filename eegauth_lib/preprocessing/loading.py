@@ -1,11 +1,11 @@
 """The one way from a source to `Trials`, with or without features, in memory or on disk."""
 
-import hashlib
 import json
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +15,7 @@ import numpy as np
 from .._compute.batches import Arrays, Batch, cached_or_computed, code_key
 from .._compute.cache import digest
 from .._compute.parallel import Workers
-from .._compute.spool import Spool
+from .._compute.spool import Spool, content_key
 from ..constants import SIGNAL
 from ..datasets.folders import single_recording
 from ..datasets.recording import RawRecording, Recording
@@ -96,7 +96,7 @@ def gather(
     codes |= {SIGNAL: None} if keep_signal else {}  # large, and quickly cut again
     spools = {name: Spool(folder and folder / f"{at}.bin") for at, name in enumerate(codes)}
     if isinstance(source, Trials):
-        batches = _trial_batches(source, extractors)
+        batches = _trial_batches(source, extractors, bool(workers.cluster))
     else:
         batches = _recording_batches(source, extractors)
         codes[LISTING] = code_key(cut_recording) if extractors else None
@@ -122,24 +122,27 @@ def _recording_batches(cohort: Cohort, extractors: Extractors) -> list[Batch]:
         """The name and the task are in the listing. Whose trials they are is filled in later."""
         return digest(recording.checksum, recording.name, recording.task, settings)
 
-    return [
-        Batch(partial(key, each), partial(_from_recording, each, settings, extractors), each.size)
-        for each in cohort.recordings
-    ]
+    def task(recording: Recording, wanted: Sequence[str]) -> Callable[[], Arrays]:
+        return partial(_from_recording, recording, settings, extractors, wanted)
+
+    return [Batch(partial(key, each), partial(task, each), each.size) for each in cohort.recordings]
 
 
-def _trial_batches(trials: Trials, extractors: Extractors) -> list[Batch]:
+def _trial_batches(trials: Trials, extractors: Extractors, for_cluster: bool) -> list[Batch]:
     """Batches end with their recordings, so that a selection of recordings finds them cached."""
 
     def key(X: np.ndarray) -> str:
-        checksum = hashlib.sha256(np.ascontiguousarray(X).data).hexdigest()
-        return digest(checksum, X.shape, X.dtype, trials.sfreq)
+        return digest(content_key(X), trials.sfreq)
+
+    def task(X: np.ndarray, wanted: Sequence[str]) -> Callable[[], Arrays]:
+        X = np.asarray(X) if for_cluster else X  # whose workers cannot read this machine's disk
+        return partial(_from_signal, X, trials.sfreq, extractors, wanted)
 
     place = trials.table.groupby("recording", sort=False).cumcount().to_numpy()
-    return [
-        Batch(partial(key, X), partial(_from_signal, X, trials.sfreq, extractors), X.nbytes // 2)
-        for X in np.split(trials.X, np.flatnonzero(place % MAX_BATCH_TRIALS == 0)[1:])
-    ]
+    edges = pairwise([*np.flatnonzero(place % MAX_BATCH_TRIALS == 0), len(place)])
+    size = 4 * len(trials.ch_names) * trials.preprocessing.n_times
+    parts = (trials.X[start:stop] for start, stop in edges)
+    return [Batch(partial(key, X), partial(task, X), size * len(X)) for X in parts]
 
 
 def _from_recording(
@@ -153,6 +156,7 @@ def _from_recording(
 def _from_signal(
     X: np.ndarray, sfreq: float, extractors: Extractors, wanted: Sequence[str]
 ) -> Arrays:
+    X = np.asarray(X)
     arrays = {SIGNAL: X} if SIGNAL in wanted else {}
     for name in filter(extractors.__contains__, wanted):
         arrays[name] = extractors[name](X, sfreq) if len(X) else np.empty(0)

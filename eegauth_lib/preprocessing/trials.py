@@ -1,9 +1,10 @@
 """Trials, with the table that says whose they are."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from typing import Any
+from html import escape
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,16 @@ from ..errors import InputError
 from .quality import Stretch
 from .settings import Preprocessing
 
+if TYPE_CHECKING:
+    import mne
+
+#: The columns that trial tables and score tables have of themselves. Any other is an extra label.
+OWN_COLUMNS = {
+    *("subject", "session", "run", "task", "onset", "recording", "position", "start", "channel"),
+    *("session_is_day", "usable", "row", "model", "fold", "claimed", "actual", "kind", "trial"),
+    *("file", "day", "delay", "reason", "score", "threshold", "accepted", "llr"),
+}
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Trials:
@@ -21,7 +32,8 @@ class Trials:
 
     The table's columns are `subject`, `session`, `run`, `task`, `onset` (seconds into the
     recording), `recording` (its name), `position` (the recording's place in the cohort) and
-    `start` (when the recording began, if a real clock says). Rows are in time order within each
+    `start` (when the recording began, if a real clock says), and then any further labels from
+    recordings.csv or participants.tsv. Rows are in time order within each
     person. `dropped` lists the unusable trials, with a `reason` and the first `channel` at fault.
 
     Within a study, `features` holds what was computed from `X`, by name. Both may then lie on
@@ -37,6 +49,7 @@ class Trials:
     checksums: dict[str, str] = field(default_factory=dict)  # by recording
     features: dict[str, np.ndarray] = field(default_factory=dict)
     without_trials: tuple[str, ...] = ()  # the people whose recordings gave none at all
+    origin: dict[str, Any] = field(default_factory=dict)  # the source's name, and the choices
 
     @property
     def sfreq(self) -> float:
@@ -50,6 +63,15 @@ class Trials:
     def people(self) -> set[str]:
         """Everyone who was recorded, even if none of their trials is usable."""
         return {*map(str, self.timeline()["subject"].unique()), *self.without_trials}
+
+    @property
+    def extra_columns(self) -> list[str]:
+        return [str(name) for name in self.table.columns if name not in OWN_COLUMNS]
+
+    @property
+    def identity(self) -> Any:
+        """Equal if the signals, the labels and the preprocessing are, given a study's `origin`."""
+        return self.origin, self.timeline().to_csv(), self.preprocessing
 
     def __len__(self) -> int:
         return len(self.X)
@@ -76,6 +98,48 @@ class Trials:
             without_trials=(),
         )
 
+    def of(self, scores: pd.DataFrame | pd.Series) -> "Trials":
+        """The trials behind these rows of a study's score table, in their order, one for each."""
+        rows = scores.to_frame().T if isinstance(scores, pd.Series) else scores
+        if not {"file", "onset"} <= set(rows.columns):
+            raise InputError(
+                "These scores do not say each probe's file and onset. Give whole rows of a study's "
+                "scores. If it is from release 0.1, run it again."
+            )
+        return self.at(rows["file"], rows["onset"])
+
+    def at(self, files: Any, onsets: Any) -> "Trials":
+        """The trials that start at these onsets, in seconds, of these recordings."""
+        wanted, known = (
+            _places(files, onsets),
+            _places(*self.table[["recording", "onset"]].T.values),
+        )
+        if not known.is_unique:
+            raise InputError("Several of these trials share a recording and an onset.")
+        if len(missing := wanted[(found := known.get_indexer(wanted)) < 0]):
+            first = "{} at {:g} s".format(*missing[0])
+            if missing.isin(_places(self.dropped["recording"], self.dropped["onset"])).all():
+                raise InputError(
+                    f"{len(missing):,} of these rows are of dropped trials, which have no signal, "
+                    f"such as {first}. Leave them out: scores[scores['reason'] == '']."
+                )
+            raise InputError(
+                f"These trials have none of {first}. Load the study's source with its options."
+            )
+        return replace(self[found], dropped=self.dropped[:0])
+
+    def of_people(self, people: Collection[str]) -> "Trials":
+        return self[self.table["subject"].astype(str).isin(people)]
+
+    def tasks(self) -> Iterator[set[str]]:
+        yield {*self.table["task"].unique(), *self.dropped["task"].unique()}
+
+    def to_epochs(self) -> "mne.EpochsArray":
+        """A copy as MNE's Epochs, with a montage where the names allow and `table` as metadata."""
+        from .epochs import as_epochs
+
+        return as_epochs(self.X, self.table, self.ch_names, self.sfreq, self.simulated)
+
     def pick(self, channels: Choice) -> "Trials":
         """These channels, in this order. Trials that another channel spoilt stay dropped."""
         picks = channel_indices(choice_items(channels), self.ch_names, "This cohort")
@@ -88,7 +152,7 @@ class Trials:
     def timeline(self) -> pd.DataFrame:
         """Usable and unusable trials together, in time order within each person.
 
-        Adds `usable`, and `row`: the trial's index into `X`, or -1.
+        Adds `usable`, the `reason` if not, and `row`: the trial's index into `X`, or -1.
         """
         table, dropped = self.table, self.dropped
         if len(dropped):  # someone who was renamed is renamed in their recordings' dropped trials
@@ -96,10 +160,10 @@ class Trials:
             owner = dict(pairs.drop_duplicates("recording", keep=False).to_numpy())
             labels = zip(dropped["recording"], dropped["subject"], strict=True)
             dropped = dropped.assign(subject=[owner.get(name, old) for name, old in labels])
-        dropped = dropped.drop(columns=["reason", "channel"], errors="ignore")
+        dropped = dropped.drop(columns="channel", errors="ignore")
         together = pd.concat(
             [
-                table.assign(usable=True, row=np.arange(len(table))),
+                table.assign(reason="", usable=True, row=np.arange(len(table))),
                 dropped.assign(usable=False, row=-1),
             ]
         )
@@ -111,6 +175,33 @@ class Trials:
             f"{self.table['subject'].nunique()} {'simulated ' * self.simulated}people, "
             f"{len(self.ch_names)} channels at {self.sfreq:g} Hz; {len(self.dropped):,} dropped>"
         )
+
+    def _repr_html_(self) -> str:
+        people = self.timeline().groupby("subject", sort=False)
+        table = pd.DataFrame(
+            {
+                "usable": people["usable"].sum(),
+                "dropped": people.size() - people["usable"].sum(),
+                "recordings": people["recording"].nunique(),
+                "sessions": people["session"].agg(lambda own: some(own.unique(), 3)),
+                "tasks": people["task"].agg(lambda own: some(own.unique(), 3)),
+            }
+        )
+        lines = (
+            repr(self)[1:-1],
+            f"{some(self.ch_names, 16)}; {self.preprocessing.describe_filter()}",
+        )
+        rows = table.rename_axis("person").reset_index().to_html(index=False, max_rows=12)
+        return "<p><b>{}</b><br>{}</p>".format(*map(escape, lines)) + rows
+
+
+def extra_column(name: str) -> str:
+    """A user's column goes by its own name, unless that is one of ours."""
+    return f"own {name}" if name in OWN_COLUMNS else name
+
+
+def _places(files: Any, onsets: Any) -> pd.MultiIndex:
+    return pd.MultiIndex.from_arrays([np.asarray(files, str), np.asarray(onsets, float).round(6)])
 
 
 def start_column(starts: Sequence[datetime | None]) -> np.ndarray:

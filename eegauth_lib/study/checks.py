@@ -1,7 +1,7 @@
 """Check: no signal may enter twice, and a background must suit the cohort but not know it."""
 
 from collections.abc import Mapping
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,7 @@ from ..preprocessing import Cohort, Trials
 from .lineup import backgrounds
 
 
-def suited(source: Cohort | Trials, lineup: Mapping[str, Authenticator]) -> Cohort | Trials:
+def suited(source: Cohort | Trials, lineup: Mapping[Any, Authenticator]) -> Cohort | Trials:
     """The source with the backgrounds' channels in their order. Any other difference is refused,
     as is a file that a background was fitted on."""
     for place, background in enumerate(backgrounds(lineup).values()):
@@ -33,7 +33,7 @@ def suited(source: Cohort | Trials, lineup: Mapping[str, Authenticator]) -> Coho
     return source
 
 
-def refuse_copies(trials: Trials, lineup: Mapping[str, Authenticator]) -> pd.DataFrame:
+def refuse_copies(trials: Trials, lineup: Mapping[Any, Authenticator]) -> pd.DataFrame:
     """Raise if signal repeats, even cropped or converted, within the trials or in a background.
 
     Returns the pairs of trials that overlap as a recording's sliding windows do.

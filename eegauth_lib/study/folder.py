@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,7 +13,7 @@ import pandas as pd
 from .._io.files import locked, scratch_folder, writing
 from .._io.spreadsheet import to_csv
 from ..errors import InputError
-from . import report
+from . import report as reporting
 from .sentence import describe
 
 #: Raised when a study's files change in a way that older releases would misread.
@@ -48,15 +48,35 @@ class Study:
         """The data and the protocol in plain words."""
         return describe(self.info)
 
-    def save(self, folder: str | os.PathLike[str], overwrite: bool = False) -> None:
+    def worst_attempt(self, person: str | None = None, model: str | None = None) -> pd.Series:
+        """The row of the usable genuine attempt that fell furthest below its threshold."""
+        from .tracing import worst_attempt
+
+        return worst_attempt(self.scores, person, model)
+
+    def explain(self, source: Any, attempt: pd.Series | str | None = None) -> Any:
+        """Plot a probe beside the claimed person's enrolment: traces, spectra, and the channels
+        and bands that differ most.
+
+        `source` is the study's trials or its source. `attempt` is a row of `scores`, or a
+        person's name for their worst attempt. By default it is the worst of all.
+        """
+        from ..plots.probe import probe_plot
+        from .tracing import attempt_title, probe_and_enrolment
+
+        row = attempt.iloc[0] if isinstance(attempt, pd.DataFrame) else attempt
+        row = row if isinstance(row, pd.Series) else self.worst_attempt(row)
+        return probe_plot(*probe_and_enrolment(row, self.info, source), attempt_title(row))
+
+    def save(
+        self, folder: str | os.PathLike[str], overwrite: bool = False, report: bool = True
+    ) -> None:
         """Write the study whole or not at all. Only `overwrite` replaces an earlier study."""
         folder = Path(folder).expanduser()
         check_destination(folder, overwrite)
-        texts = {
-            SUMMARY: to_csv(self.summary),
-            REPORT: report.render_report(self.scores, self.summary, self.info),
-            INFO: json.dumps(self.info, indent=2),
-        }
+        texts = {SUMMARY: to_csv(self.summary), INFO: json.dumps(self.info, indent=2)}
+        if report:
+            texts[REPORT] = reporting.render_report(self.scores, self.summary, self.info)
         folder.parent.mkdir(parents=True, exist_ok=True)
         # Staged on the same file system, so that each move is atomic.
         with writing(folder), scratch_folder(_nearest_existing(folder)) as scratch:
@@ -87,7 +107,10 @@ def _move_into_place(staged: Path, folder: Path, overwrite: bool) -> None:
         check_destination(folder, overwrite)  # another run may have finished meanwhile
         (folder / INFO).unlink(missing_ok=True)
         for name in (SCORES, SUMMARY, REPORT, INFO):  # the last marks the folder as a study
-            (staged / name).replace(folder / name)
+            if (staged / name).exists():
+                (staged / name).replace(folder / name)
+            else:
+                (folder / name).unlink(missing_ok=True)
 
 
 def check_destination(folder: Path, overwrite: bool = False) -> None:
@@ -124,7 +147,7 @@ def load_study(folder: str | os.PathLike[str]) -> Study:
         )
     scores = _read(folder / SCORES, pd.read_parquet)
     scores.attrs = {}
-    summary = _read(folder / SUMMARY, lambda path: _read_summary(path, scores))
+    summary = _read(folder / SUMMARY, lambda path: read_summary(path, scores["model"].unique()))
     return Study(scores, summary, info)
 
 
@@ -135,14 +158,14 @@ def _read_info(path: Path) -> dict[str, Any]:
     return info
 
 
-def _read_summary(path: Path, scores: pd.DataFrame) -> pd.DataFrame:
+def read_summary(path: Path, models: Iterable[str]) -> pd.DataFrame:
     remarks = ("warning", "failed_to_enrol", "notes")
-    texts = dict.fromkeys(("model", *remarks), str)
+    texts = dict.fromkeys(("model", "value", "against", *remarks), str)
     summary = pd.read_csv(path, dtype=texts, keep_default_na=False, na_values="")
     for column in summary.columns.intersection(remarks):
         summary[column] = summary[column].fillna("").str.replace(r"^'(?=\s*[-=+@])", "", regex=True)
     # A name that a spreadsheet would run as a formula was written behind an apostrophe.
-    is_as_given = summary["model"].isin(scores["model"].unique())
+    is_as_given = summary["model"].isin(list(models))
     return summary.assign(model=summary["model"].where(is_as_given, summary["model"].str[1:]))
 
 

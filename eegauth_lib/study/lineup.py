@@ -1,6 +1,6 @@
 """Which authenticators a study fits, and on which trials."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -18,34 +18,11 @@ from ..models import (
     load_background,
     make_authenticator,
 )
-from ..models.scorers import check_estimator
 from .scoring import Fit
 from .settings import Settings
 from .splitting import Division
 
-#: Names of built-in models, or a name of one's own for each built-in name or estimator.
-Models = str | Iterable[str] | Mapping[str, Any]
-
 SIDES = ("left", "right")
-
-
-def name_models(models: Models) -> dict[str, Any]:
-    """Each model under its name. What can be checked without the recordings is checked."""
-    if not isinstance(models, Mapping):
-        listed: list[Any] = (
-            [models] if isinstance(models, str) or hasattr(models, "fit") else list(models)
-        )
-        if not all(isinstance(name, str) for name in listed):
-            raise InputError('Give each estimator a name, as in models={"mine": estimator}.')
-        models = {name: name for name in listed}
-    if not models:
-        raise InputError(f"A study needs a model. Choose from {', '.join(MODEL_NAMES)}.")
-    for model in models.values():
-        if isinstance(model, str) and model not in MODEL_NAMES:
-            raise InputError(f"Unknown model {model!r}. Choose from {', '.join(MODEL_NAMES)}.")
-        if not isinstance(model, str):
-            check_estimator(model)
-    return {str(name): model for name, model in models.items()}
 
 
 def line_up(settings: Settings, sfreq: float) -> dict[str, Authenticator]:
@@ -69,25 +46,28 @@ def line_up(settings: Settings, sfreq: float) -> dict[str, Authenticator]:
     return lineup
 
 
-def backgrounds(lineup: Mapping[str, Authenticator]) -> dict[str, Background]:
+def backgrounds(lineup: Mapping[Any, Authenticator]) -> dict[Any, Background]:
     """By the label of each model that has one."""
     return {k: m.background for k, m in lineup.items() if isinstance(m.background, Background)}
 
 
-def plan_fits(lineup: Mapping[str, Authenticator], division: Division, protocol: str) -> list[Fit]:
+def plan_fits(
+    lineup: Mapping[str, Authenticator], division: Division, settings: Settings
+) -> list[Fit]:
     """Every model on every fold; under `paper`, a network for each hand if the cohort has both."""
     fits, timeline = [], division.timeline
     for label, model in lineup.items():
-        if _is_papers_network(model, protocol) and _has_hands(timeline):
+        recipe = id(settings.models[label]), settings.target_far, settings.seed
+        if _is_papers_network(model, settings.protocol) and _has_hands(timeline):
             if taken := lineup.keys() & {f"{label}-{hand}" for hand in (*SIDES, "both")}:
                 raise InputError(f"{min(taken)} names one of {label}'s networks. Rename it.")
             fits += [
-                Fit(f"{label}-{side}", model, _only(task, fold, timeline), f"{label}-both")
+                Fit(f"{label}-{side}", model, _only(task, fold, timeline), recipe, f"{label}-both")
                 for side, task in zip(SIDES, HANDS, strict=True)
                 for fold in division.folds
             ]
         else:
-            fits += [Fit(label, model, fold) for fold in division.folds]
+            fits += [Fit(label, model, fold, recipe) for fold in division.folds]
     return fits
 
 

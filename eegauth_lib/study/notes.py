@@ -38,7 +38,22 @@ def protocol_notes(
     probed = {person for fold in folds for person in timeline["subject"].iloc[fold.probes].unique()}
     if settings.folds is None and (failed := sorted(trials.people - enrolled)):
         least = PAPER_FOLDS if protocol == "paper" else MIN_ENROLMENT_TRIALS
-        yield f"Failed to enrol, with fewer than {least} usable trials for it: {some(failed, 50)}."
+        why = " of the chosen tasks or days" * bool(
+            settings.choice.tasks or settings.choice.enrol_days
+        )
+        yield (
+            f"Failed to enrol, with fewer than {least} usable trials{why} for it: "
+            f"{some(failed, 50)}."
+        )
+    if wanted := settings.choice.enrol_trials:
+        counts = pd.concat(
+            timeline["subject"].iloc[[*f.train, *f.join]].value_counts() for f in folds
+        )
+        if short := sorted(set(counts.index[counts < wanted])):
+            yield (
+                f"Enrolled with all that they had, which is under {wanted} trials: "
+                f"{some(short, 50)}."
+            )
     if untested := sorted(enrolled - probed):
         yield f"Enrolled, but with no later trial to test: {some(untested)}."
     if protocol != "paper" and (overruled := protocols.overruled_labels(timeline)):

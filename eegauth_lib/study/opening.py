@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
+from inspect import signature
 from pathlib import Path
 from typing import Any
 
@@ -10,14 +11,17 @@ from .._compute.cache import cache_folder
 from .._compute.parallel import Workers
 from .._io.files import refuse_data_folder
 from ..constants import SIGNAL
+from ..datasets.ordering import some
 from ..datasets.sources import Source, data_folders
 from ..errors import InputError
 from ..evaluation import protocols
-from ..features.landmarks import landmarks
+from ..evaluation.choice import EnrolmentChoice, unknown_tasks
+from ..features.landmarks import landmarks as find_landmarks
 from ..models import Authenticator, Background
 from ..models.copies import refuse_identical_files
 from ..preprocessing import Cohort, Trials, gather, open_cohort, require_trials
 from .checks import suited
+from .provenance import trials_origin
 from .settings import Settings
 
 
@@ -31,7 +35,14 @@ def open_source(source: object, settings: Settings, out: Path | None) -> Trials 
                 "for the recordings to load_trials, or give run_study the source itself."
             )
         opened = source
+        if isinstance(source, Trials):
+            opened = replace(require_trials(source), origin=trials_origin(source))
     elif isinstance(source, Source):
+        if unknown := settings.source_options.keys() - signature(open_cohort).parameters:
+            takers = Settings.of, open_cohort
+            known = [n for taker in takers for n in list(signature(taker).parameters)[1:]]
+            known.remove("source_options")
+            raise InputError(f"There is no option {some(unknown)}. Choose from {some(known, 50)}.")
         defaults = {"seed": settings.seed, "remove_mains": settings.protocol != "paper"}
         defaults |= _options_of(settings.background)
         opened = open_cohort(source, **{**defaults, **settings.source_options})
@@ -48,19 +59,40 @@ def open_source(source: object, settings: Settings, out: Path | None) -> Trials 
         refuse_identical_files(opened.recordings)
     if settings.folds is None:
         protocols.check_people(len(opened.people), settings.protocol)
+    _check_tasks(opened, settings.choice)
+    labels = ["task", "day", "session", "run", *opened.extra_columns]
+    if unknown := set(settings.by) - {label.lower() for label in labels}:
+        raise InputError(
+            f"There is no column {some(unknown)} to group by. Choose from {some(labels, 30)}."
+        )
     return opened
 
 
+def _check_tasks(source: Trials | Cohort, choice: EnrolmentChoice) -> None:
+    """Opens recordings only until each task has been seen."""
+    known: set[str] = set()
+    for tasks in source.tasks() if choice.tasks else ():
+        if not unknown_tasks(choice.tasks, known := known | tasks):
+            return
+    choice.spelt_as_in(known)
+
+
 def with_features(
-    source: Trials | Cohort, lineup: Mapping[str, Authenticator], folder: Path, workers: Workers
+    source: Trials | Cohort,
+    lineup: Mapping[Any, Authenticator],
+    folder: Path,
+    workers: Workers,
+    landmarks: bool = True,
+    keep_signal: bool = False,
 ) -> Trials:
     """The trials with all that the models and the checks need of them, which lies in `folder`."""
-    source = suited(source, lineup)
-    extractors: dict[str, Any] = {"landmarks": partial(landmarks, band=source.preprocessing.band)}
+    source, extractors = suited(source, lineup), dict[str, Any]()
+    if landmarks:
+        extractors["landmarks"] = partial(find_landmarks, band=source.preprocessing.band)
     for model in lineup.values():
         extractors |= model.extractors
-    reads_signal = extractors.pop(SIGNAL, None) is not None
-    trials = require_trials(gather(source, extractors, reads_signal, folder, workers))
+    keep_signal |= extractors.pop(SIGNAL, None) is not None
+    trials = require_trials(gather(source, extractors, keep_signal, folder, workers))
     # A user may have relabelled people with numbers, but the protocols name them by text.
     table, dropped = (part.astype({"subject": str}) for part in (trials.table, trials.dropped))
     return replace(trials, table=table, dropped=dropped)

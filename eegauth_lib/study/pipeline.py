@@ -1,23 +1,23 @@
 """A study from end to end: load, check, split, fit, score, summarise."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from .._compute.parallel import open_workers
+import pandas as pd
+
+from .._compute.parallel import Workers, open_workers
 from .._io.files import temporary_folder
 from ..datasets.sources import Source
-from ..evaluation import Costs
-from ..models import Background, load_background
 from ..preprocessing import Cohort, Trials
 from .checks import refuse_copies
 from .folder import Study, check_destination
-from .lineup import Models, line_up, name_models, plan_fits
+from .lineup import line_up, plan_fits
 from .opening import open_source, with_features
 from .record import summarise_study
 from .scoring import fit_and_score
-from .settings import Settings
+from .settings import Models, Settings
 from .splitting import split
 
 
@@ -25,66 +25,75 @@ def run_study(
     trials: Trials | Cohort | Source,
     models: Models = ("vubm",),
     *,
-    protocol: str = "strangers",
-    folds: Sequence[Any] | None = None,
-    allow_overlap: bool = False,
-    background: Background | str | os.PathLike[str] | None = None,
-    target_far: float | None = None,
-    seed: int = 0,
-    costs: Costs | None = None,
-    resamples: int = 1000,
     out: str | os.PathLike[str] | None = None,
     overwrite: bool = False,
     jobs: int | None = None,
     scheduler: str | None = None,
-    device: str | None = None,
     progress: bool | None = None,
-    **source_options: Any,
+    **options: Any,
 ) -> Study:
     """Put models through a protocol, and save the study in `out` if that is given.
 
-    `trials` may also be a source, with the options of `open_cohort`; its recordings are then
-    streamed, and never all in memory. `models` names built-in models, or maps names to estimators
-    of (n_trials, n_channels, n_times). Every fold fits a fresh copy, and sets its threshold for
-    `target_far`, by default 1%, from enrolment trials alone.
+    Every fold fits a fresh copy of each model, and sets its threshold from enrolment trials alone.
 
-    `folds` replace the protocol's own. Each is a `Fold`, or a pair of enrolment trials and probes,
-    as positions in `trials.table`. Folds that leak are refused, though `allow_overlap` lets
-    overlapping windows through, to show what they do.
+    Args:
+        trials: `Trials`, or a source, whose recordings are then streamed and never all in memory.
+        models: Names of built-in models, or a mapping from your own names to those or to
+            estimators of (n_trials, n_channels, n_times).
+        out: A new or empty folder.
+        overwrite: Replace a study that is there.
+        jobs: Local processes. The scores do not depend on them.
+        scheduler: The address of a Dask scheduler, to use in their place.
+        progress: Show progress bars. By default they show on a terminal.
+        **options: Those below, and for a source, those of `load_trials`.
 
-    With a `background`, people enrol against it in the models of its kind, and it gives the
-    defaults of `target_far` and of the source's options. It must not have seen the cohort.
-
-    `jobs` local processes, or the Dask `scheduler` at that address, share the work and give the
-    same scores. `device` is for the torch models. `costs` and `resamples` are for `summarise`.
+    Other Args:
+        protocol (str): "strangers" (the default), "newcomers" or "paper".
+        enrol_tasks (list[str]): Enrol only with trials of these tasks.
+        probe_tasks (list[str]): Test only trials of these tasks.
+        enrol_trials (int): Enrol with at most so many trials of each person.
+        enrol_days (int): Enrol with each person's first so many days, and test the later ones.
+        folds (list): In place of all those: `Fold`s, or pairs of enrolment trials and probes, as
+            positions in `trials.table`. Folds that leak are refused.
+        allow_overlap (bool): Let overlapping windows cross a split, to show what that does.
+        by (list[str]): Columns to report subgroups of: "task", "day", or your own.
+        background (Background | str): People enrol against it in the models of its kind, and it
+            gives the defaults of `target_far` and of the source's options.
+        target_far (float): The FAR that thresholds aim for. By default 0.01.
+        seed (int): For the models, the `paper` folds, the bootstrap and a simulation.
+        costs (Costs): For the detection cost.
+        resamples (int): Of the bootstrap. By default 1,000.
+        device (str): Where the torch models train.
     """
-    given = None if background is None else load_background(background)
-    settings = Settings(
-        name_models(models),
-        protocol,
-        None if folds is None else list(folds),
-        allow_overlap,
-        given,
-        ((given and given.target_far) or 0.01) if target_far is None else target_far,
-        seed,
-        costs or Costs(),
-        resamples,
-        device,
-        source_options,
-    )
+    settings = Settings.of(models, **options)
     folder = None if out is None else Path(out).expanduser()
     if folder:
         check_destination(folder, overwrite)
-
-    with open_workers(jobs, scheduler, progress) as workers, temporary_folder() as spools:
-        source = open_source(trials, settings, folder)
-        lineup = line_up(settings, source.preprocessing.sfreq)
-        cohort = with_features(source, lineup, spools, workers)
-        overlaps = refuse_copies(cohort, lineup)
-        division = split(cohort, overlaps, settings)
-        fits = plan_fits(lineup, division, settings.protocol)
-        outcome = fit_and_score(fits, cohort, division.timeline, workers)
-    study = summarise_study(trials, cohort, lineup, division, outcome, settings)
+    with open_workers(jobs, scheduler, progress) as workers:
+        (study,) = conduct(open_source(trials, settings, folder), [settings], workers)
     if folder:
         study.save(folder, overwrite)
     return study
+
+
+def conduct(
+    source: Trials | Cohort,
+    variants: Sequence[Settings],
+    workers: Workers,
+    overlaps: pd.DataFrame | None = None,
+) -> Iterator[Study]:
+    """A study of one source under each of `variants`. They share its features, and equal fits.
+
+    `overlaps` come from `refuse_copies`, if the source has been through that already.
+    """
+    lineups = [line_up(settings, source.preprocessing.sfreq) for settings in variants]
+    every_model = {(at, k): m for at, lineup in enumerate(lineups) for k, m in lineup.items()}
+    with temporary_folder() as folder:
+        trials = with_features(source, every_model, folder, workers, landmarks=overlaps is None)
+        if overlaps is None:
+            overlaps = refuse_copies(trials, every_model)
+        divisions = [split(trials, overlaps, settings) for settings in variants]
+        plans = list(map(plan_fits, lineups, divisions, variants))
+        outcomes = fit_and_score(plans, trials, divisions[0].timeline, workers)
+        for parts in zip(lineups, divisions, variants, outcomes, strict=True):
+            yield summarise_study(trials, *parts)

@@ -5,7 +5,6 @@ import textwrap
 from collections.abc import Mapping
 from dataclasses import asdict
 from importlib.metadata import version
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -18,6 +17,7 @@ from ..preprocessing import Trials
 from .folder import FORMAT, Study
 from .lineup import backgrounds
 from .notes import alias_notes, model_notes, protocol_notes
+from .provenance import describe, one_line, onsets_text
 from .scoring import Outcome
 from .settings import Settings
 from .splitting import Division
@@ -30,12 +30,11 @@ MOST_IN_A_CELL = 30_000  # characters; a spreadsheet takes little more
 
 
 def summarise_study(
-    source: object,
     trials: Trials,
     lineup: Mapping[str, Authenticator],
     division: Division,
-    outcome: Outcome,
     settings: Settings,
+    outcome: Outcome,
 ) -> Study:
     scores, timeline = outcome.scores, division.timeline
     # Someone who never enrolled, or was never tested, has no gap to speak of.
@@ -63,11 +62,16 @@ def summarise_study(
             " ".join(notes), MOST_IN_A_CELL, placeholder=" (more in study.json)"
         ),
     )
+    estimators = {label: describe(model) for label, model in lineup.items()}
     info = {
         "format": FORMAT,
-        "source": _source_name(source, trials.simulated),
+        "source": trials.origin.get("source", "trials given in Python"),
         "protocol": settings.protocol,
         "own_folds": None if settings.folds is None else _fold_facts(division),
+        "choice": {name: value for name, value in asdict(division.choice).items() if value},
+        "passwords": _passwords(division),
+        "control": settings.control,
+        "by": [name for name in scores.columns if name.lower() in settings.by],
         "shares_signal": division.shares_signal,
         **_gap_facts(gaps, timeline),
         **_cohort_facts(trials, timeline),
@@ -75,7 +79,9 @@ def summarise_study(
         "notes": notes,
         "seed": int(settings.seed),
         "settings": {
-            "models": {label: repr(model) for label, model in lineup.items()},
+            "models": {label: one_line(each) for label, each in estimators.items()},
+            "estimators": estimators,
+            "origin": trials.origin,
             "protocol": settings.protocol,
             "target_far": float(settings.target_far),
             "costs": asdict(settings.costs),
@@ -85,18 +91,9 @@ def summarise_study(
         },
         "versions": {"python": platform.python_version(), **{k: version(k) for k in PACKAGES}},
         "checksums": trials.checksums,
+        "enrolment": _enrolment(division),
     }
     return Study(scores, summary, info)
-
-
-def _source_name(source: Any, simulated: bool) -> str:
-    """Never a whole path: a study gets passed around, and its author's folders are private."""
-    if source == "physionet":
-        return "PhysioNet's eegmmidb"
-    if isinstance(source, str | Path) and source != "simulated":
-        path = Path(source).resolve()
-        return path.parent.name if path.stem.lower() == "recordings" else path.name
-    return "simulated" if simulated else "trials given in Python"
 
 
 def _cohort_facts(trials: Trials, timeline: pd.DataFrame) -> dict[str, Any]:
@@ -113,7 +110,33 @@ def _cohort_facts(trials: Trials, timeline: pd.DataFrame) -> dict[str, Any]:
 
 def _gap_facts(gaps: Mapping[str, str], timeline: pd.DataFrame) -> dict[str, Any]:
     by_label = [name for name in protocols.days_by_label(timeline) if gaps.get(name) == "days"]
-    return {"gap": protocols.common_gap(gaps.values()), "gaps": gaps, "days_by_label": by_label}
+    facts: dict[str, Any] = {
+        "gap": protocols.common_gap(gaps.values()),
+        "gaps": gaps,
+        "days_by_label": by_label,
+    }
+    if "session_is_day" in timeline and timeline["start"].isna().all():
+        facts["undated_sessions"] = bool(timeline.groupby("subject")["session"].nunique().max() > 1)
+    return facts
+
+
+def _enrolment(division: Division) -> list[dict[str, Any]]:
+    """Each file's enrolment trials by their onsets, with the folds that have just those."""
+    folds: dict[tuple[str, str, str], list[int]] = {}
+    for fold in division.folds:
+        rows = division.timeline.iloc[np.union1d(fold.train, fold.join)]
+        for (person, file), onsets in rows.groupby(["subject", "recording"], sort=False)["onset"]:
+            folds.setdefault((person, file, onsets_text(onsets)), []).append(int(fold.fold))
+    keys = "person", "file", "onsets"
+    return [dict(zip(keys, entry, strict=True)) | {"folds": own} for entry, own in folds.items()]
+
+
+def _passwords(division: Division) -> dict[str, str] | None:
+    """Each person's task, if everyone enrolled with only one."""
+    rows = np.concatenate([np.r_[fold.train, fold.join] for fold in division.folds])
+    pairs = division.timeline.iloc[rows][["subject", "task"]].drop_duplicates()
+    is_one_each = pairs["subject"].is_unique and (pairs["task"] != "").all()
+    return dict(pairs.astype(str).to_numpy()) if is_one_each else None
 
 
 def _fold_facts(division: Division) -> dict[str, Any]:

@@ -1,58 +1,17 @@
 """A study's figures as tables of text, for the terminal and for the report."""
 
 import math
-import textwrap
-from collections.abc import Iterable
-from typing import Any
 
 import pandas as pd
 
 from ..evaluation import percent, with_interval
 from ..evaluation.fusion import RULE_NAMES
 from ..evaluation.summary import OPERATING_POINTS
-from .sentence import GAP_NAMES, describe
+from ..evaluation.wording import p_value
+from .sentence import GAP_NAMES
 
 SIMULATED = "Simulated data: these figures are no evidence of accuracy on real EEG."
 POOLED = "These figures pool people with different gaps. Those of each gap are below."
-WHOLE = "Deciding on a whole recording, as `eegauth verify` does (over half its trials must pass):"
-TERMINAL_WIDTH = 100
-TERMINAL_NOTES = 20
-TERMINAL_TABLES = (
-    ("EER", "FAR", "FRR"),
-    (
-        "FAR at most",
-        "Balanced accuracy",
-        "Genuine locked out",
-        "Impostors let in",
-        "Unusable probes",
-    ),
-)
-
-
-def summary_text(summary: pd.DataFrame, info: dict[str, Any]) -> str:
-    """What `eegauth run` prints: the protocol, the headline figures, verdicts and notes."""
-    before = [describe(info), *([SIMULATED] if info["simulated"] else [])]
-    figures = headline(summary).merge(counts(summary), on="Model")
-    tables = [_aligned(figures[["Model", *columns]]) for columns in TERMINAL_TABLES]
-    if len(whole := recordings(summary)):
-        tables.append(f"{_wrapped([WHOLE])}\n{_aligned(whole)}")
-    if len(split := by_gap(summary)):
-        before.append(POOLED)
-        tables.append(_aligned(split))
-    notes = [f"Note: {note}" for note in info.get("notes", [])]
-    if len(notes) > TERMINAL_NOTES:
-        notes[TERMINAL_NOTES:] = [f"The report has {len(notes) - TERMINAL_NOTES:,} more notes."]
-    after = [
-        "FAR (impostors let in) and FRR (genuine attempts locked out) are at the threshold fixed "
-        "before testing. EER is where the two would be equal. Intervals and bounds are at 95%.",
-        *(f"Warning: {warning}" for warning in warnings(summary)),
-        *(
-            f"NIST SP 800-63B-4, {models}: {verdict}. {reason}"
-            for models, verdict, reason in verdicts(summary).itertuples(index=False)
-        ),
-        evidence(summary),
-    ]
-    return "\n\n".join([_wrapped(before), *tables, _wrapped(after), _wrapped(notes)]).rstrip()
 
 
 def evidence(summary: pd.DataFrame) -> str:
@@ -156,15 +115,90 @@ def all_thresholds(summary: pd.DataFrame) -> pd.DataFrame:
 
 
 def differences(comparison: pd.DataFrame) -> pd.DataFrame:
-    """`evaluation.compare`, with a row per pair. A star marks an interval that excludes 0."""
+    """`evaluation.compare`, with a row per pair. Its p-values are the adjusted ones."""
     rows: dict[tuple[str, str], dict[str, str]] = {}
     for row in comparison.itertuples():
         cells = rows.setdefault((row.first, row.second), {"Models": f"{row.first} − {row.second}"})
         cells[row.measure.upper()] = (
             f"{100 * row.difference:+.2f} ({100 * row.low:+.2f} to {100 * row.high:+.2f})"
-            + " *" * row.distinguishable
         )
+        cells[f"p, {row.measure.upper()}"] = p_value(row.p_adjusted)
     return pd.DataFrame(rows.values())
+
+
+def passwords(table: pd.DataFrame) -> pd.DataFrame:
+    """`evaluation.password_table`, with a row for each model and person, and a column per task."""
+    rows: dict[tuple[str, str], dict[str, str]] = {}
+    for row in table.itertuples():
+        who = "Right person" if row.person == "right" else "Wrong person"
+        cells = rows.setdefault((row.model, row.person), {"Model": row.model, "Who": who})
+        cells[f"{row.task.title()} task"] = (
+            f"{with_interval(row.rate, row.low, row.high)} of {row.attempts:,}"
+        )
+    return pd.DataFrame(rows.values()).fillna("n/a")
+
+
+def password_findings(table: pd.DataFrame) -> list[str]:
+    """For each model, whether the task does any of a password's work."""
+    lines = []
+    for model, rows in table[table["person"] == "right"].groupby("model", sort=False):
+        if len(rows) == 2:
+            right, wrong = (row for _, row in rows.iterrows())
+            if wrong["high"] < right["low"]:
+                verdict = (
+                    "The task matters"
+                    + ", but a password would have to keep out far more" * (wrong["rate"] > 0.1)
+                )
+            else:
+                verdict = "Nothing here shows that the task acts as a password"
+            lines.append(
+                f"{model}: the right person got in {percent(right['rate'])} of the time with "
+                "their own "
+                f"task, and {percent(wrong['rate'])} with another. {verdict}."
+            )
+    return lines
+
+
+def subgroups(table: pd.DataFrame) -> pd.DataFrame:
+    """`evaluation.summarise` by one column."""
+    figures = table.reindex(
+        columns=[f"{r}{end}" for r in ("eer", "far", "frr") for end in ("", "_low", "_high")]
+    )
+    return pd.DataFrame(
+        {
+            "Model": table["model"],
+            table.columns[1].capitalize(): table.iloc[:, 1].astype(str).replace("", "(none)"),
+            **{rate.upper(): _intervals(figures, rate) for rate in ("eer", "far", "frr")},
+            "Genuine": table["n_genuine"].map(_count),
+        }
+    )
+
+
+def delays(table: pd.DataFrame) -> pd.DataFrame:
+    """`evaluation.error_by_delay`."""
+    return pd.DataFrame(
+        {
+            "Model": table["model"],
+            "Time since enrolment": table["delay"],
+            "People": table["n_people"].map(_count),
+            "Genuine attempts": table["n_genuine"].map(_count),
+            **{rate.upper(): _intervals(table, rate) for rate in ("eer", "frr")},
+        }
+    )
+
+
+def ranks(table: pd.DataFrame) -> pd.DataFrame:
+    """The start of `evaluation.cmc`."""
+    models = table.groupby("model", sort=False)
+    shown = table[table["rank"].isin([1, 2, 3, 5])].pivot(
+        index="model", columns="rank", values="rate"
+    )
+    shown = shown.map(percent).add_prefix("Rank ").reindex(models.size().index)
+    return (
+        shown.assign(**{"Enrolled, at most": models.size().map(_count)})
+        .rename_axis(index="Model", columns=None)
+        .reset_index()
+    )
 
 
 def durations(table: pd.DataFrame) -> pd.DataFrame:
@@ -216,16 +250,3 @@ def _out_of(errors: pd.Series, attempts: pd.Series) -> pd.Series:
 
 def _numbers(values: pd.Series, places: int) -> pd.Series:
     return values.map(lambda value: "n/a" if math.isnan(value) else f"{value:.{places}f}")
-
-
-def _aligned(table: pd.DataFrame) -> str:
-    rows = [list(table.columns), *table.to_numpy()]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
-
-
-def _wrapped(paragraphs: Iterable[str]) -> str:
-    return "\n".join(
-        textwrap.fill(text, TERMINAL_WIDTH, subsequent_indent="  ", break_on_hyphens=False)
-        for text in paragraphs
-    )

@@ -9,6 +9,7 @@ import pandas as pd
 
 from ..evaluation.fusion import both_hands
 from ..evaluation.protocols import Fold
+from ..preprocessing.trials import OWN_COLUMNS
 
 KINDS = ("genuine", "stranger", "enrolled")
 
@@ -24,11 +25,19 @@ class FoldScores:
     llr: np.ndarray
     threshold: float
     notes: list[str]
+    faults: dict[int, str]  # why the model refused these places of `fold.probes` as no EEG
 
 
 def score_table(results: Sequence[FoldScores], timeline: pd.DataFrame) -> pd.DataFrame:
     """A row per comparison. An unusable probe has a row for its genuine claim, and no other."""
     labels = {name: pd.Categorical(timeline[name]) for name in ("session", "run", "task")}
+    extras = [name for name in timeline.columns if name not in OWN_COLUMNS]
+    more = {name: pd.Categorical(timeline[name]) for name in extras}
+    files = pd.Categorical(timeline["recording"])
+    faults = {fault for result in results for fault in result.faults.values()}
+    reasons = pd.Categorical(
+        timeline["reason"], sorted({"", *timeline["reason"].unique(), *faults})
+    )
     people = pd.Categorical(timeline["subject"])
     usable = timeline["usable"].to_numpy()
     models = list(dict.fromkeys(result.name for result in results))
@@ -46,6 +55,11 @@ def score_table(results: Sequence[FoldScores], timeline: pd.DataFrame) -> pd.Dat
     def kind(result: FoldScores) -> np.ndarray:
         is_stranger = of_probe(people.isin(result.fold.strangers))(result)
         return np.select([is_genuine(result), is_stranger], [0, 1], 2).astype(np.int8)
+
+    def reason(result: FoldScores) -> np.ndarray:
+        codes = reasons.codes[result.fold.probes]
+        codes[list(result.faults)] = reasons.categories.get_indexer(list(result.faults.values()))
+        return codes[:, None]
 
     kept = [is_genuine(result) | of_probe(usable)(result) for result in results]
 
@@ -70,8 +84,26 @@ def score_table(results: Sequence[FoldScores], timeline: pd.DataFrame) -> pd.Dat
         "threshold": column(lambda result: float(result.threshold)),
         "accepted": column(lambda result: result.score >= result.threshold),
         "llr": column(lambda result: result.llr),
+        "file": text(of_probe(files.codes), files.categories),
+        "onset": column(of_probe(timeline["onset"].to_numpy(float))),
+        "reason": text(reason, reasons.categories),
+        "day": column(of_probe(timeline["day"].to_numpy(np.int16))),
+        "delay": column(lambda result: _delays(result.fold, timeline)[:, None]),
+        **{name: text(of_probe(own.codes), own.categories) for name, own in more.items()},
     }
     return pd.DataFrame(columns, copy=False)
+
+
+def _delays(fold: Fold, timeline: pd.DataFrame) -> np.ndarray:
+    """The seconds from the last enrolment trial of each probe's owner, where a clock tells."""
+    times = timeline.reindex(columns=["subject", "recording", "start", "onset"])
+    times["start"] = pd.to_datetime(times["start"])
+    probes, enrolment = times.iloc[fold.probes], times.iloc[np.union1d(fold.train, fold.join)]
+    last = enrolment.drop_duplicates("subject", keep="last").set_index("subject")
+    last = last.reindex(probes["subject"]).set_axis(probes.index)
+    between = (probes["start"] - last["start"]).dt.total_seconds()
+    between = between.mask(between == 0).mask(probes["recording"] == last["recording"], 0)
+    return (between + probes["onset"] - last["onset"]).to_numpy(np.float32)
 
 
 def with_both_hands(scores: pd.DataFrame, networks: Collection[str], name: str) -> pd.DataFrame:

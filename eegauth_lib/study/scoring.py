@@ -1,6 +1,8 @@
 """Fit and score: the one place where a model meets a fold."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Hashable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
@@ -28,7 +30,13 @@ class Fit:
     name: str
     model: Authenticator
     fold: Fold
+    recipe: Hashable  # equal for equal models
     both_hands: str = ""  # for one hand's network, the name of its rule with the other's
+
+    @property
+    def key(self) -> Hashable:
+        rows = (part.tobytes() for part in (self.fold.train, self.fold.join, self.fold.probes))
+        return self.name, self.recipe, self.fold.fold, self.fold.claimed, *rows
 
 
 class Outcome(NamedTuple):
@@ -38,9 +46,14 @@ class Outcome(NamedTuple):
 
 
 def fit_and_score(
-    fits: Sequence[Fit], trials: Trials, timeline: pd.DataFrame, workers: Workers
-) -> Outcome:
-    row = timeline["row"].to_numpy()
+    plans: Sequence[Sequence[Fit]], trials: Trials, timeline: pd.DataFrame, workers: Workers
+) -> Iterator[Outcome]:
+    """An outcome for each plan, as soon as it is ready. A fit that recurs is made once."""
+    uses = Counter(fit.key for plan in plans for fit in plan)
+    fits, row = (
+        list({f.key: f for plan in plans for f in plan}.values()),
+        timeline["row"].to_numpy(),
+    )
     tasks = (
         partial(score_fold, fit, _in_memory(trials, fit.model) if workers.cluster else trials, row)
         for fit in fits
@@ -48,9 +61,21 @@ def fit_and_score(
     # A user's own estimator may not survive pickling, so it goes to workers only when asked.
     is_own = any(SIGNAL in fit.model.extractors for fit in fits)
     is_small = sum(len(fit.fold.train) for fit in fits) < SMALL_FITS
-    running = workers.run(tasks, prefer_here=is_own or is_small)
-    results = list(workers.with_progress(running, len(fits), "Folds", "fit"))
+    with closing(workers.run(tasks, prefer_here=is_own or is_small)) as running:
+        arriving = iter(workers.with_progress(running, len(fits), "Folds", "fit"))
+        kept: dict[Hashable, FoldScores] = {}
 
+        def result_of(key: Hashable) -> FoldScores:
+            kept[key] = kept.get(key) or next(arriving)
+            uses[key] -= 1
+            return kept[key] if uses[key] else kept.pop(key)
+
+        for plan in plans:
+            yield _outcome(plan, [result_of(fit.key) for fit in plan], timeline)
+        next(arriving, None)  # which ends the progress bar
+
+
+def _outcome(fits: Sequence[Fit], results: list[FoldScores], timeline: pd.DataFrame) -> Outcome:
     scores = score_table(results, timeline)
     for rule in dict.fromkeys(fit.both_hands for fit in fits if fit.both_hands):
         scores = with_both_hands(scores, {f.name for f in fits if f.both_hands == rule}, rule)
@@ -76,12 +101,16 @@ def score_fold(fit: Fit, trials: Trials, row: np.ndarray) -> FoldScores:
     claims = np.isin(model.classes_, fold.claimed)
     score = np.full((len(fold.probes), claims.sum()), FLOOR_SCORE)
     usable = np.flatnonzero(row[fold.probes] >= 0)
+    faults: dict[int, str] = {}
     for start in range(0, len(usable), PROBES_AT_A_TIME):
         batch = usable[start : start + PROBES_AT_A_TIME]
-        score[batch] = model.decision_function(trials[row[fold.probes[batch]]])[:, claims]
+        probes = trials[row[fold.probes[batch]]]
+        score[batch] = model.decision_function(probes)[:, claims]
+        refused = np.flatnonzero((score[batch] == FLOOR_SCORE).all(axis=1) & claims.any())
+        faults.update(zip(batch[refused].tolist(), model.faults(probes, refused), strict=True))
     llr = model.log_likelihood_ratio(score).astype(np.float32)
     claimed = model.classes_[claims]
-    return FoldScores(fit.name, fold, claimed, score, llr, model.threshold_, model.notes_)
+    return FoldScores(fit.name, fold, claimed, score, llr, model.threshold_, model.notes_, faults)
 
 
 def _in_memory(trials: Trials, model: Authenticator) -> Trials:

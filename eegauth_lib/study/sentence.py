@@ -34,6 +34,9 @@ def describe(info: dict[str, Any]) -> str:
         f"{'simulated ' * facts['simulated']}others."
         for name, facts in info.get("backgrounds", {}).items()
     ]
+    further += [_choice_sentence(info.get("choice", {}))]
+    if control := info.get("control"):
+        further.append(f" As a control, the models saw: {control[0].lower()}{control[1:]}.")
     if info.get("shares_signal"):
         further.append(" Probes share signal with the enrolment, which flatters every figure.")
     return (
@@ -43,7 +46,28 @@ def describe(info: dict[str, Any]) -> str:
     )
 
 
+def _choice_sentence(choice: dict[str, Any]) -> str:
+    trials, days = choice.get("enrol_trials"), choice.get("enrol_days")
+    enrolling, probing = (
+        " or ".join(map(repr, choice.get(f"{side}_tasks", ()))) for side in ("enrol", "probe")
+    )
+    enrolment = [
+        f"at most {trials} trials" if trials else "trials",
+        f" of {enrolling}" * bool(enrolling),
+        (" from their first day" if days == 1 else f" from their first {days} days") * bool(days),
+    ]
+    after = choice.get("probes_after_days")
+    sentences = {
+        f" People enrol with {''.join(enrolment)}.": trials or days or enrolling,
+        f" Probes are trials of {probing}.": probing,
+        f" Probes come after day {after}.": after != days and after,
+    }
+    return "".join(sentence for sentence, applies in sentences.items() if applies)
+
+
 def _gap_clause(info: dict[str, Any]) -> str:
+    if info.get("undated_sessions") and info["gap"] == "minutes":
+        return "probes come from a later session, which nothing shows to be on another day"
     clause = _GAPS.get(info["gap"], "")
     if not clause:
         counts = Counter(info["gaps"].values())

@@ -1,12 +1,21 @@
 """What a study is asked to do, checked before any work."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
+from ..constants import MODEL_NAMES
+from ..datasets.ordering import Choice, choice_items
 from ..errors import InputError
 from ..evaluation import Costs, protocols
-from ..models import Background
+from ..evaluation.choice import EnrolmentChoice
+from ..models import Background, load_background
+from ..models.scorers import check_estimator
+from .provenance import describe
+
+#: Names of built-in models, or a name of one's own for each built-in name or estimator.
+Models = str | Iterable[str] | Mapping[str, Any]
 
 
 @dataclass(frozen=True, eq=False)
@@ -14,19 +23,72 @@ class Settings:
     """`run_study` describes the fields."""
 
     models: Mapping[str, Any]
-    protocol: str = "strangers"
-    folds: Sequence[Any] | None = None
-    allow_overlap: bool = False
-    background: Background | None = None
-    target_far: float = 0.01
-    seed: int = 0
-    costs: Costs = field(default_factory=Costs)
-    resamples: int = 1000
-    device: str | None = None
-    source_options: Mapping[str, Any] = field(default_factory=dict)
+    protocol: str
+    folds: Sequence[Any] | None
+    allow_overlap: bool
+    choice: EnrolmentChoice
+    by: tuple[str, ...]
+    background: Background | None
+    target_far: float
+    seed: int
+    costs: Costs
+    resamples: int
+    device: str | None
+    source_options: Mapping[str, Any]
+    control: str = ""  # what a sweep's control has left of the signal
+
+    @classmethod
+    def of(
+        cls,
+        models: Models,
+        *,
+        protocol: str = "strangers",
+        folds: Iterable[Any] | None = None,
+        allow_overlap: bool = False,
+        enrol_tasks: Choice = None,
+        probe_tasks: Choice = None,
+        enrol_trials: int | None = None,
+        enrol_days: int | None = None,
+        by: Choice = None,
+        background: Background | str | os.PathLike[str] | None = None,
+        target_far: float | None = None,
+        seed: int = 0,
+        costs: Costs | None = None,
+        resamples: int = 1000,
+        device: str | None = None,
+        **source_options: Any,
+    ) -> "Settings":
+        given = None if background is None else load_background(background)
+        enrolling, probing = (tuple(choice_items(tasks)) for tasks in (enrol_tasks, probe_tasks))
+        return cls(
+            _named(models),
+            protocol,
+            None if folds is None else list(folds),
+            allow_overlap,
+            EnrolmentChoice(enrolling, probing, enrol_trials, enrol_days),
+            tuple(name.lower() for name in choice_items(by)),
+            given,
+            ((given and given.target_far) or 0.01) if target_far is None else target_far,
+            seed,
+            costs or Costs(),
+            resamples,
+            device,
+            source_options,
+        )
+
+    @property
+    def identity(self) -> Any:
+        """Equal if a study of the same trials would be."""
+        return describe(
+            {name: value for name, value in vars(self).items() if name != "source_options"}
+        )
 
     def __post_init__(self) -> None:
         protocols.check_name(self.protocol)
+        if self.folds is not None and self.choice:
+            raise InputError("Give either folds, or tasks, trials and days to enrol with.")
+        if self.protocol == "paper" and self.choice.enrol_days:
+            raise InputError("The paper protocol shuffles all days together. Leave enrol_days out.")
         if not 0 < self.target_far < 1:
             raise InputError(
                 f"The target FAR is a fraction, such as 0.01 for 1%, not {self.target_far:g}."
@@ -43,3 +105,22 @@ class Settings:
                 f"That background is for {self.background.model}, which is not among the "
                 "study's models."
             )
+
+
+def _named(models: Models) -> dict[str, Any]:
+    """Each model under its name. What can be checked without the recordings is checked."""
+    if not isinstance(models, Mapping):
+        listed: list[Any] = (
+            [models] if isinstance(models, str) or hasattr(models, "fit") else list(models)
+        )
+        if not all(isinstance(name, str) for name in listed):
+            raise InputError('Give each estimator a name, as in models={"mine": estimator}.')
+        models = {name: name for name in listed}
+    if not models:
+        raise InputError(f"A study needs a model. Choose from {', '.join(MODEL_NAMES)}.")
+    for model in models.values():
+        if isinstance(model, str) and model not in MODEL_NAMES:
+            raise InputError(f"Unknown model {model!r}. Choose from {', '.join(MODEL_NAMES)}.")
+        if not isinstance(model, str):
+            check_estimator(model)
+    return {str(name): model for name, model in models.items()}

@@ -8,9 +8,11 @@ import pandas as pd
 from ..datasets.ordering import some
 from ..errors import InputError
 from ..evaluation import protocols
+from ..evaluation.choice import EnrolmentChoice
 from ..evaluation.own_folds import gaps_of, on_timeline
 from ..evaluation.protocols import Fold
 from ..preprocessing import Trials
+from ..preprocessing.days import day_numbers
 from .settings import Settings
 
 
@@ -21,25 +23,45 @@ class Division:
     timeline: pd.DataFrame
     folds: list[Fold]
     gaps: dict[str, str]
-    shares_signal: bool = False
+    choice: EnrolmentChoice
+    shares_signal: bool
 
 
 def split(trials: Trials, overlaps: pd.DataFrame, settings: Settings) -> Division:
     """The protocol's folds, or the user's. `overlaps` are the pairs of trials that share signal."""
-    timeline, seconds = trials.timeline(), trials.preprocessing.trial_seconds
+    timeline, seconds = _labelled_timeline(trials, settings.by), trials.preprocessing.trial_seconds
+    choice = settings.choice.spelt_as_in(next(trials.tasks()))
     if settings.folds is None:
-        folds = protocols.split(timeline, settings.protocol, settings.seed, seconds)
-        gaps = protocols.gaps(timeline, settings.protocol)
+        folds = protocols.split(timeline, settings.protocol, settings.seed, seconds, choice)
     else:
         folds = on_timeline(settings.folds, timeline)
-        gaps = gaps_of(folds, timeline)
+    is_usual = settings.folds is None and not choice
+    gaps = protocols.gaps(timeline, settings.protocol) if is_usual else gaps_of(folds, timeline)
     leaking = _overlapping_across(folds, overlaps, timeline)
     if leaking and not settings.allow_overlap:
         raise InputError(
             f"The trials of {some(leaking)} overlap, which would put identical signal into "
             "enrolment and probes. Cut trials that do not overlap, or keep them on one side."
         )
-    return Division(timeline, folds, gaps, bool(leaking))
+    return Division(timeline, folds, gaps, choice, bool(leaking))
+
+
+def _labelled_timeline(trials: Trials, by: tuple[str, ...]) -> pd.DataFrame:
+    """With each trial's day, and without the user's columns that single people out.
+
+    A study gets passed around. So a column, of names say, goes into it only if most people share
+    their value with someone else, or if it was asked for.
+    """
+    timeline = trials.timeline()
+    timeline["day"] = day_numbers(timeline) + 1
+    for column in trials.extra_columns:
+        labels = timeline[column].fillna(timeline.groupby("recording")[column].transform("first"))
+        timeline[column] = labels = labels.astype(object).fillna("").astype(str)
+        sharing = timeline["subject"].groupby(labels).transform("nunique")
+        grouped = ((sharing > 1) & (labels != "")).groupby(timeline["subject"]).mean()
+        if grouped.mean() <= 0.5 and column.lower() not in by:
+            del timeline[column]
+    return timeline
 
 
 def _overlapping_across(

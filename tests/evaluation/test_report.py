@@ -5,7 +5,7 @@ from eegauth_lib.constants import FLOOR_SCORE
 from eegauth_lib.evaluation import percent, summarise
 from eegauth_lib.study.folder import Study
 from eegauth_lib.study.report import render_report
-from eegauth_lib.study.report_tables import summary_text
+from eegauth_lib.study.terminal import summary_text
 from tests.support.simulated_scores import Population
 
 MARKUP = "</script><b id=leak>x</b>"
@@ -37,7 +37,7 @@ def scores():
 def test_the_terminal_shows_both_rates_and_warns_of_lock_outs(scores):
     locked = scores.assign(model="locked", accepted=False)
     study = make_study(pd.concat([scores.assign(model="fair"), locked]))
-    text = summary_text(study.summary, study.info)
+    text = summary_text(study.scores, study.summary, study.info)
     line = next(line for line in text.splitlines() if line.startswith("fair"))
     assert all(percent(study.summary.loc[0, rate]) in line for rate in ("eer", "far", "frr"))
     assert "locked: Most genuine attempts are locked out" in text
@@ -49,7 +49,7 @@ def test_a_simulated_study_says_so_wherever_it_shows_figures(scores):
     study = make_study(scores, simulated=True, protocol="paper", gap="nothing")
     page = render_report(study.scores, study.summary, study.info)
     assert (
-        "no evidence of accuracy" in summary_text(study.summary, study.info)
+        "no evidence of accuracy" in summary_text(study.scores, study.summary, study.info)
         and "no evidence of accuracy" in page
     )
     assert page.count("(simulated data)") == page.count("<figure>") == 6

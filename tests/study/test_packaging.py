@@ -14,9 +14,7 @@ PROJECT, SETUPTOOLS = PYPROJECT["project"], PYPROJECT["tool"]["setuptools"]
 
 def test_the_conda_environment_has_the_same_dependencies():
     listed = re.findall(r"- (\S+>=\S+)", (ROOT / "environment.yml").read_text(encoding="utf-8"))
-    as_on_pypi = {
-        item.replace("mne-base", "mne").replace("pytorch-cpu", "torch") for item in listed
-    }
+    as_on_pypi = {item.replace("-base", "").replace("pytorch-cpu", "torch") for item in listed}
     assert {item for item in as_on_pypi if not item.startswith("python>")} == set(
         PROJECT["dependencies"]
     )

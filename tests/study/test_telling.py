@@ -12,7 +12,7 @@ from eegauth_lib.cli import main
 from eegauth_lib.datasets import SimulatedCohort
 from eegauth_lib.evaluation import eer
 from eegauth_lib.study.report import render_report
-from eegauth_lib.study.report_tables import summary_text
+from eegauth_lib.study.terminal import summary_text
 
 
 @pytest.fixture
@@ -48,7 +48,7 @@ def test_each_gap_gets_its_own_figures():
     )
     assert "a later day for 5, a later run for 2, the same recording for 1" in study.describe()
     for text in (
-        summary_text(study.summary, study.info),
+        summary_text(study.scores, study.summary, study.info),
         render_report(study.scores, study.summary, study.info),
     ):
         assert f"{row['days_eer']:.1%}" in text

@@ -1,0 +1,68 @@
+"""Errors under particular conditions: the wrong "password", and the time since enrolment."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from .bootstrap import Bootstrap
+from .index import select_attempts, split_models
+from .intervals import Estimate
+
+HOUR, DAY = 3600, 86_400
+#: Each stretch of time since enrolment, with the seconds at which it ends.
+DELAYS = {
+    "under 10 minutes": 600,
+    "10 to 60 minutes": HOUR,
+    "1 to 12 hours": 12 * HOUR,
+    "12 hours to 2 days": 2.5 * DAY,
+    "3 to 7 days": 7.5 * DAY,
+    "8 to 30 days": 30.5 * DAY,
+    "over 30 days": np.inf,
+}
+
+
+def password_table(scores: pd.DataFrame, passwords: str | Mapping[str, str]) -> pd.DataFrame:
+    """How often the right and the wrong `person` get in, with the right and the wrong `task`.
+
+    `passwords` is the one task that everyone enrolled with, or each person's. A row has the
+    `attempts`, the `rate` accepted, and its 95% interval from `low` to `high`.
+    """
+    rows = []
+    for model, own in split_models(scores):
+        tasks = own["task"].astype("category")
+        claims = own["claimed"].astype("category")
+        wanted = [
+            passwords if isinstance(passwords, str) else passwords.get(person)
+            for person in claims.cat.categories
+        ]
+        is_right = tasks.cat.codes == tasks.cat.categories.get_indexer(wanted)[claims.cat.codes]
+        for task, part in (("right", own[is_right]), ("wrong", own[~is_right])):
+            genuine, impostor = select_attempts(part)
+            if genuine.any() and impostor.any():
+                far, frr, *_ = Bootstrap(part).rates()
+                passed = Estimate(1 - frr.value, 1 - frr.high, 1 - frr.low)
+                rows.append((model, "right", task, genuine.sum(), *passed))
+                rows.append((model, "wrong", task, impostor.sum(), *far))
+    columns = ["model", "person", "task", "attempts", "rate", "low", "high"]
+    return pd.DataFrame(rows, columns=columns)
+
+
+def error_by_delay(scores: pd.DataFrame, *, resamples: int = 1000, seed: int = 0) -> pd.DataFrame:
+    """Each model's EER and FRR for the genuine probes of each stretch of `delay`.
+
+    All of them meet the same impostors. Probes with no clock time are left out, so the table may
+    be empty. `seconds` is the stretch's median delay.
+    """
+    rows = []
+    for model, own in split_models(scores) if "delay" in scores else ():
+        genuine, impostor = select_attempts(own)
+        delay = own["delay"].abs().to_numpy()
+        stretch = np.searchsorted(list(DELAYS.values()), delay, "right")  # NaN comes last
+        for at, name in enumerate(DELAYS):
+            if (chosen := genuine & (stretch == at)).any():
+                bootstrap = Bootstrap(own[chosen | impostor], resamples=resamples, seed=seed)
+                counts = np.median(delay[chosen]), bootstrap.genuine_people, chosen.sum()
+                rows.append((model, name, *counts, *bootstrap.eer, *bootstrap.rates().frr))
+    columns = "model delay seconds n_people n_genuine eer eer_low eer_high frr frr_low frr_high"
+    return pd.DataFrame(rows, columns=columns.split())

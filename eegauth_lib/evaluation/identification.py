@@ -1,0 +1,58 @@
+"""Identification: is a probe's owner the best match among everyone who is enrolled?"""
+
+import numpy as np
+import pandas as pd
+
+from ..constants import FLOOR_SCORE
+from ..errors import InputError
+from .index import select_attempts, split_models
+
+
+def cmc(scores: pd.DataFrame) -> pd.DataFrame:
+    """The cumulative match characteristic: a row for each `model` and `rank`, from 1 up.
+
+    `rate` is the share of enrolled people's `n_probes` probes whose owner is among the `rank`
+    best matches. A tie counts against the owner, and an unusable probe is never matched.
+    """
+    curves = []
+    for model, own in split_models(scores):
+        if (found := _ranks(own)) is None:
+            raise InputError(
+                f"The scores of {model} give no ranks. That takes a `trial` column, and probes "
+                "that are scored both as their owner and as other people."
+            )
+        ranks, gallery = found
+        hits = np.bincount(ranks, minlength=gallery + 1)[1:].cumsum()
+        curve = {"model": model, "rank": np.arange(1, gallery + 1), "rate": hits / len(ranks)}
+        curves.append(pd.DataFrame(curve).assign(n_probes=len(ranks)))
+    return pd.concat(curves, ignore_index=True)
+
+
+def has_ranks(scores: pd.DataFrame) -> bool:
+    return _ranks(scores) is not None
+
+
+def rank_1(scores: pd.DataFrame) -> float:
+    """One model's first point of `cmc`, or NaN where there is none."""
+    found = _ranks(scores)
+    return float(np.mean(found[0] == 1)) if found else np.nan
+
+
+def _ranks(scores: pd.DataFrame) -> tuple[np.ndarray, int] | None:
+    """Each genuine attempt's rank, 0 if it is unusable, and the most claims of any probe."""
+    if "trial" not in scores:
+        return None
+    probe = np.zeros(len(scores), np.int64)
+    for column in scores.columns.intersection(["fold", "actual", "trial"]):
+        codes, distinct = pd.factorize(scores[column], use_na_sentinel=False)
+        probe = probe * len(distinct) + codes
+    is_genuine, score = select_attempts(scores)[0], scores["score"].to_numpy(float)
+    genuine = pd.Index(probe[is_genuine])
+    if not genuine.is_unique:
+        return None
+    owner, own_score = genuine.get_indexer(probe), score[is_genuine]
+    owner, score = owner[owner >= 0], score[owner >= 0]
+    if len(owner) == len(genuine):
+        return None
+    ranks = np.bincount(owner[score >= own_score[owner]], minlength=len(genuine))
+    return np.where(own_score == FLOOR_SCORE, 0, ranks), int(np.bincount(owner).max())

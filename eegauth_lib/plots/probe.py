@@ -1,0 +1,61 @@
+"""One probe beside the enrolment of the person whom it claimed to be."""
+
+import holoviews as hv
+import numpy as np
+
+from ..constants import RHYTHMS
+from ..features.differences import band_differences, decibels
+from ..preprocessing import Trials
+from . import charts, signals, style
+
+MOST_TRACES, MOST_ROWS = 4, 12
+
+
+def probe_plot(probe: Trials, enrolment: Trials, title: str = "") -> hv.Layout:
+    """Traces, spectra and band powers of the first trial of `probe`, where it differs most.
+
+    The traces beside it are of the enrolment trial of median amplitude, on the same scale.
+    """
+    X, sfreq, band = probe.X[0], probe.sfreq, probe.preprocessing.band
+    table = band_differences(X, enrolment.X, sfreq, probe.ch_names, band)
+    channels = list(table["channel"].unique()[:MOST_ROWS])
+    rows = [probe.ch_names.index(name) for name in channels[:MOST_TRACES]]
+    usual = enrolment.X[np.argsort(enrolment.X.std(axis=(1, 2)))[len(enrolment) // 2]]
+    pair = 1e6 * np.stack([X[rows], usual[rows]])
+    spacing = float(f"{2.5 * np.percentile(np.abs(pair - pair.mean(-1, keepdims=True)), 99):.1g}")
+    note = " (simulated)" * probe.simulated
+    traces = [
+        signals.traces(each, sfreq, channels[:MOST_TRACES], spacing=spacing, title=name + note)
+        for each, name in zip(
+            pair, (title or "The probe", "A typical enrolment trial"), strict=True
+        )
+    ]
+
+    hertz, spectra = decibels(np.r_[X[None], enrolment.X][:, rows[0]], sfreq, band)
+    extent = hv.Area((hertz, spectra[1:].min(axis=0), spectra[1:].max(axis=0)), vdims=["y", "y2"])
+    spectrum = charts.curves(
+        hertz,
+        {"Enrolment: mean and range": spectra[1:].mean(axis=0), "The probe": spectra[0]},
+        "Frequency (Hz)",
+        "Power (dB re 1 µV²/Hz)",
+        colours=(style.GENUINE, style.INK),
+        extras=[extent.opts(color=style.GENUINE, alpha=0.18, line_alpha=0)],
+        title=f"Spectrum at {channels[0]}",
+    )
+
+    bands = [name for name in RHYTHMS if name in set(table["band"])]
+    changes = table.pivot(index="channel", columns="band", values="decibels").loc[channels, bands]
+    reach, worst = max(6.0, changes.abs().to_numpy().max()), table.iloc[0]
+    heatmap = signals.heatmap(
+        changes,
+        channels,
+        "",
+        "",
+        "Probe − enrolment (dB)",
+        clim=(-reach, reach),
+        diverging=True,
+        columns=bands,
+        height=300,
+        title=f"Most unusual: {worst['band']} at {worst['channel']}, {worst['decibels']:+.0f} dB",
+    )
+    return charts.panels(*traces, spectrum, heatmap)

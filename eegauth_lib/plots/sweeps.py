@@ -1,0 +1,90 @@
+"""Error against a setting, from the table that `sweep` gives."""
+
+from itertools import cycle
+from typing import Any
+
+import holoviews as hv
+import numpy as np
+import pandas as pd
+
+from . import charts, style
+from .estimates import estimates_plot
+
+#: The settings whose values lie along an axis, with its label.
+AXES = {
+    "trial_seconds": "Trial length (s)",
+    "enrol_trials": "Enrolment trials per person",
+    "enrol_days": "Days of enrolment",
+    "people": "People",
+    "background_size": "People in the background",
+    "target_far": "Target FAR",
+}
+
+
+def sweep_plot(table: pd.DataFrame, measure: str = "eer", **options: Any) -> hv.Overlay:
+    """Each model's "eer", "far" or "frr" at each value, with its 95% interval.
+
+    Numbers go along the x axis, and any other value gets a row.
+    """
+    setting, interval = table["setting"].iloc[0], [measure, f"{measure}_low", f"{measure}_high"]
+    label, models = (
+        f"{measure.upper()} (%), with its 95% interval",
+        table.groupby("model", sort=False),
+    )
+    options = {"title": "Simulated data" * bool(table["simulated"].any())} | options
+    if not is_numeric(table):
+        series = {
+            model: dict(zip(rows["value"].astype(str), rows[interval].to_numpy(), strict=True))
+            for model, rows in models
+        }
+        chance = [charts.mark(50)] if setting == "control" and measure == "eer" else []
+        return estimates_plot(series, extras=chance, xlabel=label, **options)
+    layers, values = [], np.unique(table["value"].astype(float))
+    for (model, rows), colour in zip(models, cycle(style.SERIES), strict=False):
+        rows = rows.astype({"value": float}).sort_values("value")
+        x, (value, low, high) = rows["value"], 100 * rows[interval].to_numpy(float).T
+        layers += [
+            hv.Segments((x, low, x, high)).opts(color=colour, line_width=2, alpha=0.45),
+            hv.Curve((x, value), "x0", "y0", label=model).opts(color=colour, line_width=1.6),
+            hv.Scatter((x, value), "x0", "y0", label=model).opts(color=colour, size=8),
+        ]
+    defaults = {
+        "ylim": (0, 106 * max(table[interval[2]].max(), 0.01)),
+        "logx": bool(values[0] > 0 and values[-1] > 20 * values[0]),
+        "padding": (0.06, 0),
+    }
+    if len(values) <= 10:
+        defaults["xticks"] = [(float(value), f"{value:g}") for value in values]
+    return charts.finish(layers, AXES.get(setting, setting), label, **defaults | options)
+
+
+def is_numeric(table: pd.DataFrame) -> bool:
+    return bool(pd.to_numeric(table["value"].astype(str), errors="coerce").notna().all()) and (
+        table["setting"].iloc[0] != "channels"
+    )
+
+
+def channel_map(
+    table: pd.DataFrame, places: dict[str, list[float]] | None = None, **options: Any
+) -> hv.Overlay:
+    """The first model's EER with each channel alone, or with each left out, on the scalp.
+
+    `places` are the channels' `signals.scalp_places`, if they are known already.
+    """
+    from .signals import scalp_map
+
+    rows = per_channel(table)
+    how = "without it" if rows["value"].str.startswith("without ").all() else "with it alone"
+    channels, model = list(rows["channel"]), rows["model"].iloc[0]
+    where = np.array([places[name] for name in channels], float) if places else None
+    options = {"title": model + " (simulated data)" * bool(table["simulated"].any())} | options
+    return scalp_map(100 * rows["eer"], channels, f"EER {how} (%)", places=where, **options)
+
+
+def per_channel(table: pd.DataFrame) -> pd.DataFrame:
+    """The first model's rows that are about one `channel`: those without it, or else alone."""
+    rows = table[(table["setting"] == "channels") & (table["model"] == table["model"].iloc[0])]
+    values = rows["value"].astype(str)
+    is_without = values.str.startswith("without ")
+    chosen = is_without if is_without.any() else (values != "all") & ~values.str.contains("[,+]")
+    return rows.assign(value=values, channel=values.str.removeprefix("without "))[chosen]

@@ -1,0 +1,115 @@
+"""A study or a sweep for a paper: figures, tables, and a paragraph of methods."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from .._io import latex
+from .._io.files import file_name, scratch_folder, writing
+from .._io.spreadsheet import to_csv
+from ..errors import InputError
+from .contents import Contents, study_contents
+from .folder import INFO, Study, load_study
+from .methods import bibliography, methods
+from .sweep_folder import SWEEP, Sweep, is_sweep, load_sweep
+from .sweep_report import findings, first_info, sweep_contents
+
+PREAMBLE = r"""\documentclass{article}
+\usepackage[margin=2cm]{geometry}
+\usepackage{booktabs,graphicx}
+\begin{document}
+\section*{Methods}
+\input{methods}
+\clearpage
+"""
+ENDING = "\\bibliographystyle{plain}\n\\bibliography{references}\n\\end{document}\n"
+#: A longer table would run off the page, and is left out of all.tex.
+MOST_ROWS_ON_A_PAGE = 45
+
+
+def export(
+    results: Study | Sweep | str | os.PathLike[str],
+    out: str | os.PathLike[str],
+    *,
+    by: Sequence[str] = (),
+    overwrite: bool = False,
+) -> list[Path]:
+    """Write each plot as PDF and SVG, each table as LaTeX and CSV, and the methods, into `out`.
+
+    `results` is a study or a sweep, or its folder. `by` names columns of a study's scores, each
+    for a table of subgroups. Returns the files. `all.tex` shows them together.
+    """
+    folder = Path(out).expanduser()
+    if (folder / INFO).exists() or (folder / SWEEP).exists():
+        raise InputError(f"{folder} holds a study or a sweep. Export into a folder of its own.")
+    if folder.exists() and not (folder.is_dir() and (overwrite or not any(folder.glob("[!.]*")))):
+        raise InputError(
+            f"{folder} already exists. Choose a new or empty folder, or replace the exported files "
+            "in it with --overwrite (overwrite=True from Python)."
+        )
+    if not isinstance(results, Study | Sweep):
+        path = Path(results).expanduser()
+        results = load_sweep(path) if is_sweep(path) else load_study(path)
+    if isinstance(results, Study):
+        info, models, further = results.info, results.summary["model"], []
+        contents = study_contents(
+            results.scores, results.summary, info, [by] if isinstance(by, str) else by
+        )
+    elif by:
+        raise InputError("Subgroups are of one study. Export one of the sweep's studies for them.")
+    else:
+        info, models, contents = (
+            first_info(results),
+            results.table["model"],
+            sweep_contents(results),
+        )
+        varied = f"We then varied {results.setting} alone, over: {'; '.join(results.studies)}."
+        further = [varied, *findings(results.table)]
+
+    paragraph = methods(info, list(models.unique()), further)
+    files: dict[str, str | bytes] = {
+        "methods.txt": paragraph.plain,
+        "methods.tex": paragraph.latex,
+        "references.bib": bibliography(paragraph.cited),
+        **_files_of(contents, info["simulated"]),
+    }
+    with writing(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        with scratch_folder(folder) as scratch:
+            for name, content in files.items():
+                (scratch / name).write_bytes(
+                    content.encode() if isinstance(content, str) else content
+                )
+            return [(scratch / name).replace(folder / name) for name in files]
+
+
+def _files_of(contents: Contents, simulated: bool) -> dict[str, str | bytes]:
+    from ..plots.printing import printed
+
+    files: dict[str, str | bytes] = {}
+    written: list[pd.DataFrame] = []
+    document, label = [PREAMBLE], " (simulated data)" * simulated
+    for name, (title, text, data) in contents.tables.items():
+        stem = "table-" + file_name(name.replace(":", "-"))
+        files[f"{stem}.tex"] = latex.tabular(text, f"{title}{label}.", stem)
+        if not any(data is each for each in written):  # several tables show the summary
+            files[f"{stem}.csv"] = to_csv(_labelled(data, simulated))
+            written.append(data)
+        if len(text) <= MOST_ROWS_ON_A_PAGE:
+            document.append(f"\\input{{{stem}}}\n" + "\\clearpage\n" * (len(document) % 6 == 0))
+    for at, (name, (title, caption, plot)) in enumerate(contents.figures.items(), 1):
+        stem, model = "figure-" + file_name(name.replace(":", "-")), name.partition(":")[2]
+        plot = plot.opts(title="Simulated data", clone=True) if simulated else plot
+        files |= {f"{stem}.{kind}": printed(plot, kind) for kind in ("pdf", "svg")}
+        words = latex.escape(f"{title}{f', {model}' * bool(model)}{label}. {caption}")
+        document.append(
+            f"\\begin{{figure}}\n\\centering\n\\includegraphics{{{stem}.pdf}}\n"
+            f"\\caption{{{words}}}\n\\end{{figure}}\n" + "\\clearpage\n" * (at % 6 == 0)
+        )
+    return files | {"all.tex": "".join([*document, "\\clearpage\n", ENDING])}
+
+
+def _labelled(data: pd.DataFrame, simulated: bool) -> pd.DataFrame:
+    return data.assign(simulated=True) if simulated else data

@@ -1,0 +1,179 @@
+"""The folder of a sweep: a study for each value, their table, and a report."""
+
+import json
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from .._compute.cache import LIBRARY, code_digest, digest
+from .._io.files import file_name, write_text
+from .._io.spreadsheet import to_csv
+from ..errors import InputError
+from ..evaluation import compare, index_models
+from ..evaluation.comparison import COLUMNS, with_adjusted_p
+from .folder import INFO, REPORT, Study, check_destination, load_study, read_summary
+
+if TYPE_CHECKING:
+    from ..preprocessing import Cohort, Trials
+    from .variations import Point
+
+SWEEP_FORMAT = 1
+SWEEP, TABLE, DIFFERENCES = "sweep.json", "sweep.csv", "differences.csv"
+
+
+@dataclass(frozen=True, eq=False)
+class Sweep:
+    """`table` is what `sweep` returned. `differences` sets each value against the first, and
+    `studies` has the folder of each value, by its text."""
+
+    table: pd.DataFrame
+    differences: pd.DataFrame
+    studies: dict[str, Path]
+    info: dict[str, Any]
+
+    @property
+    def setting(self) -> str:
+        return self.info["setting"]
+
+
+class SweepFolder:
+    """Each study is saved as it ends, with a key of all that decided it, so a sweep can resume."""
+
+    def __init__(
+        self,
+        path: Path,
+        setting: str,
+        points: Sequence["Point"],
+        source: "Cohort | Trials",
+        overwrite: bool,
+    ) -> None:
+        self.path, self.setting, self.points, self.source = path, setting, points, source
+        if not (path / SWEEP).exists():
+            if (path / INFO).exists():
+                raise InputError(f"{path} holds a study. Choose another folder for the sweep.")
+            check_destination(path)
+        inputs = digest(source.identity, setting, code_digest(LIBRARY))
+        self.keys = {p: digest(inputs, str(p.value), p.shared, p.settings.identity) for p in points}
+        stale = [p for p in points if (self._place(p) / INFO).exists() and not self.holds(p)]
+        other = (path / SWEEP).exists() and _read_info(path)["setting"] != setting
+        if (stale or other) and not overwrite:
+            raise InputError(
+                f"{path} holds a sweep of other recordings, settings or code. Choose another "
+                "folder, or replace it with --overwrite (overwrite=True from Python)."
+            )
+
+    def holds(self, point: "Point") -> bool:
+        try:
+            saved = json.loads((self._place(point) / INFO).read_bytes())
+            return saved["sweep"]["key"] == self.keys[point]
+        except (OSError, ValueError, KeyError):
+            return False
+
+    def summary(self, point: "Point") -> pd.DataFrame:
+        return load_study(self._place(point)).summary
+
+    def add(self, point: "Point", study: Study) -> None:
+        self._write_info({"finished": False})
+        mark = {"setting": self.setting, "value": str(point.value), "key": self.keys[point]}
+        marked = Study(study.scores, study.summary, study.info | {"sweep": mark})
+        marked.save(self._place(point), overwrite=True, report=False)
+
+    def finish(self, table: pd.DataFrame) -> None:
+        from ..plots.signals import scalp_places
+        from .sweep_report import render_sweep_report
+
+        studies = {str(point.value): self._place(point) for point in self.points}
+        info: dict[str, Any] = {
+            "finished": True,
+            "studies": [
+                {"value": _plain(p.value), "folder": self._place(p).name, "models": own.tolist()}
+                for p in self.points
+                for own in [table["model"][table["value"].astype(str) == str(p.value)]]
+            ],
+        }
+        if self.setting == "channels":  # so that drawing the map needs no MNE
+            channels = self.source.preprocessing.ch_names
+            places = pd.DataFrame(scalp_places(channels), channels).round(4)
+            info["places"] = None if places.isna().any(axis=None) else places.T.to_dict("list")
+        differences = _differences(studies)
+        write_text(self.path / TABLE, to_csv(table))
+        write_text(self.path / DIFFERENCES, to_csv(differences))
+        done = Sweep(table, differences, studies, info | {"setting": self.setting})
+        write_text(self.path / REPORT, render_sweep_report(done))
+        self._write_info(info)
+
+    def _write_info(self, info: dict[str, Any]) -> None:
+        self.path.mkdir(parents=True, exist_ok=True)
+        text = json.dumps({"format": SWEEP_FORMAT, "setting": self.setting} | info, indent=2)
+        write_text(self.path / SWEEP, text)
+
+    def _place(self, point: "Point") -> Path:
+        return self.path / file_name(f"{self.setting.replace('_', '-')}-{point.value}")
+
+
+def joined(setting: str, summaries: Sequence[tuple[Any, pd.DataFrame]]) -> pd.DataFrame:
+    """The sweep's table, from each value and its study's summary."""
+    table = pd.concat([summary for _, summary in summaries], ignore_index=True)
+    table.insert(0, "value", [value for value, summary in summaries for _ in range(len(summary))])
+    table.insert(0, "setting", setting)
+    return table
+
+
+def is_sweep(folder: Path) -> bool:
+    return (folder / SWEEP).is_file()
+
+
+def load_sweep(folder: str | os.PathLike[str]) -> Sweep:
+    """Open the folder that `sweep` wrote."""
+    folder = Path(folder).expanduser()
+    if not is_sweep(folder):
+        raise InputError(f"{folder} is not a sweep: it has no {SWEEP}.")
+    info = _read_info(folder)
+    if not info.get("finished"):
+        raise InputError(f"The sweep in {folder} was interrupted. Run it again, and it resumes.")
+    try:
+        entries = info["studies"]
+        studies = {str(each["value"]): folder / Path(each["folder"]).name for each in entries}
+        models = [model for each in entries for model in each["models"]]
+        table = read_summary(folder / TABLE, models)
+        table["value"] = [each["value"] for each in entries for _ in each["models"]]
+        differences = read_summary(folder / DIFFERENCES, models).astype({"value": str})
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise InputError(f"The sweep in {folder} is damaged ({error}). Run it again.") from error
+    return Sweep(table, differences, studies, info)
+
+
+def _read_info(folder: Path) -> dict[str, Any]:
+    try:
+        info = json.loads((folder / SWEEP).read_bytes())
+        is_later = info["format"] > SWEEP_FORMAT
+    except (ValueError, KeyError, TypeError) as error:
+        raise InputError(f"{folder / SWEEP} is damaged ({error}). Restore it.") from error
+    if is_later:
+        raise InputError(f"{folder} is a sweep from a later release. Upgrade eegauth to open it.")
+    return info
+
+
+def _differences(studies: dict[str, Path]) -> pd.DataFrame:
+    """Each later value minus the first, on the same resamples of people."""
+    (first, place), *others = studies.items()
+    study = load_study(place)
+    reference, parts = index_models(study.scores), []
+    for value, place in others:
+        for model, index in index_models(load_study(place).scores).items():
+            if model in reference:
+                pair = compare({value: index, first: reference[model]}, seed=study.info["seed"])
+                parts.append(pair.assign(model=model))
+    table = (
+        pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=[*COLUMNS, "model"])
+    )
+    table = with_adjusted_p(table).rename(columns={"first": "value", "second": "against"})
+    return table[["model", *table.columns.drop("model")]]
+
+
+def _plain(value: Any) -> Any:
+    return value if isinstance(value, str | int | float) else str(value)

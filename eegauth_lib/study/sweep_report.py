@@ -1,0 +1,102 @@
+"""What a sweep shows: in the terminal, in its report.html and in an export."""
+
+import json
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from ..evaluation.wording import aligned, wrapped
+from . import report_tables as tables
+from .contents import Contents, Figure, Table
+from .controls import CONTROLS, interpret
+from .folder import INFO
+from .report import render_page
+from .sentence import describe
+
+if TYPE_CHECKING:
+    from .sweep_folder import Sweep
+
+
+def first_info(sweep: "Sweep") -> dict[str, Any]:
+    """The study.json of its first value."""
+    return json.loads((next(iter(sweep.studies.values())) / INFO).read_bytes())
+
+
+def sweep_sentence(sweep: "Sweep") -> str:
+    values = list(sweep.studies)
+    return (
+        f"A sweep of {sweep.setting} over {len(values)} value{'s' * (len(values) > 1)}. At "
+        f"{values[0]}: {describe(first_info(sweep))}"
+    )
+
+
+def findings(table: pd.DataFrame) -> list[str]:
+    return interpret(table) if table["setting"].iloc[0] == "control" else []
+
+
+def results_table(table: pd.DataFrame) -> pd.DataFrame:
+    text = tables.headline(table)[["Model", "EER", "FAR", "FRR"]]
+    text.insert(0, table["setting"].iloc[0], table["value"].astype(str))
+    return text
+
+
+def sweep_text(sweep: "Sweep") -> str:
+    """What `eegauth sweep` prints."""
+    lead = [sweep_sentence(sweep), *[tables.SIMULATED] * bool(sweep.table["simulated"].any())]
+    parts = wrapped(lead), aligned(results_table(sweep.table)), wrapped(findings(sweep.table))
+    return "\n\n".join(parts).rstrip()
+
+
+def sweep_contents(sweep: "Sweep") -> Contents:
+    from ..plots import sweeps as plots
+
+    table, differences = sweep.table, sweep.differences
+    dashed = " The dashed line is chance." * (sweep.setting == "control")
+    figures = {
+        measure: Figure(
+            f"{measure.upper()} against {sweep.setting}", caption, plots.sweep_plot(table, measure)
+        )
+        for measure, caption in {
+            "eer": f"Bars are 95% intervals from a bootstrap over people.{dashed}",
+            "frr": "Genuine attempts locked out, at the threshold fixed before testing.",
+            "far": "Impostors let in, at that threshold.",
+        }.items()
+    }
+    if len(plots.per_channel(table)) > 1:
+        scalp = plots.channel_map(table, sweep.info.get("places"))
+        figures["scalp"] = Figure("EER by channel", "Seen from above, with the nose up.", scalp)
+    shown = {
+        "results": Table(
+            "Error rates at each value, with 95% intervals", results_table(table), table
+        )
+    }
+    if len(differences):
+        named = differences.assign(
+            first=differences["model"] + ": " + differences["value"],
+            second=differences["against"].astype(str),
+        )
+        text = tables.differences(named).rename(columns={"Models": "Model and values"})
+        shown["differences"] = Table(
+            "Each value minus the first, in percentage points", text, differences
+        )
+    return Contents(shown, figures)
+
+
+def render_sweep_report(sweep: "Sweep") -> str:
+    notes = [
+        f"{value}: {warning}"
+        for value, rows in sweep.table.groupby(sweep.table["value"].astype(str), sort=False)
+        for warning in tables.warnings(rows)
+        if sweep.setting != "control"  # whose changes are meant to do harm
+    ]
+    meanings = {name: CONTROLS[name] for name in sweep.studies if sweep.setting == "control"}
+    return render_page(
+        "sweep.html.j2",
+        sweep_contents(sweep),
+        info=first_info(sweep),
+        setting=sweep.setting,
+        sentence=sweep_sentence(sweep),
+        findings=findings(sweep.table),
+        meanings=meanings,
+        notes=notes,
+    )

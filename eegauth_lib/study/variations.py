@@ -1,0 +1,256 @@
+"""What each value of a sweep's setting does to a study. Bad values are refused here."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+
+from ..constants import BACKGROUND_MODELS, RHYTHMS
+from ..datasets.channels import channel_indices
+from ..datasets.ordering import choice_items, natural_key, some
+from ..errors import InputError
+from ..evaluation.protocols import PEOPLE_FOLDS
+from ..models import make_authenticator
+from ..preprocessing import Cohort, Trials
+from .alterations import Change, Derive, controlled, of_people, picked, recut
+from .controls import CONTROLS, UNCHANGED
+from .settings import Settings
+
+Opened = Cohort | Trials
+EACH, EACH_LEFT_OUT = "each", "each-left-out"
+#: Parameters that a study sets, and that are therefore no model's own.
+SET_BY_STUDY = {
+    "sfreq",
+    "target_far",
+    "random_state",
+    "device",
+    "background",
+    "name",
+    "features",
+    "scorer",
+    "features__kind",
+}
+ALIASES = {
+    "n_people": "people",
+    "max_people": "people",
+    "background": "background_size",
+    "far": "target_far",
+    "controls": "control",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Point:
+    """One value's study. `derive` chooses or recuts the source, `change` then alters its trials'
+    signal, and the people of `crowd` are fitted as a background."""
+
+    value: Any
+    settings: Settings
+    derive: Derive | None = None
+    change: Change | None = None
+    crowd: tuple[str, ...] = ()
+    shared: Any = None  # what else decides this study, having been set by all the values
+
+
+def standard_setting(setting: str) -> str:
+    name = str(setting).replace("-", "_")
+    return ALIASES.get(name.lower(), name.lower() if name.lower() in _VARIATIONS else setting)
+
+
+def plan_points(setting: str, values: Any, source: Opened, settings: Settings) -> list[Point]:
+    values = [] if values is None else [values] if isinstance(values, str | Real) else list(values)
+    vary = _VARIATIONS.get(setting) or _parameter_variation(setting, settings)
+    if not values and setting not in ("control", "channels"):
+        raise InputError(f"Give the values of {setting} to try, as in {setting}=1,2,4.")
+    has_background = settings.background or any(
+        getattr(m, "background", None) for m in settings.models.values()
+    )
+    if has_background and setting not in (
+        "enrol_trials",
+        "enrol_days",
+        "people",
+        "target_far",
+        "seed",
+    ):
+        raise InputError(
+            f"A background comes fitted, so {setting} cannot vary against it. Vary enrol_trials, "
+            "enrol_days, people or target_far, or leave the background out."
+        )
+    if settings.folds is not None and setting in ("trial_seconds", "people", "background_size"):
+        raise InputError(f"{setting} changes the trials that folds point to. Leave folds out.")
+    points = list(vary(values, source, settings))
+    labels = [str(point.value) for point in points]
+    if twice := {label for label in labels if labels.count(label) > 1}:
+        raise InputError(f"Each value is tried once, and {some(sorted(twice))} is given twice.")
+    return points
+
+
+def _numbers(
+    name: str, values: Sequence[Any], least: int | None = None, most: float = np.inf
+) -> list[Any]:
+    """Whole ones from `least` to `most`, or without those, any that are positive."""
+    for value in values:
+        if least is None and not (isinstance(value, Real) and float(value) > 0):
+            raise InputError(f"{name} takes numbers above 0, and not {value!r}.")
+        if least is not None and not (isinstance(value, Integral) and least <= int(value) <= most):
+            span = f"from {least} " + ("up" if most == np.inf else f"to {most}")
+            raise InputError(f"{name} takes whole numbers {span} here, and not {value!r}.")
+    return [np.asarray(value).item() for value in values]
+
+
+def _trial_seconds(values: list[Any], source: Opened, settings: Settings) -> Iterator[Point]:
+    for seconds in _numbers("trial_seconds", values):
+        yield Point(seconds, settings, *recut(source, trial_seconds=seconds))
+
+
+def _band(values: list[Any], source: Opened, settings: Settings) -> Iterator[Point]:
+    for value in values:
+        edges = RHYTHMS.get(value) or re.split("[-,]", value) if isinstance(value, str) else value
+        try:
+            low, high = map(float, edges)
+        except (TypeError, ValueError):
+            raise InputError(
+                f"A band is two edges in Hz, as in 8-13, or one of {', '.join(RHYTHMS)}; not "
+                f"{value!r}."
+            ) from None
+        yield Point(f"{low:g}-{high:g}", settings, *recut(source, band=(low, high)))
+
+
+def _channels(values: list[Any], source: Opened, settings: Settings) -> Iterator[Point]:
+    """Every set has the trials that are usable on all channels."""
+    present = list(source.preprocessing.ch_names)
+    for value in values or [EACH]:
+        word = value.lower().replace("_", "-") if isinstance(value, str) else None
+        if word == EACH:
+            sets = {name: [name] for name in present}
+        elif word == EACH_LEFT_OUT and len(present) > 1:
+            sets = {"all": present} | {
+                f"without {c}": [k for k in present if k != c] for c in present
+            }
+        elif word == "all":
+            sets = {"all": present}
+        else:
+            wanted = choice_items(value.replace("+", ",") if isinstance(value, str) else value)
+            try:
+                names = [present[at] for at in dict.fromkeys(channel_indices(wanted, present, ""))]
+            except InputError:
+                names = []
+            if not names:
+                raise InputError(
+                    f"{value!r} is no set of channels. Choose {EACH}, {EACH_LEFT_OUT} or all, or "
+                    "join some "
+                    f"of these with +: {some(present, 64)}."
+                )
+            sets = {",".join(names): names}
+        for label, names in sets.items():
+            yield Point(label, settings, change=partial(picked, channels=names))
+
+
+def _control(values: list[Any], source: Opened, settings: Settings) -> Iterator[Point]:
+    """Without values: all that this source allows."""
+    for value in values or CONTROLS:
+        name = str(value).lower().replace("_", "-").replace("aperiodic", "slope")
+        if name not in CONTROLS:
+            raise InputError(f"There is no control {value!r}. Choose from {', '.join(CONTROLS)}.")
+        try:
+            how = controlled(name, source, settings.seed)
+        except InputError:
+            if values:
+                raise
+            continue
+        label = value if isinstance(value, str) and value == name else name
+        yield Point(
+            label, replace(settings, control="" if name == UNCHANGED else CONTROLS[name]), *how
+        )
+
+
+def _enrol_trials(values: list[Any], _: Opened, settings: Settings) -> Iterator[Point]:
+    for count in _numbers("enrol_trials", values, 2):
+        yield Point(count, replace(settings, choice=replace(settings.choice, enrol_trials=count)))
+
+
+def _enrol_days(values: list[Any], _: Opened, settings: Settings) -> Iterator[Point]:
+    days = _numbers("enrol_days", values, 1)
+    for count in days:
+        choice = replace(settings.choice, enrol_days=count, probes_after_days=max(days))
+        yield Point(count, replace(settings, choice=choice), shared=max(days))
+
+
+def _people(values: list[Any], source: Opened, settings: Settings) -> Iterator[Point]:
+    """The first so many by name, so that each group holds the smaller ones."""
+    everyone = sorted(source.people, key=natural_key)
+    least = 2 if settings.protocol == "paper" else PEOPLE_FOLDS
+    for count in _numbers("people", values, least, len(everyone)):
+        yield Point(count, settings, partial(of_people, everyone[:count]))
+
+
+def _background_size(values: list[Any], source: Opened, settings: Settings) -> Iterator[Point]:
+    """The last people by name are set aside for the backgrounds, and the same others enrol."""
+    if not any(getattr(m, "name", m) in BACKGROUND_MODELS for m in settings.models.values()):
+        raise InputError(f"Only {' and '.join(BACKGROUND_MODELS)} have a background to vary.")
+    everyone = sorted(source.people, key=natural_key)
+    if len(everyone) < 2 * PEOPLE_FOLDS:
+        raise InputError(
+            f"background_size needs {2 * PEOPLE_FOLDS} people: 4 in a background, and 4 to test."
+        )
+    sizes = _numbers("background_size", values, PEOPLE_FOLDS, len(everyone) - PEOPLE_FOLDS)
+    tested = partial(of_people, everyone[: -max(sizes)])
+    for size in sizes:
+        yield Point(size, settings, tested, crowd=tuple(everyone[-size:]), shared=max(sizes))
+
+
+def _target_far(values: list[Any], _: Opened, settings: Settings) -> Iterator[Point]:
+    return (Point(far, replace(settings, target_far=far)) for far in _numbers("target_far", values))
+
+
+def _seed(values: list[Any], _: Opened, settings: Settings) -> Iterator[Point]:
+    return (Point(seed, replace(settings, seed=seed)) for seed in _numbers("seed", values, 0))
+
+
+Variation = Callable[[list[Any], Opened, Settings], Iterator[Point]]
+_VARIATIONS: dict[str, Variation] = {
+    vary.__name__[1:]: vary
+    for vary in (
+        *(_trial_seconds, _enrol_trials, _enrol_days, _channels, _band, _people),
+        *(_background_size, _control, _target_far, _seed),
+    )
+}
+
+
+def _parameter_variation(setting: str, settings: Settings) -> Variation:
+    """PARAMETER of every model that has it, or LABEL.PARAMETER of one. Other models stay."""
+    label, _, name = setting.rpartition(".")
+    name = name.replace("-", "_")
+    models = {
+        k: make_authenticator(m) if isinstance(m, str) else m for k, m in settings.models.items()
+    }
+    known = {k: _parameters(model) for k, model in models.items()}
+    owners = [k for k in models if name in known[k] and label in ("", k)]
+    if not owners:
+        parameters = some(dict.fromkeys(each for own in known.values() for each in own), 30)
+        raise InputError(
+            f"There is no setting {setting!r}. Choose from {', '.join(_VARIATIONS)}"
+            + f", or a model's parameter: {parameters}" * bool(parameters)
+            + "."
+        )
+
+    def vary(values: list[Any], _: Opened, settings: Settings) -> Iterator[Point]:
+        for value in values:
+            for default in (known[k][name] for k in owners):
+                if isinstance(default, Real) and not isinstance(value, Real | None):
+                    raise InputError(f"{name} takes numbers such as {default}, and not {value!r}.")
+            changed = {k: clone(models[k]).set_params(**{name: value}) for k in owners}
+            yield Point(value, replace(settings, models={**settings.models, **changed}))
+
+    return vary
+
+
+def _parameters(model: Any) -> dict[str, Any]:
+    given = model.get_params() if hasattr(model, "get_params") else {}
+    short = {name.removeprefix("scorer__"): value for name, value in given.items()}
+    return {name: value for name, value in short.items() if name not in SET_BY_STUDY}
