@@ -1,6 +1,6 @@
 """`python -m benchmarks.accuracy FOLDER [TABLE...]` measures the tables of docs/results.md.
 
-FOLDER holds the four real cohorts. The `conditions` table also rewrites data/measured.csv.
+FOLDER holds the four real cohorts. The `sweeps` table also rewrites data/measured.csv.
 """
 
 import argparse
@@ -8,13 +8,12 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
 from eegauth_lib import Study, run_study
 from eegauth_lib.constants import BACKGROUND_MODELS, MODEL_NAMES
 
 from .ablations import ablations
 from .enrolment import EIGHT_CHANNELS, Line, backgrounds, groups
+from .sweeps import sweeps
 
 SETTINGS = {
     "eegmmidb, 64 channels": ("eegmmidb", None),
@@ -23,15 +22,7 @@ SETTINGS = {
     "muse": ("muse", None),
     "multi-day": ("multi-day", None),
 }
-PUBLISHED = {
-    "eegmmidb": "Schalk et al., EEG Motor Movement/Imagery Dataset, PhysioNet",
-    "imagined-words": "ArEEG_Words, arXiv:2411.18888",
-    "muse": "NeuroTechX, github.com/NeuroTechX/eeg-notebooks_v0.1",
-    "multi-day": "Innopolis University, github.com/Luab/EEGDataset",
-}
 BASELINES = ["twin", "tangent-lr", "psd-svm"]
-BANDS = ((1, 8), (8, 13), (13, 30), (30, 50))
-MEASURED = Path(__file__).parents[1] / "data" / "measured.csv"
 
 
 def models(folder: Path) -> Iterator[Line]:
@@ -66,33 +57,6 @@ def protocols(folder: Path) -> Iterator[Line]:
         yield {"Study": f"newcomers: {label}", **_rates(row), "Balanced accuracy": accuracy}
 
 
-def conditions(folder: Path) -> Iterator[Line]:
-    rows = []
-    for cohort, published in PUBLISHED.items():
-        for condition, study in _studies_by_condition(folder / cohort):
-            facts = {
-                "cohort": cohort,
-                "condition": condition,
-                "people": study.info["n_people"],
-                "channels": study.info["n_channels"],
-                "gap": study.info["gap"],
-            }
-            figures = study.summary[["model", "eer", "eer_low", "eer_high", "far", "frr"]]
-            for row in figures.to_dict("records"):
-                rows.append(facts | row | {"published": published})
-                yield {"Cohort": cohort, "Condition": condition, **_rates(row)}
-    pd.DataFrame(rows).round(4).to_csv(MEASURED, index=False)
-
-
-def _studies_by_condition(source: Path) -> Iterator[tuple[str, Study]]:
-    fewer = {"8 channels": EIGHT_CHANNELS, "3 channels": "C3,Cz,C4"}
-    montages = {"all channels": None, **(fewer if source.name == "eegmmidb" else {})}
-    for condition, channels in montages.items():
-        yield condition, run_study(source, ["vubm", "tangent-lr", "psd-svm"], channels=channels)
-    for low, high in BANDS:
-        yield f"{low}-{high} Hz", run_study(source, band=(low, high))
-
-
 def _studies(folder: Path, names: Any, **options: Any) -> Iterator[tuple[str, Study]]:
     for label, (cohort, channels) in SETTINGS.items():
         yield label, run_study(folder / cohort, names, channels=channels, **options)
@@ -120,7 +84,7 @@ def _print_markdown(lines: Iterable[Line]) -> None:
 
 
 def main() -> None:
-    every = models, groups, backgrounds, ablation, protocols, conditions
+    every = models, groups, backgrounds, ablation, protocols, sweeps
     tables = {table.__name__: table for table in every}
     parser = argparse.ArgumentParser(prog="python -m benchmarks.accuracy", description=__doc__)
     parser.add_argument("folder", type=Path)

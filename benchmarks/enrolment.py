@@ -9,7 +9,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from eegauth_lib import InputError, Trials, fit_background, load_trials, make_authenticator
+from eegauth_lib import (
+    InputError,
+    Trials,
+    fit_background,
+    load_trials,
+    make_authenticator,
+    run_study,
+)
 from eegauth_lib.evaluation import protocols
 
 EIGHT_CHANNELS = "Fz,C3,Cz,C4,T7,T8,Pz,Oz"
@@ -31,19 +38,18 @@ def groups(folder: Path) -> Iterator[Line]:
     trials = load_trials(folder / "eegmmidb", channels=EIGHT_CHANNELS)
     people, first = trials.table["subject"].to_numpy(str), _enrolling(trials)
     for size in (3, 4, 5, 8, 12):
-        outcomes = []
-        for seed in range(N_GROUPS):
-            group = np.random.default_rng(seed).permutation(np.unique(people))[:size]
-            with warnings.catch_warnings(action="ignore"):
-                auth = make_authenticator().fit(trials[first & np.isin(people, group)])
-            passed = auth.decision_function(trials[~first]) >= auth.threshold_
-            own = people[~first, None] == auth.classes_
-            outcomes.append((passed[own], passed[~own.any(axis=1)].ravel()))
-        worst = np.quantile([strangers.mean() for _, strangers in outcomes], 0.9)
+        drawn = (
+            np.random.default_rng(seed).permutation(np.unique(people)) for seed in range(N_GROUPS)
+        )
+        study = run_study(
+            trials, folds=[(first & np.isin(people, own[:size]), ~first) for own in drawn]
+        )
+        strangers, pooled = study.scores.query("kind == 'stranger'"), study.summary.iloc[0]
         yield {
             "People": str(size),
-            **_rates(outcomes),
-            "FAR that 9 in 10 keep": f"{100 * worst:.1f}",
+            "FAR": f"{100 * pooled['far']:.2f}",
+            "FRR": f"{100 * pooled['frr']:.1f}",
+            "FAR that 9 in 10 keep": f"{100 * strangers.groupby('fold')['accepted'].mean().quantile(0.9):.1f}",
         }
 
 

@@ -92,7 +92,7 @@ def writer() -> Iterator[Callable[[str, np.ndarray], None]]:
                 written = 0
                 _trim(room)
 
-        stack.callback(_trim, room)
+        stack.callback(lambda: _trim(room) if written else None)
         yield store
 
 

@@ -22,6 +22,7 @@ def estimates_plot(
     ylabel: str = "",
     extras: Sequence[hv.Element] = (),
     xlabel: str = LABEL,
+    colours: Sequence[str] = (style.INK, *style.PALETTE[:4]),
     **options: Any,
 ) -> hv.Overlay:
     """For each legend label, a dot and a bar in each row that it names.
@@ -31,9 +32,10 @@ def estimates_plot(
     named = (name for estimates in series.values() for name in estimates)
     rows = list(dict.fromkeys([*rows, *named]))[::-1]
     offsets = np.linspace(0.45, -0.45, len(series) + 2)[1:-1]
-    colours = cycle(style.SERIES)
     layers = []
-    for (name, estimates), offset, colour in zip(series.items(), offsets, colours, strict=False):
+    for (name, estimates), offset, colour in zip(
+        series.items(), offsets, cycle(colours), strict=False
+    ):
         value, low, high = 100 * np.reshape(list(estimates.values()), (-1, 3)).T
         y = offset + np.array([rows.index(row) for row in estimates])
         layers += [
@@ -56,4 +58,6 @@ def delay_plot(table: pd.DataFrame, **options: Any) -> hv.Overlay:
         )
         for model, rows in table.groupby("model", sort=False)
     }
-    return estimates_plot(series, list(table.sort_values("seconds")["delay"]), **options)
+    return estimates_plot(
+        series, list(table.sort_values("seconds")["delay"]), colours=style.PALETTE, **options
+    )

@@ -86,15 +86,15 @@ def scalp_map(
         colorbar=values is not None,
         colorbar_opts=COLOUR_BAR,
         clabel=label,
-        size=25,
+        size=22,
         line_color=style.MUTED,
     )
-    names = hv.Labels((*places.T, list(ch_names))).opts(text_font_size="9px", text_color="black")
+    names = hv.Labels((*places.T, list(ch_names))).opts(text_font_size="8px", text_color="black")
     defaults = {
-        "width": 560,
+        "responsive": False,
         "height": None,
-        "frame_width": 400,
-        "frame_height": 400,
+        "frame_width": 340,
+        "frame_height": 340,
         "xlim": (-1.45, 1.45),
         "ylim": (-1.45, 1.45),
         "xaxis": None,

@@ -22,8 +22,6 @@ SELECTED = "#F0E442"
 GRID = "#E6EAEE"
 #: For series that are neither genuine nor impostor, such as models.
 PALETTE = (ACCENT, "#CC79A7", "#E69F00", "#56B4E9", INK, GENUINE, IMPOSTOR, "#999999")
-#: The same for a few series, with the first in ink.
-SERIES = (INK, *PALETTE[:4], *PALETTE[5:])
 #: From few to many break-ins.
 IMPOSTOR_RAMP = ("#F9CDA6", "#E98B47", IMPOSTOR, "#9E4200", "#612800")
 FONT = "system-ui, 'Segoe UI', Helvetica, Arial, sans-serif"

@@ -38,9 +38,9 @@ def sweep_plot(table: pd.DataFrame, measure: str = "eer", **options: Any) -> hv.
             for model, rows in models
         }
         chance = [charts.mark(50)] if setting == "control" and measure == "eer" else []
-        return estimates_plot(series, extras=chance, xlabel=label, **options)
+        return estimates_plot(series, extras=chance, xlabel=label, colours=style.PALETTE, **options)
     layers, values = [], np.unique(table["value"].astype(float))
-    for (model, rows), colour in zip(models, cycle(style.SERIES), strict=False):
+    for (model, rows), colour in zip(models, cycle(style.PALETTE), strict=False):
         rows = rows.astype({"value": float}).sort_values("value")
         x, (value, low, high) = rows["value"], 100 * rows[interval].to_numpy(float).T
         layers += [

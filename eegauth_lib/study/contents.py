@@ -139,7 +139,7 @@ def _add_model(
             "Who passes as whom",
             "The share of attempts let in. Grey pairs never passed, and white ones were not "
             "compared.",
-            plots.matrix_plot(evaluation.impostor_matrix(index), height=320),
+            plots.matrix_plot(evaluation.impostor_matrix(index), height=420),
         )
     tables = {
         "people": Table(

@@ -116,12 +116,14 @@ def bibliography(keys: Sequence[str]) -> str:
 
 def _parts(info: dict[str, Any], labels: Sequence[str]) -> Iterator[str | Cite]:
     settings = info.get("settings", {})
-    yield "We studied " + describe(info).removesuffix(".")
+    people, _, rest = describe(info).partition(f", {info['n_channels']} channel")
+    yield f"We studied {people}"
     if "eegmmidb" in info["source"]:
         yield Cite("schalk2004")
     elif info["source"].startswith("MOABB's"):
         yield Cite("jayaram2018")
-    yield "." + " The data were simulated, and are no evidence of accuracy." * info["simulated"]
+    yield f", with {info['n_channels']} channel{rest}"
+    yield " The data were simulated, and are no evidence of accuracy." * info["simulated"]
     if preprocessing := settings.get("preprocessing"):
         yield _filter(preprocessing, info["format"])
     if dropped := sum(info.get("dropped", {}).values()):

@@ -40,7 +40,8 @@ def describe(info: dict[str, Any]) -> str:
     if info.get("shares_signal"):
         further.append(" Probes share signal with the enrolment, which flatters every figure.")
     return (
-        f"{info['n_people']} {people}, {info['n_channels']} channels, "
+        f"{info['n_people']} {people}, {info['n_channels']} "
+        f"channel{'s' * (info['n_channels'] > 1)}, "
         f"{info['trial_seconds']:g} s trials{band}, under {how}: "
         f"{_IMPOSTORS[impostors]}, and {gap}.{''.join(further)}"
     )

@@ -118,7 +118,7 @@ class SweepFolder:
 def joined(setting: str, summaries: Sequence[tuple[Any, pd.DataFrame]]) -> pd.DataFrame:
     """The sweep's table, from each value and its study's summary."""
     table = pd.concat([summary for _, summary in summaries], ignore_index=True)
-    table.insert(0, "value", [value for value, summary in summaries for _ in range(len(summary))])
+    table.insert(0, "value", _column([value for value, rows in summaries for _ in rows.index]))
     table.insert(0, "setting", setting)
     return table
 
@@ -140,7 +140,7 @@ def load_sweep(folder: str | os.PathLike[str]) -> Sweep:
         studies = {str(each["value"]): folder / Path(each["folder"]).name for each in entries}
         models = [model for each in entries for model in each["models"]]
         table = read_summary(folder / TABLE, models)
-        table["value"] = [each["value"] for each in entries for _ in each["models"]]
+        table["value"] = _column([each["value"] for each in entries for _ in each["models"]])
         differences = read_summary(folder / DIFFERENCES, models).astype({"value": str})
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise InputError(f"The sweep in {folder} is damaged ({error}). Run it again.") from error
@@ -173,6 +173,11 @@ def _differences(studies: dict[str, Path]) -> pd.DataFrame:
     )
     table = with_adjusted_p(table).rename(columns={"first": "value", "second": "against"})
     return table[["model", *table.columns.drop("model")]]
+
+
+def _column(values: list[Any]) -> pd.Series:
+    """Values keep their own types, so that 1 beside 2.5 still reads as 1."""
+    return pd.Series(values, dtype=object if len(set(map(type, values))) > 1 else None)
 
 
 def _plain(value: Any) -> Any:
