@@ -45,11 +45,12 @@ def groups(folder: Path) -> Iterator[Line]:
             trials, folds=[(first & np.isin(people, own[:size]), ~first) for own in drawn]
         )
         strangers, pooled = study.scores.query("kind == 'stranger'"), study.summary.iloc[0]
+        worst = strangers.groupby("fold")["accepted"].mean().quantile(0.9)
         yield {
             "People": str(size),
             "FAR": f"{100 * pooled['far']:.2f}",
             "FRR": f"{100 * pooled['frr']:.1f}",
-            "FAR that 9 in 10 keep": f"{100 * strangers.groupby('fold')['accepted'].mean().quantile(0.9):.1f}",
+            "FAR that 9 in 10 keep": f"{100 * worst:.1f}",
         }
 
 

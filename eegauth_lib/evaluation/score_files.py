@@ -135,7 +135,8 @@ def _match(headers: list[Hashable], name: str) -> dict[str, Hashable]:
     columns = {}
     for column, known in HEADERS.items():
         found = [header for header in headers if column_key(header) in known]
-        found = [header for header in found if column_key(header) == column] or found
+        if column != "score" or "llr" in headers:  # `session` before `day`; a study's own score
+            found = [header for header in found if column_key(header) == column] or found
         if len(found) > 1:
             raise InputError(f"{name} has several columns for {column}: {found}. Keep only one.")
         if found:
