@@ -6,16 +6,28 @@ import statistics
 import tempfile
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
+from eegauth_dashboard.sources import EXAMPLE_SWEEPS
 from playwright.sync_api import Browser, Page, sync_playwright
 
+from eegauth_lib import InputError
+from eegauth_lib.evaluation.score_files import MAX_ROWS, read_scores
 from tests.support.dashboard_driver import DRAWN, as_study, serving, simulated_scores
 
 from .table import Row
 
 MOVES = 15
+#: Each view, with its last plot.
+VIEWS = {
+    "Threshold": "roc",
+    "People": "matrix",
+    "Conditions": "cmc",
+    "Compare": "compare",
+    "What matters": "sweep-3",
+}
 #: Milliseconds from a key press on the slider to the frame after the last change that it causes.
 MOVE = """async (handle, key) => {
     const doc = Bokeh.documents[0], frame = () => new Promise(requestAnimationFrame)
@@ -49,12 +61,23 @@ def measure() -> Iterator[Row]:
             study = Path(folder, f"{millions}-million")
             as_study(simulated_scores(109, n_probes)).save(study)
             yield from _rows(browser, study, f"Dashboard, {millions} million scores", targets)
+        yield _refusal(Path(folder, "long.csv"))
+
+
+def _refusal(path: Path) -> Row:
+    path.write_bytes(b"ann,bob,0.25\n" * (MAX_ROWS + 10_000))
+    start = time.perf_counter()
+    with suppress(InputError):
+        read_scores(path)
+    return Row(
+        "Refusing a file of over 30 million scores", f"{time.perf_counter() - start:.1f} s", "2 s"
+    )
 
 
 def _rows(browser: Browser, study: Path, job: str, targets: tuple[str, str, str]) -> Iterator[Row]:
     start = time.perf_counter()
     with (
-        serving(study) as server,
+        serving(study, EXAMPLE_SWEEPS) as server,
         browser.new_page(viewport={"width": 1280, "height": 720}) as page,
     ):
         yield Row(f"{job}: server ready", f"{time.perf_counter() - start:.1f} s")
@@ -63,11 +86,15 @@ def _rows(browser: Browser, study: Path, job: str, targets: tuple[str, str, str]
         _wait_for(page, "distributions")
         yield Row(f"{job}: first view", f"{time.perf_counter() - start:.1f} s", targets[0])
         yield Row(f"{job}: threshold move in Overview", _moves(page), targets[1])
-        for view, plot in (("Threshold", "roc"), ("People", "errors"), ("Compare", "compare")):
+        for view, plot in VIEWS.items():
             start = time.perf_counter()
             page.get_by_role("button", name=view, exact=True).click()
             _wait_for(page, plot)
-            yield Row(f"{job}: opening {view}", f"{time.perf_counter() - start:.1f} s")
+            yield Row(
+                f"{job}: opening {view}",
+                f"{time.perf_counter() - start:.1f} s",
+                "1 s" * bool(targets[0]),
+            )
             yield Row(f"{job}: threshold move in {view}", _moves(page), targets[1])
         page.goto(f"{server.url}?view=People&trials=3&person=P0001")
         _wait_for(page, "person")

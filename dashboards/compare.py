@@ -1,24 +1,28 @@
 """Models and studies on one DET plot, with intervals for their differences."""
 
+import numpy as np
 import pandas as pd
 import panel as pn
 
 from eegauth_lib import InputError, evaluation
 from eegauth_lib.evaluation import percent
+from eegauth_lib.evaluation.wording import p_value
 from eegauth_lib.plots import det_plot, difference_plot
 from eegauth_lib.plots.curves import det_marks
 
 from . import markup
-from .components import LivePlot, View, card, column, control, download, row, text
-from .results import Result, looks_inverted, result_of
+from .components import card, column, control, row, text
+from .plot_pane import LivePlot
+from .results import Result, result_of
 from .state import State
+from .view import Sheet, View
 
 
 class Compare(View):
     def __init__(self, state: State) -> None:
         super().__init__(state)
         self.det, self.forest = LivePlot(state, "compare", 400), LivePlot(state, "differences", 170)
-        self.models, self.differences = text("", "models"), text("", "differences")
+        self.models, self.differences = Sheet(self, "models"), Sheet(self, "differences")
         self.origins = text("", "origins")
         self._others = card(
             "Add other scores",
@@ -26,34 +30,33 @@ class Compare(View):
             control(pn.widgets.CheckBoxGroup, state.param.others, "others"),
             self.origins,
         )
-        self._forest = pn.Column(self.forest, margin=0, sizing_mode="stretch_width")
+        self._forest = column(self.forest)
         self.layout = column(
             row(
-                column(
-                    card(
-                        "DET curves",
-                        "Lower left is better. The dot is the selected model's threshold.",
-                        self.det,
-                    ),
-                    self._others,
+                card(
+                    "DET curves",
+                    "Lower left is better. The dot is the selected model's threshold.",
+                    self.det,
                 ),
-                column(
-                    card(
-                        "Each model",
-                        "FRR and FAR are as fixed before testing.",
-                        self.models,
-                        tools=(download(state, "models", self.table),),
-                    ),
-                    card(
-                        "Is the difference real?",
-                        "Each model's EER minus the selected one's. An interval that includes 0 "
-                        "could be the luck of who took part.",
-                        self._forest,
-                        self.differences,
-                        tools=(download(state, "differences", lambda: self._compared),),
-                    ),
+                card(
+                    "Is the difference real?",
+                    "Each model's EER minus the selected one's. An interval that includes 0 could "
+                    "be "
+                    "the luck of who took part. Each p is corrected for the number of rows.",
+                    self._forest,
+                    self.differences.pane,
+                    tools=(self.differences.save,),
                 ),
-            )
+            ),
+            row(
+                card(
+                    "Each model",
+                    "FRR and FAR are as fixed before testing.",
+                    self.models.pane,
+                    tools=(self.models.save,),
+                ),
+                self._others,
+            ),
         )
 
     def draw(self) -> None:
@@ -61,32 +64,31 @@ class Compare(View):
         self._results, origins = self._gather()
         self._curves = {label: result.roc for label, result in self._results.items()}
         self.det.draw(det_plot(self._curves, state.point, **self.det.options))
-        self._others.visible = len(state.catalogue.names) > 1
+        self._others.visible = bool(state.param.others.objects)
         self.origins.object = markup.join(map(markup.hint, origins))
-        # With the selected model last, it is the one that is subtracted.
-        ordered = sorted(self._results.items(), key=lambda item: item[1] is state.result)
-        indexes, selected = {label: result.index for label, result in ordered}, ordered[-1][0]
-        self._compared = evaluation.compare(indexes, seed=state.result.source.seed)
-        self._draw_differences(
-            self._compared[self._compared["second"] == selected].query("measure == 'eer'")
-        )
+        selected = next(label for label, result in self._results.items() if result is state.result)
+        bootstraps = {label: result.bootstrap for label, result in self._results.items()}
+        compared = evaluation.compare(bootstraps, against=selected, seed=state.result.source.seed)
+        self._draw_differences(compared[compared["measure"] == "eer"])
         self.select()
 
     def move(self) -> None:
         self.det.move(*det_marks(self._curves, self.state.point))
 
     def select(self) -> None:
-        person = self.state.person
-        rows = []
-        for label, result in self._results.items():
-            eer, fixed = result.bootstrap.eer, result.fixed
-            rates = (percent(fixed.frr), percent(fixed.far)) if fixed else ("n/a", "n/a")
-            interval = markup.fill("<small>{}</small>", markup.interval(eer))
-            rows.append([label, percent(eer.value), interval, *rates])
-            if person:
-                own = result.index.person_roc(person) if person in result.index.people else None
-                rows[-1].append(percent(own.eer) if own else "n/a")
-        header = [
+        table, person = self.table(), self.state.person
+        rows = [
+            [
+                each.model,
+                percent(each.eer),
+                markup.between(each.eer_low, each.eer_high),
+                percent(each.frr),
+                percent(each.far),
+                *([percent(each.person_eer)] if person else []),
+            ]
+            for each in table.itertuples()
+        ]
+        headings = [
             "Model",
             "EER",
             "95% interval",
@@ -94,20 +96,28 @@ class Compare(View):
             "FAR",
             *([f"EER of {person}"] if person else []),
         ]
-        self.models.object = markup.table(header, rows)
+        self.models.show_text(table, headings, rows)
 
     def table(self) -> pd.DataFrame:
-        rows = [
-            (
-                label,
-                *result.bootstrap.eer,
-                *((result.fixed.frr, result.fixed.far) if result.fixed else (None, None)),
-                result.source.simulated,
+        person, rows = self.state.person, []
+        for label, result in self._results.items():
+            eer, low, high = result.bootstrap.eer
+            frr, far = (result.fixed.frr, result.fixed.far) if result.fixed else (np.nan, np.nan)
+            rows.append(
+                {
+                    "model": label,
+                    "eer": eer,
+                    "eer_low": low,
+                    "eer_high": high,
+                    "frr": frr,
+                    "far": far,
+                }
             )
-            for label, result in self._results.items()
-        ]
-        columns = ["model", "eer", "eer_low", "eer_high", "frr", "far", "simulated"]
-        return pd.DataFrame(rows, columns=columns)
+            if person:
+                own = result.index.person_roc(person) if person in result.index.people else None
+                rows[-1]["person_eer"] = own.eer if own else np.nan
+            rows[-1] |= result.threshold_facts(None) | {"simulated": result.source.simulated}
+        return pd.DataFrame(rows)
 
     def _gather(self) -> tuple[dict[str, Result], list[str]]:
         """Every model under the current rule, and where they come from."""
@@ -125,34 +135,41 @@ class Compare(View):
                 if (name, model) == (state.source, state.model):
                     results[prefix + model] = state.result
                     continue
-                flipped = looks_inverted(source, model)
-                choice = state.result.choice._replace(model=model, flipped=flipped)
+                flipped = state.is_flipped(name, source, model)
                 try:
-                    results[prefix + model] = result_of(source, choice)
+                    results[prefix + model] = result_of(
+                        source, state.result.choice._replace(model=model, flipped=flipped)
+                    )
                 except InputError:
                     origins.append(f"{prefix}{model} is left out: it cannot follow this rule.")
+                if flipped:
+                    origins.append(f"In {prefix}{model}, lower scores are taken as more alike.")
         return results, origins
 
     def _draw_differences(self, rows: pd.DataFrame) -> None:
-        self._forest.visible = not rows.empty
+        self._forest.visible = self.differences.save.visible = not rows.empty
         if rows.empty:
-            self.differences.object = markup.notice(
+            self.differences.pane.object = markup.notice(
                 "There is only one model. Upload another system's scores, or start the dashboard "
                 "on several studies."
             )
             return
         self.forest.draw(
-            difference_plot(rows, xlabel="EER difference (points)", **self.forest.options)
+            difference_plot(
+                rows, xlabel="EER difference (points)", height=70 + 20 * max(2, len(rows))
+            )
         )
-        self.differences.object = markup.table(
-            ["Model", "Points", "95% interval", ""],
+        self.differences.show_text(
+            rows,
+            ["Model", "Points", "95% interval", "p", "Verdict"],
             [
                 [
                     pair.first,
                     f"{100 * pair.difference:+.2f}",
                     f"{100 * pair.low:+.2f} to {100 * pair.high:+.2f}",
+                    p_value(pair.p_adjusted),
                     ("worse" if pair.difference > 0 else "better")
-                    if pair.distinguishable
+                    if pair.p_adjusted < 0.05
                     else "cannot tell",
                 ]
                 for pair in rows.itertuples()

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from markupsafe import Markup
 
-from eegauth_lib.evaluation import Estimate, percent
+from eegauth_lib.evaluation import percent
 
 
 def fill(template: str, *values: object, **named: object) -> Markup:
@@ -42,10 +42,32 @@ def notice(text: object, kind: str = "note") -> Markup:
     )
 
 
-def interval(estimate: Estimate) -> str:
-    return f"{percent(estimate.low)} to {percent(estimate.high)}"
-
-
 def thresholds(values: np.ndarray) -> str:
     """One threshold, or the range of a study's."""
     return f"{values[0]:.4g}" if len(values) == 1 else f"{values[0]:.3g} to {values[-1]:.3g}"
+
+
+def between(low: float, high: float) -> str:
+    return f"{percent(low)} to {percent(high)}"
+
+
+def number(value: float) -> str:
+    return "–" if np.isnan(value) else f"{value:.3g}"
+
+
+def amount(value: float) -> str:
+    return f"{value:,.1f}"
+
+
+def clock(seconds: float) -> str:
+    """A time within a recording, as 1:05.2."""
+    return "{:.0f}:{:04.1f}".format(*divmod(round(seconds, 1), 60))
+
+
+def bullets(lines: Iterable[object]) -> Markup:
+    return fill('<ul class="bullets">{}</ul>', join(fill("<li>{}</li>", line) for line in lines))
+
+
+def script(code: str) -> Markup:
+    """Our own code only."""
+    return fill("<script>{}</script>", Markup(code))

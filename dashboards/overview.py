@@ -9,8 +9,10 @@ from eegauth_lib.evaluation import Estimate, percent
 from eegauth_lib.plots.scores import distribution_marks, distribution_plot
 
 from . import markup
-from .components import LivePlot, View, card, column, control, download, text
+from .components import card, column, control, text
+from .plot_pane import LivePlot
 from .state import State
+from .view import View
 
 TERMS = {"FRR": "false reject rate", "FAR": "false accept rate", "EER": "equal error rate"}
 FIGURE = """
@@ -38,7 +40,7 @@ class Overview(View):
                 self.plot,
                 tools=(
                     control(pn.widgets.Checkbox, state.param.magnified, "log", width=130),
-                    download(state, "figures", self.table),
+                    self.download("figures", self.table),
                 ),
             ),
             self.notes,
@@ -68,8 +70,8 @@ class Overview(View):
         if state.picked is not None:
             thresholds["picked on test scores"] = state.picked
         rows: list[tuple] = [("eer", "", None, *bootstrap.eer, None, None)]
-        for origin, threshold in thresholds.items():
-            rates = bootstrap.rates(threshold)
+        for origin, picked in thresholds.items():
+            rates, threshold = bootstrap.rates(picked), result.threshold_facts(picked)["threshold"]
             rows.append(
                 ("frr", origin, threshold, *rates.frr, rates.false_rejects, len(index.genuine))
             )
@@ -78,7 +80,7 @@ class Overview(View):
             )
         columns = ["measure", "origin", "threshold", "value", "low", "high", "errors", "attempts"]
         table = pd.DataFrame(rows, columns=columns).astype({"errors": "Int64", "attempts": "Int64"})
-        return table.assign(model=state.model)
+        return table.rename(columns={"origin": "threshold_origin"})
 
     def _figures(self) -> Markup:
         state, index = self.state, self.state.result.index
@@ -93,7 +95,7 @@ class Overview(View):
                     f"{rates.false_rejects:,.0f} of {len(index.genuine):,} genuine attempts"
                     + (f"; {unusable:,} unusable" if unusable else ""),
                     "The right person tried, and was refused.",
-                    self._who(people, "frr", "Nobody is locked out."),
+                    self._who(people, {"frr": ("Most often", "{}")}, "Nobody is locked out."),
                 ),
                 _figure(
                     "FAR",
@@ -103,7 +105,10 @@ class Overview(View):
                     "An impostor tried, and was accepted.",
                     self._who(
                         people,
-                        "attack_rate",
+                        {
+                            "attack_rate": ("Gets in most", "{} as others"),
+                            "far": ("Most imitated", "Others as {}"),
+                        },
                         "None seen, which does not prove 0%.",
                     ),
                 ),
@@ -111,7 +116,9 @@ class Overview(View):
                     "EER",
                     "Balance",
                     state.result.bootstrap.eer,
-                    f"{len(index.people):,} people; {index.n_pairs:,} impostor pairs",
+                    f"{len(index.people):,} people; {index.n_pairs:,} impostor pairs"
+                    if index.has_names
+                    else "These scores name nobody",
                     "Both errors, at the threshold that evens them.",
                     self._own_eer(),
                 ),
@@ -119,17 +126,20 @@ class Overview(View):
         )
         return markup.fill('<div class="trio">{}</div>', cards)
 
-    def _who(self, people: pd.DataFrame, rate: str, nobody: str) -> str:
-        """The selected person's rate, or else the people whose rates are the highest."""
-        if person := self.state.person:
-            own = people[people["person"] == person].iloc[0]
-            if rate == "frr":
-                return f"{person}: {percent(own['frr'])}"
-            return f"As {person}: {percent(own['far'])}"
-        names, rates = people["person"].to_numpy(), people[rate].to_numpy()
-        worst = [i for i in np.argsort(-rates, kind="stable")[:2] if rates[i] > 0]
-        listed = ", ".join(f"{names[i]} ({percent(rates[i])})" for i in worst)
-        return f"Most often: {listed}" if worst else nobody
+    def _who(self, people: pd.DataFrame, lines: dict[str, tuple[str, str]], nobody: str) -> str:
+        """A line for each rate: the people whose rates are highest, or the selected person's."""
+        person, shown = self.state.person, []
+        for rate, (of_everyone, of_one) in (
+            lines.items() if self.state.result.index.has_names else ()
+        ):
+            names, rates = people["person"].to_numpy(), people[rate].to_numpy()
+            worst = [i for i in np.argsort(-rates, kind="stable")[:2] if rates[i] > 0]
+            listed = ", ".join(f"{names[i]} ({percent(rates[i])})" for i in worst)
+            if person:
+                shown.append(f"{of_one.format(person)}: {percent(rates[names == person][0])}")
+            else:
+                shown.append(f"{of_everyone}: {listed}" if worst else nobody)
+        return markup.join(dict.fromkeys(shown), "<br>")
 
     def _own_eer(self) -> str:
         if not self.state.person:
@@ -140,6 +150,8 @@ class Overview(View):
     def _notes(self) -> Markup:
         result = self.state.result
         notes = ["Intervals come from resampling people, as one person's attempts are alike."]
+        if not result.index.has_names:
+            return Markup()
         if (probes := result.index.genuine.n_probes) < len(result.index.genuine):
             notes[0] += f" The genuine attempts rest on {probes:,} distinct trials."
         if result.source.summary is not None and not result.choice.is_fused:
@@ -160,7 +172,7 @@ def _figure(name: str, title: str, rate: Estimate, count: str, help_text: str, w
         term=TERMS[name],
         title=title,
         value=percent(rate.value),
-        interval=markup.interval(rate),
+        interval=markup.between(rate.low, rate.high),
         count=count,
         help=help_text,
         who=who,

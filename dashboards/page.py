@@ -1,5 +1,6 @@
 """The whole dashboard for one browser tab or notebook cell."""
 
+from pathlib import Path
 from typing import Any
 
 import panel as pn
@@ -8,19 +9,28 @@ from eegauth_lib.course.offline import load_plotting
 
 from . import markup
 from .compare import Compare
-from .components import View, control, styled, text
+from .components import button, control, styled, text
+from .conditions import Conditions
 from .overview import Overview
 from .people import People
-from .sidebar import Sidebar
+from .sidebar import WIDTH, Sidebar
 from .sources import Catalogue, Openable
 from .state import VIEWS, State
 from .threshold import Threshold
+from .view import View
+from .what_matters import WhatMatters
 
-VIEW_CLASSES = dict(zip(VIEWS, (Overview, Threshold, People, Compare), strict=True))
+VIEW_CLASSES = dict(
+    zip(VIEWS, (Overview, Threshold, People, Conditions, Compare, WhatMatters), strict=True)
+)
+NAMES_SCRIPT = markup.script(Path(__file__).with_name("names.js").read_text(encoding="utf-8"))
+NO_NAMES = (
+    "These scores name nobody, so there are no people to show. Add the columns claimed and actual."
+)
 BRAND = markup.fill("<h1>eegauth</h1><p>Who gets locked out, and who gets in?</p>")
 NOTHING_OPEN = "No scores are open. Choose others on the left, or upload a file."
 #: The settings that one view has to itself.
-OWN_SETTINGS = ("magnified", "order", "page", "others")
+OWN_SETTINGS = ("magnified", "order", "page", "everyone", "by", "measure", "others")
 
 
 class Dashboard(pn.viewable.Viewer):
@@ -31,10 +41,17 @@ class Dashboard(pn.viewable.Viewer):
         self.state = state
         self._views: dict[str, View] = {}
         self._lead, self._stage = text("", "lead"), pn.Column(**styled("stage"))
-        self._main = pn.Column(self._lead, self._stage, **styled("main"))
-        tabs = control(pn.widgets.RadioButtonGroup, state.param.view, "tabs", width=440, height=48)
+        self._problem = text("", "problem")
+        dismiss = button("Dismiss", lambda: setattr(state, "problem", ""), "dismiss")
+        self._alert = pn.Row(self._problem, dismiss, **styled("alert", "spaced"))
+        self._main = pn.Column(self._alert, self._lead, self._stage, **styled("main"))
+        tabs = control(pn.widgets.RadioButtonGroup, state.param.view, "tabs", width=600, height=48)
         self._layout = pn.Column(
-            pn.Row(text(BRAND, "brand", width=290), tabs, **styled("header")),
+            pn.Row(
+                text(BRAND + NAMES_SCRIPT, "brand", width=WIDTH),
+                tabs,
+                **styled("header", "wrapping"),
+            ),
             pn.Row(Sidebar(state), self._main, **styled("body")),
             **styled("dashboard"),
         )
@@ -51,7 +68,7 @@ class Dashboard(pn.viewable.Viewer):
         state.param.watch(self._follow, watched)
         state.param.watch(self._show_busy, "busy")
         self._draw()
-        self._lead.object = self._describe()
+        self._write_lead()
 
     def __panel__(self) -> pn.Column:
         return self._layout
@@ -65,10 +82,8 @@ class Dashboard(pn.viewable.Viewer):
 
     def _follow(self, *events: Any) -> None:
         changed = {event.name for event in events}
-        self._lead.object = self._describe()
-        if self.state.result is None:
-            return
-        if changed & {"view", "result", *OWN_SETTINGS}:
+        self._write_lead()
+        if self._obstacle() or changed & {"view", "result", *OWN_SETTINGS}:
             self._draw()
         elif changed & {"person", "grouping"}:
             self.view.select()
@@ -80,9 +95,22 @@ class Dashboard(pn.viewable.Viewer):
     def _show_busy(self, event: Any) -> None:
         self._main.css_classes = ["main", "busy"] if event.new else ["main"]
 
-    def _draw(self) -> None:
+    def _obstacle(self) -> str:
         if self.state.result is None:
-            self._stage.objects = [text(markup.notice(NOTHING_OPEN))]
+            return NOTHING_OPEN
+        return NO_NAMES * (
+            VIEW_CLASSES[self.state.view].needs_names and not self.state.result.index.has_names
+        )
+
+    def _write_lead(self) -> None:
+        problem = self.state.problem
+        self._problem.object = markup.notice(problem, "error") if problem else ""
+        self._alert.visible, self._lead.visible = bool(problem), self.state.view != VIEWS[-1]
+        self._lead.object = self._describe()
+
+    def _draw(self) -> None:
+        if obstacle := self._obstacle():
+            self._stage.objects = [text(markup.notice(obstacle))]
             return
         with self.state.param.update(busy=True):
             self.view.draw()
@@ -92,10 +120,9 @@ class Dashboard(pn.viewable.Viewer):
     def _describe(self) -> str:
         """What is on show, and whatever the reader must know before trusting it."""
         state, result = self.state, self.state.result
-        parts = [markup.notice(state.problem, "error")] if state.problem else []
         if result is None:
-            return markup.join(parts)
-        source, choice = result.source, result.choice
+            return ""
+        source, choice, parts = result.source, result.choice, []
         tags = {
             ("simulated", "simulated: no evidence of accuracy"): source.simulated,
             ("rule", choice.describe_rule()): choice.is_fused,

@@ -1,85 +1,182 @@
-"""One person: their scores by run, day and task, and their closest impostors."""
+"""One person: their scores and worst attempts, who gets in as them, and whom they get in as."""
 
 import holoviews as hv
+import numpy as np
 import pandas as pd
 import panel as pn
 
 from eegauth_lib import evaluation
+from eegauth_lib.constants import FLOOR_SCORE
 from eegauth_lib.evaluation import percent
-from eegauth_lib.plots import spread_plot
+from eegauth_lib.plots import spread_plot, timeline_plot
 from eegauth_lib.plots.scores import threshold_lines
 
 from . import markup
-from .components import LivePlot, View, control, download, row, styled, text
+from .components import button, card, control, row, styled, text
+from .plot_pane import LivePlot
 from .state import State
+from .view import Columns, Sheet, View
 
-CLOSEST = 5
+CLOSEST, FEWEST_ATTEMPTS, MOST_ROWS = 5, 5, 200
+#: A sheep is only someone with none of these labels, which says nothing of their errors.
+ANIMALS = {
+    "goat": "among the hardest to recognise",
+    "lamb": "among the easiest to imitate",
+    "wolf": "among the best at imitating",
+    "dove": "easy to recognise, hard to imitate",
+    "worm": "hard to recognise, easy to imitate",
+    "chameleon": "scores high as anyone",
+    "phantom": "scores low as anyone",
+}
+SCROLL = (
+    'setTimeout(() => cb_context.index.find_one(card)?.el.scrollIntoView({block: "start"}), 150)'
+)
 
 
 class Person(View):
     def __init__(self, state: State) -> None:
         super().__init__(state)
-        self.heading, self.closest = text("", "person-heading"), text("", "closest")
-        self.plot = LivePlot(state, "person", 230)
-        grouping = control(
-            pn.widgets.RadioButtonGroup, state.param.grouping, "quiet", width=210, height=28
+        self.heading = text("", "person-heading", "heading")
+        self.plot, self.timeline = LivePlot(state, "person", 210), LivePlot(state, "timeline", 210)
+        self.attempts = Sheet(self, "attempts", "scrolling")
+        self.closest, self.victims = (
+            Sheet(self, "closest", "scrolling"),
+            Sheet(self, "victims", "scrolling"),
         )
-        close = pn.widgets.Button(label="Close", **styled("quiet", width=60, height=28))
-        close.on_click(lambda _: setattr(state, "person", ""))
-        impostors = pn.Column(
-            self.closest, download(state, "closest", self.table), **styled("spaced", width=330)
-        )
+        grouping = control(pn.widgets.Select, state.param.grouping, "grouping", width=100)
+        self._shown = pn.widgets.TextInput(visible=False)  # a change scrolls the card into view
         self.layout = pn.Column(
-            row(self.heading, grouping, close),
-            row(self.plot, impostors),
-            **styled("card", "selected", visible=False),
+            row(self.heading, button("Close", lambda: setattr(state, "person", ""))),
+            row(
+                card(
+                    "In time order",
+                    "Dotted lines divide the recordings.",
+                    self.timeline,
+                    kind="inner",
+                ),
+                card("Theirs and their impostors'", "", self.plot, tools=(grouping,), kind="inner"),
+                kind="sides",
+            ),
+            card(
+                "Their worst attempts",
+                "A probe appears once, in the fold where it did worst.",
+                self.attempts.pane,
+                tools=(self.attempts.save,),
+                kind="inner",
+            ),
+            row(
+                card(
+                    "Who gets in as them",
+                    "",
+                    self.closest.pane,
+                    tools=(self.closest.save,),
+                    kind="inner",
+                ),
+                card(
+                    "Whom they get in as",
+                    "",
+                    self.victims.pane,
+                    tools=(self.victims.save,),
+                    kind="inner",
+                ),
+                kind="sides",
+            ),
+            self._shown,
+            **styled("card", "selected"),
         )
+        self._shown.jscallback(args={"card": self.layout}, value=SCROLL)
 
     def draw(self) -> None:
-        self.layout.visible = bool(self.state.person)
-        if self.state.person:
-            self._write()
-            self._draw_plot()
+        state = self.state
+        self._claims = state.result.claims(state.person)
+        self._write()
+        own = self._claims[self._claims["actual"] == state.person]
+        self.timeline.draw(
+            timeline_plot(own, state.result.roc, state.point, **self.timeline.options)
+        )
+        self._draw_spread()
+
+    def scroll_to(self) -> None:
+        self._shown.value = str(int(self._shown.value or 0) + 1)
 
     def settle(self) -> None:
+        self._write()
+        for plot in (self.plot, self.timeline):
+            plot.move(threshold_lines(self.state.result.roc, self.state.point, element=hv.HLines))
+
+    def others(self, reverse: bool = False) -> pd.DataFrame:
+        """Everyone who got in, or whom they got in as, and at least the closest few."""
         state = self.state
-        if state.person:
-            self._write()
-            self.plot.move(threshold_lines(state.result.roc, state.point, element=hv.HLines))
+        table = evaluation.closest_impostors(
+            state.result.index, state.person, state.picked, reverse
+        )
+        return table[(table["accepted"] > 0) | (table.index < CLOSEST)]
 
     def _write(self) -> None:
-        person = self.state.person
-        own = self.state.per_person().set_index("person").loc[person]
-        animal = self.state.result.menagerie.set_index("person").loc[person]
+        state, person = self.state, self.state.person
+        own = state.per_person().set_index("person").loc[person]
+        animal = state.result.menagerie.set_index("person").loc[person]
+        labels = "; ".join(
+            f"{name}: {meaning}" for name, meaning in ANIMALS.items() if animal[name]
+        )
+        unusable = f", {own['n_unusable']:,.0f} of them as unusable" * bool(own["n_unusable"])
         self.heading.object = markup.heading(
-            markup.fill("{} <small>{}</small>", person, animal["animal"]),
+            markup.fill("{} <small>{}</small>", person, labels),
             f"Locked out in {own['false_rejects']:,.0f} of {own['n_genuine']:,.0f} attempts "
-            f"({percent(own['frr'])}). Others got in as them in {own['false_accepts']:,.0f} of "
-            f"{own['n_impostor']:,.0f} ({percent(own['far'])}). Own EER: {percent(animal['eer'])}.",
+            f"({percent(own['frr'])}){unusable}. Others got in as them in "
+            f"{own['false_accepts']:,.0f} of "
+            f"{own['n_impostor']:,.0f} ({percent(own['far'])}). They got in as others in "
+            f"{own['break_ins']:,.0f} of {own['n_attacks']:,.0f} ({percent(own['attack_rate'])}). "
+            f"Own EER: {percent(animal['eer'])}.",
         )
-        self.closest.object = markup.table(
-            ["Closest impostors", "Mean score", "Let in"],
-            [
-                [name, f"{mean:.3g}", f"{accepted:,.0f} of {attempts:,}"]
-                for name, mean, accepted, attempts in self.table().head(CLOSEST).to_numpy()
-            ],
-        )
+        for sheet, table, heading in (
+            (self.closest, self.others(), "Impostor"),
+            (self.victims, self.others(True), "Claimed to be"),
+        ):
+            table = table.head(MOST_ROWS)
+            rows = [
+                [name, f"{mean:.3g}", f"{passed:,.0f} of {tried:,}"]
+                for name, mean, passed, tried in table.to_numpy()
+            ]
+            sheet.show_text(table, [heading, "Mean score", "Let in"], rows)
+        self._write_attempts()
 
-    def table(self) -> pd.DataFrame:
-        return evaluation.closest_impostors(
-            self.state.result.index, self.state.person, self.state.picked
+    def _write_attempts(self) -> None:
+        rows = evaluation.worst_attempts(self._claims, self.state.person, self.state.picked)
+        failed = int((~rows["accepted"]).sum())
+        rows = rows.head(min(max(failed, FEWEST_ATTEMPTS), MOST_ROWS))
+        unusable = rows["score"] == FLOOR_SCORE
+        why = (
+            ("unusable: " + rows["reason"].astype(str)).str.removesuffix(": ")
+            if "reason" in rows
+            else "unusable"
         )
+        outcome = np.where(unusable, why, np.where(rows["accepted"], "let in", "scored too low"))
+        rows = rows.assign(score=rows["score"].mask(unusable), reason=outcome)
+        place: Columns = {"file": ("File", str), "onset": ("Time", markup.clock)}
+        if "file" not in rows:
+            place = {k: (k.title(), str) for k in ("session", "run", "trial") if k in rows}
+        columns: Columns = {
+            **place,
+            **({"task": ("Task", str)} if "task" in rows and (rows["task"] != "").any() else {}),
+            "score": ("Score", markup.number),
+            "threshold": ("Threshold", markup.number),
+            "reason": ("Reason", str),
+        }
+        more = f"The worst {len(rows)} of {failed:,} probes that failed." * (failed > len(rows))
+        self.attempts.show(rows[list(columns)], columns, more)
 
-    def _draw_plot(self) -> None:
-        state, result, column = self.state, self.state.result, self.state.grouping
-        if column in result.source.scores:
-            groups = result.scores_by(state.person, column)
-            label = {"session": "Day"}.get(column, column.title())
-        else:
-            position = result.index.people.get_loc(state.person)
-            kinds = result.index.genuine, result.index.impostor
-            groups = {"all": tuple(kind.by_claimed[position] for kind in kinds)}
-            label = f"These scores have no {column} column"
+    def _draw_spread(self) -> None:
+        state, rows = self.state, self._claims
+        column = "day" if state.grouping == "session" and "day" in rows else state.grouping
+        label = {"session": "Day"}.get(column, column.title())
+        if column not in rows:
+            rows, label = rows.assign(**{column: "all"}), f"These scores have no {column} column"
+        groups = {
+            str(name): (np.sort(part["score"][mine]), np.sort(part["score"][~mine]))
+            for name, part in rows.groupby(column, observed=True, sort=False)  # in time order
+            for mine in [part["actual"] == state.person]
+        } or {"none": (np.empty(0), np.empty(0))}
         self.plot.draw(
-            spread_plot(groups, result.roc, state.point, xlabel=label, **self.plot.options)
+            spread_plot(groups, state.result.roc, state.point, xlabel=label, **self.plot.options)
         )

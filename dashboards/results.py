@@ -13,6 +13,7 @@ from eegauth_lib.plots import OperatingPoint
 from .sources import Source
 
 BOTH_HANDS = "both-hands"
+TRIAL_COUNTS = (1, 2, 3, 5, 8)
 
 
 class Choice(NamedTuple):
@@ -28,6 +29,8 @@ class Choice(NamedTuple):
         return self.trials > 1 or self.rule == BOTH_HANDS
 
     def describe_rule(self) -> str:
+        if not self.is_fused:
+            return "one trial"
         return {
             BOTH_HANDS: "both hands must pass",
             "mean": f"mean of {self.trials} trials",
@@ -59,17 +62,31 @@ class Result:
     def decisions(self) -> pd.DataFrame:
         return self.single_trials() if self._fused is None else self._fused
 
-    def scores_by(self, person: str, column: str) -> dict[str, tuple[np.ndarray, np.ndarray]]:
-        """The ascending genuine and impostor scores claiming a person, by run, session or task."""
+    def claims(self, person: str) -> pd.DataFrame:
+        """The genuine and the impostors' rows that claim a person."""
         rows = self.decisions()
-        genuine, impostor = evaluation.select_attempts(rows)
-        own = (rows["claimed"] == person).to_numpy() & (genuine | impostor)
-        claims = rows.loc[own, [column, "score"]].assign(genuine=genuine[own])
-        return {
-            str(name): (np.sort(part["score"][mine]), np.sort(part["score"][~mine]))
-            for name, part in claims.groupby(column, observed=True, sort=False)  # in time order
-            for mine in [part["genuine"]]
-        }
+        return rows[
+            (rows["claimed"] == person).to_numpy()
+            & np.logical_or(*evaluation.select_attempts(rows))
+        ]
+
+    def threshold_facts(self, picked: float | None) -> dict[str, object]:
+        """For a saved table: the threshold that it is at, or a study's several."""
+        if picked is not None:
+            return {"threshold": picked, "threshold_origin": "picked on test scores"}
+        values = self.fixed.thresholds.tolist() if self.fixed else []
+        shown = (
+            values[0]
+            if len(values) == 1
+            else "by fold: " * bool(values) + " ".join(f"{v:.6g}" for v in values)
+        )
+        return {"threshold": shown, "threshold_origin": "fixed before testing" * bool(values)}
+
+    @cached_property
+    def durations(self) -> pd.DataFrame:
+        return evaluation.error_by_duration(
+            self.single_trials(), self.source.trial_seconds or 1, TRIAL_COUNTS
+        )
 
     @cached_property
     def menagerie(self) -> pd.DataFrame:
@@ -95,7 +112,8 @@ def result_of(source: Source, choice: Choice) -> Result:
 
 def looks_inverted(source: Source, model: str) -> bool:
     """Whether a score file seems to hold distances. A study's scores never do."""
-    return source.summary is None and result_of(source, Choice(model)).inverted
+    is_file = source.summary is None
+    return source.holds_distances or (is_file and result_of(source, Choice(model)).inverted)
 
 
 def _fuse(rows: pd.DataFrame, choice: Choice) -> pd.DataFrame:

@@ -17,6 +17,7 @@ from tornado.websocket import WebSocketHandler
 from eegauth_lib import InputError
 
 from . import address
+from .components import styled
 from .page import Dashboard
 from .sources import Catalogue
 from .state import State
@@ -32,13 +33,13 @@ def browser_tab(catalogue: Catalogue) -> pn.Template:
     location = pn.state.location
     assert location is not None  # there is one in every server session
     state = address.from_query(catalogue, location.search)
+    return page_of(Dashboard(state), address.history(state, location.search))
 
-    def write_address(*_: Any) -> None:
-        location.search = address.to_query(state)
 
-    # Browsers limit how often the address may change, so a moving threshold waits until it rests.
-    state.param.watch(write_address, ["settled", *set(address.SETTINGS) - {"threshold"}])
-    return pn.Template(PAGE, items={"dashboard": Dashboard(state)}, location=True)
+def page_of(*parts: Any) -> pn.Template:
+    """A page that says so, and stops taking input, when its connection is lost."""
+    whole = pn.Column(*parts, **styled())
+    return pn.Template(PAGE, items={"page": whole}, location=False)
 
 
 def _send_promptly(handler: RequestHandler) -> None:

@@ -1,7 +1,7 @@
 """The controls that all views share: which scores, whom, and where the threshold lies."""
 
 import math
-from typing import Any, ClassVar
+from typing import Any
 
 import panel as pn
 
@@ -9,19 +9,16 @@ from eegauth_lib.evaluation import attempts_needed, percent
 from eegauth_lib.plots.operating_point import score_range
 
 from . import markup
-from .components import control, row, styled, text
+from .components import column, control, number_box, styled, text
+from .panel_subclasses import Slider
 from .state import TARGET_FAR, State
 from .upload import Upload
 
-SLIDER_STEPS = 200
+WIDTH, SLIDER_STEPS = 270, 200
 BY_FOLD = " The study ran in rounds (folds), each with its own threshold and line."
 ENDS = markup.fill(
     '<p class="hint ends"><span>← more let in</span><span>more locked out →</span></p>'
 )
-
-
-class Slider(pn.widgets.FloatSlider):
-    _debounce: ClassVar[int] = 0  # Panel would wait 50 ms before each move
 
 
 class Sidebar(pn.viewable.Viewer):
@@ -30,42 +27,46 @@ class Sidebar(pn.viewable.Viewer):
         self.state, settings, widgets = state, state.param, pn.widgets
         self._flip = control(widgets.Checkbox, settings.flipped, "flip", visible=False)
         self._presets = control(widgets.RadioBoxGroup, settings.preset, "preset")
-        self._target = control(widgets.FloatInput, settings.target_far, "target-far", width=104)
-        self._slider = Slider(
-            label="Threshold", show_value=False, tooltips=False, **styled("threshold-slider")
+        self._target = number_box(state, "target_far", "target-far", width=96)
+        self._shown, self._dragged, self._digits = math.nan, math.nan, 6
+        self._slider, self._track = Slider(), column()
+        self._exact = number_box(
+            state, "threshold", "threshold-value", shown=self._rounded, label="Threshold", width=96
         )
-        self._exact = widgets.FloatInput(label="Value", **styled("threshold-value", width=104))
         self._readout = text("", "readout")
         self._layout = pn.Column(
             control(widgets.Select, settings.source, "source"),
-            row(
+            pn.Row(
                 control(widgets.Select, settings.model, "model"),
                 control(widgets.Select, settings.person, "person"),
+                **styled("spaced"),
             ),
             self._flip,
             text(markup.heading("Threshold", "Scores at or above it are let in."), "section"),
-            row(
+            pn.Row(
                 self._presets,
-                pn.Column(self._exact, self._target, **styled(width=104)),
+                pn.Column(self._exact, self._target, **styled(width=96)),
+                **styled("spaced"),
             ),
-            self._slider,
+            self._track,
             text(ENDS),
             self._readout,
             Upload(state),
-            **styled("sidebar", width=290),
+            control(widgets.Select, settings.file_type, "file-type"),
+            **styled("sidebar", width=WIDTH),
         )
-        self._shown = self._dragged = math.nan
-        for widget in (self._slider, self._exact):
-            widget.param.watch(self._set_threshold, "value")
         state.param.watch(self._follow, ["result", "point", "preset"])
         self._follow()
 
     def __panel__(self) -> pn.Column:
         return self._layout
 
+    def _rounded(self) -> float:
+        return round(self.state.threshold, self._digits)
+
     def _set_threshold(self, event: Any) -> None:
         if event.new is not None and event.new != self._shown:
-            self._dragged = event.new if event.obj is self._slider else math.nan
+            self._dragged = event.new
             with pn.io.unlocked():  # sends all changes as one message, for a single repaint
                 self.state.threshold = event.new
             self._dragged = math.nan
@@ -81,12 +82,25 @@ class Sidebar(pn.viewable.Viewer):
         low, high = score_range(state.result.roc)
         digits = -math.floor(math.log10((high - low) / SLIDER_STEPS))
         step = round((high - low) / SLIDER_STEPS, digits)
-        self._shown = round(state.threshold, digits + 2)
-        start, end = math.floor(low / step) * step, math.ceil(high / step) * step
-        self._slider.param.update(start=start, end=end, step=step)
-        if self._dragged != state.threshold:  # an echo would fight the drag
+        self._digits = digits + 2
+        self._shown = self._rounded()
+        span = {
+            "start": math.floor(low / step) * step,
+            "end": math.ceil(high / step) * step,
+            "step": step,
+        }
+        if (
+            any(getattr(self._slider, name) != value for name, value in span.items())
+            or not self._track
+        ):
+            # A new slider, since Home and End keep the range that one was made with.
+            look = styled("threshold-slider", label="Threshold", show_value=False, tooltips=False)
+            self._slider = Slider(value=self._shown, **span, **look)
+            self._slider.param.watch(self._set_threshold, "value")
+            self._track.objects = [self._slider]
+        elif self._dragged != state.threshold:  # an echo would fight the drag
             self._slider.value = self._shown
-        self._exact.param.update(step=step, value=self._shown)
+        self._exact.value = f"{self._shown:.10g}"
         self._readout.object = self._figures()
 
     def _figures(self) -> str:
@@ -95,7 +109,7 @@ class Sidebar(pn.viewable.Viewer):
         if state.picked is not None:
             points["Picked"] = state.point
         figures = markup.table(
-            ["", *points],
+            ["At", *points],
             [
                 ["Threshold", *(markup.thresholds(point.thresholds) for point in points.values())],
                 ["Locked out (FRR)", *(percent(point.frr) for point in points.values())],

@@ -1,27 +1,43 @@
 """What can be opened: the studies and score files that the dashboard was started on."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from importlib.resources import files
+from itertools import count
 from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
 
 from eegauth_lib import InputError, Study, load_study
-from eegauth_lib.evaluation.score_files import MAX_ROWS, read_scores
-from eegauth_lib.study.folder import INFO, SCORES
+from eegauth_lib.evaluation.score_files import (
+    MAX_ROWS,
+    flip,
+    is_half_of_a_pair,
+    partner_of,
+    read_scores,
+)
+from eegauth_lib.study.folder import INFO, SCORES, SUMMARY
+from eegauth_lib.study.sweep_folder import SWEEP, TABLE, Sweep, is_sweep, load_sweep
 
 EXAMPLE = Path(str(files("eegauth_data") / "example"))
+EXAMPLE_SWEEPS = EXAMPLE.with_name("sweeps")
 EXAMPLE_NOTE = (
     "The defaults were developed on these people. Data: Schalk et al., PhysioNet, ODC-By 1.0."
 )
 #: In a folder, these are offered as score files. bob names its files like `scores-dev`.
 SCORE_PATTERNS = ("*.csv", "*.tsv", "*.txt", "*.parquet", "scores-*")
 #: What a study's scores.parquet says of itself.
-FACTS = {"description": str, "simulated": bool, "seed": int, "trial_seconds": float}
+FACTS = {
+    "description": str,
+    "simulated": bool,
+    "seed": int,
+    "trial_seconds": float,
+    "protocol": str,
+    "passwords": dict,
+}
 #: Loaded sources are shared by all browser tabs, and this many stay in memory.
 SOURCES_KEPT = 6
 
@@ -38,24 +54,38 @@ class Source:
     simulated: bool = False
     seed: int = 0
     trial_seconds: float | None = None
+    protocol: str | None = None
+    passwords: dict[str, str] | None = None
+    holds_distances: bool = False  # by its header
     summary: pd.DataFrame | None = None  # only a study has one
     results: dict = field(default_factory=dict)  # filled by `results.result_of`
 
     @classmethod
     def from_study(cls, study: Study) -> "Source":
-        known = {key: study.info[key] for key in ("notes", "simulated", "seed", "trial_seconds")}
+        known = {key: study.info[key] for key in ("notes", *FACTS) if key in study.info}
         return cls(study.scores, study.describe(), summary=study.summary, **known)
 
     @classmethod
-    def from_file(cls, file: Path | bytes, name: str, max_rows: int = MAX_ROWS) -> "Source":
-        scores = read_scores(file, name, max_rows)
+    def from_file(
+        cls,
+        file: Path | bytes,
+        name: str,
+        max_rows: int = MAX_ROWS,
+        beside: Mapping[str, bytes] | None = None,
+    ) -> "Source":
+        scores = read_scores(file, name, max_rows, beside)
         known, scores.attrs = scores.attrs, {}
+        whose = (
+            f" of {len(scores['claimed'].cat.categories):,} people" if "claimed" in scores else ""
+        )
         description = (
-            f"{len(scores):,} scores of {len(scores['claimed'].cat.categories):,} people from "
-            f"{name}. The file does not say what lay between enrolment and probe."
+            f"{len(scores):,} scores{whose} from {name}, read as {known['format']}. The file does "
+            "not say what lay between enrolment and probe."
         )
         facts = {key: known[key] for key, kind in FACTS.items() if isinstance(known.get(key), kind)}
         facts.setdefault("description", description)
+        if known.get("negated"):  # as the file has them, so that the page can say so and undo it
+            scores, facts["holds_distances"] = flip(scores), True
         return cls(scores, notes=known["notes"], **facts)
 
     @cached_property
@@ -68,12 +98,47 @@ class Catalogue:
 
     def __init__(self, given: Sequence[Openable] = ()) -> None:
         self._entries: dict[str, Path | Source] = {}
-        for item in given or [EXAMPLE]:
+        self.sweeps: dict[str, Path] = {}
+        self._sweep_of: dict[str, str] = {}
+        for item in given or [EXAMPLE, EXAMPLE_SWEEPS]:
             if isinstance(item, Study):
                 self.add("study", Source.from_study(item))
                 continue
             for path in _contents(Path(os.path.abspath(Path(item).expanduser()))):
-                self.add(path.name, path)
+                if is_sweep(path):
+                    self._add_sweep(path)
+                elif not self._has_partner_of(path):
+                    self.add(path.name, path)
+        if not self._entries:  # a sweep with no study yet, which says so when it is opened
+            self.add(path.name, path)
+
+    def _add_sweep(self, path: Path) -> None:
+        name = _unique(path.name, self.sweeps)
+        self.sweeps[name] = path
+        try:
+            studies = self.open_sweep(name).studies
+        except InputError:  # its view says why
+            studies = {info.parent.name: info.parent for info in sorted(path.glob(f"*/{INFO}"))}
+        for value, study in studies.items():
+            if _lies_within(study, path):
+                self._sweep_of[self.add(study_name(name, value), study)] = name
+
+    def _has_partner_of(self, path: Path) -> bool:
+        """A pair of files is one source."""
+        entries = self._entries.values()
+        beside = {e.name: e for e in entries if isinstance(e, Path) and e.parent == path.parent}
+        return bool(partner_of(path.name, beside)) and is_half_of_a_pair(path)
+
+    def open_sweep(self, name: str) -> Sweep:
+        return _load_sweep(self.sweeps[name], (self.sweeps[name] / SWEEP).stat().st_mtime_ns)
+
+    def is_of_a_sweep(self, name: str) -> bool:
+        return name in self._sweep_of
+
+    def comparable(self, name: str) -> list[str]:
+        """The other sources, without the studies of other sweeps."""
+        own = None, self._sweep_of.get(name)
+        return [other for other in self.names if other != name and self._sweep_of.get(other) in own]
 
     @property
     def names(self) -> list[str]:
@@ -81,10 +146,7 @@ class Catalogue:
 
     def add(self, name: str, entry: Path | Source) -> str:
         """Returns the name that the entry got, which is numbered if `name` was taken."""
-        unique, number = name, 1
-        while unique in self._entries:
-            number += 1
-            unique = f"{name} ({number})"
+        unique = _unique(name, self._entries)
         self._entries[unique] = entry
         return unique
 
@@ -101,32 +163,50 @@ class Catalogue:
             raise InputError(f"{name} cannot be read: {error.strerror}. Check its path.") from None
 
 
+def study_name(sweep: str, value: str) -> str:
+    return f"{sweep}: {value}"
+
+
+def _unique(name: str, taken: Mapping[str, object]) -> str:
+    candidates = (name if number == 1 else f"{name} ({number})" for number in count(1))
+    return next(candidate for candidate in candidates if candidate not in taken)
+
+
+def _lies_within(entry: Path, folder: Path) -> bool:
+    parts = entry, *(entry / name for name in (INFO, SCORES, SUMMARY, SWEEP, TABLE))
+    return all(part.resolve().is_relative_to(folder.resolve()) for part in parts)
+
+
 def _contents(path: Path) -> list[Path]:
-    """The path itself, or a folder's studies and score files, without links that lead out of it."""
+    """The path itself, or a folder's studies, sweeps and score files, but no link out of it."""
     if path.name in (INFO, SCORES) and (path.parent / INFO).is_file():
         return [path.parent]
-    if not path.is_dir() or (path / INFO).is_file():
+    if not path.is_dir() or (path / INFO).is_file() or is_sweep(path):
         return [path]
     studies = sorted(info.parent for info in path.glob(f"*/{INFO}"))
+    studies += sorted(info.parent for info in path.glob(f"*/{SWEEP}"))
     tables = {file for pattern in SCORE_PATTERNS for file in path.glob(pattern) if file.is_file()}
     inside = [
         entry
         for entry in (*studies, *sorted(tables))
-        if not entry.name.startswith(".")
-        and all(
-            part.resolve().is_relative_to(path.resolve())
-            for part in (entry, entry / INFO, entry / SCORES)
-        )
+        if not entry.name.startswith(".") and _lies_within(entry, path)
     ]
     return inside or [path]
 
 
+@lru_cache(32)
+def _load_sweep(path: Path, _modified: int) -> Sweep:
+    return load_sweep(path)
+
+
 @lru_cache(SOURCES_KEPT)
 def _load(path: Path, _modified: int) -> Source:
+    if is_sweep(path):
+        load_sweep(path)
     source = (
         Source.from_study(load_study(path)) if path.is_dir() else Source.from_file(path, path.name)
     )
     pa.default_memory_pool().release_unused()  # Arrow would hold on to as much again as the table
-    if path == EXAMPLE:
+    if path == EXAMPLE or path.is_relative_to(EXAMPLE_SWEEPS):
         return replace(source, description=f"Example study: {source.description} {EXAMPLE_NOTE}")
     return source

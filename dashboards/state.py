@@ -2,6 +2,7 @@
 
 import asyncio
 import math
+import textwrap
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -19,7 +20,7 @@ from eegauth_lib.plots import OperatingPoint
 from .results import BOTH_HANDS, Choice, Result, looks_inverted, result_of
 from .sources import Catalogue, Source
 
-VIEWS = ("Overview", "Threshold", "People", "Compare")
+VIEWS = ("Overview", "Threshold", "People", "Conditions", "Compare", "What matters")
 FIXED, EQUAL_ERROR, TARGET_FAR, LEAST_COST, BY_HAND = "fixed", "eer", "far", "cost", "hand"
 PRESETS = {
     "Fixed before testing": FIXED,
@@ -30,7 +31,9 @@ PRESETS = {
 }
 RULES = {label: rule for rule, label in RULE_NAMES.items()} | {"Both hands": BOTH_HANDS}
 ORDERS = {"Own EER": "eer", "Lock-outs": "frr", "Break-ins": "far", "Name": "person"}
-GROUPINGS = {"By run": "run", "By day": "session", "By task": "task"}
+GROUPINGS = {"Run": "run", "Day": "session", "Task": "task"}
+MEASURES = {"Equal error (EER)": "eer", "Locked out (FRR)": "frr", "Let in (FAR)": "far"}
+FILE_TYPES = {"PDF": "pdf", "SVG": "svg", "PNG, 600 dpi": "png"}
 EVERYONE = {"(everyone)": ""}
 #: How long the threshold must rest before slower plots follow it.
 SETTLE_SECONDS = 0.3
@@ -53,7 +56,11 @@ class State(param.Parameterized):
     magnified = param.Boolean(label="Magnify the tails")
     order: param.Selector = param.Selector(objects=ORDERS, label="Sort by")
     page = param.Integer(1, bounds=(0, None))  # of people; 0 shows them all
-    grouping: param.Selector = param.Selector(objects=GROUPINGS)
+    grouping: param.Selector = param.Selector(objects=GROUPINGS, label="Split by")
+    everyone = param.Boolean(label="Show everyone")  # in the matrix
+    by = param.String(label="Group by")
+    measure: param.Selector = param.Selector(objects=MEASURES)
+    file_type: param.Selector = param.Selector(objects=FILE_TYPES, label="Save plots as")
     others = param.ListSelector([], objects=[], label="Also compare with")
 
     # What follows from the above. Until some scores open there is no result, and no view.
@@ -67,6 +74,8 @@ class State(param.Parameterized):
         super().__init__()
         self.catalogue, self._following, self._opened = catalogue, False, ""
         self._uploads: list[str] = []
+        self._flips: dict[tuple[str, str], bool] = {}  # by source and model
+        self.view = self.first_view
         self._list_sources()
         self.source = source if source in catalogue.names else catalogue.names[0]
         self._select()
@@ -74,8 +83,13 @@ class State(param.Parameterized):
         self.param.watch(
             self._place, ["preset", "target_far", "impostor_share", "lockout_cost", "breakin_cost"]
         )
+        self.param.watch(lambda _: setattr(self, "problem", ""), "view")
         self.param.watch(self._move, "threshold")
         self.param.watch(self._settle, "point")
+
+    @property
+    def first_view(self) -> str:
+        return VIEWS[-1 if self.catalogue.is_of_a_sweep(self.catalogue.names[0]) else 0]
 
     @property
     def picked(self) -> float | None:
@@ -87,7 +101,46 @@ class State(param.Parameterized):
         return evaluation.Costs(self.impostor_share / 100, self.breakin_cost, self.lockout_cost)
 
     def per_person(self) -> pd.DataFrame:
-        return evaluation.per_person(self.result.index, self.picked)
+        genuine = self.result.index.genuine
+        unusable = genuine.sum_by(genuine.claimed, genuine.per_pair - genuine.usable_totals[0])
+        table = evaluation.per_person(self.result.index, self.picked)
+        return table.assign(n_unusable=unusable.astype(int))
+
+    def at_threshold(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """Rows of scores with the decisions that are on show."""
+        if self.picked is None:
+            return rows
+        return rows.assign(threshold=self.picked, accepted=rows["score"] >= self.picked)
+
+    def labelled(self, table: pd.DataFrame) -> pd.DataFrame:
+        """A table to save, with what it is of in columns that it lacks."""
+        result = self.result
+        facts = {
+            "scores": self.source,
+            "model": result.choice.model,
+            "selected_person": self.person,
+            "rule": result.choice.describe_rule(),
+            "negated": result.choice.flipped,
+            **result.threshold_facts(self.picked),
+            "simulated": result.source.simulated,
+        }
+        return table.assign(**{name: fact for name, fact in facts.items() if name not in table})
+
+    def remark(self) -> str:
+        """The same in a line, for a saved plot."""
+        choice = self.result.choice
+        parts = {
+            choice.model: True,
+            "simulated data": self.result.source.simulated,
+            choice.describe_rule(): choice.is_fused,
+            "threshold picked on test scores": self.picked is not None,
+        }
+        return textwrap.fill("; ".join(part for part, applies in parts.items() if applies), 48)
+
+    def is_flipped(self, name: str, source: Source, model: str) -> bool:
+        """As it was last set for that model, or else as its scores look."""
+        chosen = self._flips.get((name, model))
+        return looks_inverted(source, model) if chosen is None else chosen
 
     def open_upload(self, name: str, source: Source, keep: int = 3) -> None:
         """Show scores that only this tab can see. The `keep` latest uploads stay open."""
@@ -95,14 +148,17 @@ class State(param.Parameterized):
         self._list_sources()
         self.source = self._uploads[-1]
         if len(self._uploads) > keep:
-            self.catalogue.remove(self._uploads.pop(0))
+            self.catalogue.remove(oldest := self._uploads.pop(0))
+            self._flips = {key: flip for key, flip in self._flips.items() if key[0] != oldest}
             self._list_sources()
 
     def _list_sources(self) -> None:
         names = self.catalogue.names
-        others = [name for name in names if name != self.source]
+        others = self.catalogue.comparable(self.source)
         self.others = [name for name in self.others if name in others]
-        self.param.source.objects, self.param.others.objects = names, others
+        for parameter, offered in ((self.param.source, names), (self.param.others, others)):
+            if list(parameter.objects) != offered:
+                parameter.objects = offered
 
     @contextmanager
     def _together(self) -> Iterator[None]:
@@ -134,7 +190,8 @@ class State(param.Parameterized):
             self.model = self.model if self.model in source.models else source.models[0]
             self.rule, self.trials = "mean", 1
         if before is None or (before.source, before.choice.model) != (source, self.model):
-            self.flipped = looks_inverted(source, self.model)
+            self.flipped = self.is_flipped(self.source, source, self.model)
+        self._flips[self.source, self.model] = self.flipped
         try:
             return result_of(source, Choice(self.model, self.flipped, self.rule, self.trials))
         except InputError as error:
@@ -143,7 +200,7 @@ class State(param.Parameterized):
 
     def _show(self, result: Result) -> None:
         before, self.result = self.result, result
-        people = [str(person) for person in result.index.people]
+        people = [str(person) for person in result.index.people if result.index.has_names]
         self.param.person.objects = EVERYONE | dict(zip(people, people, strict=True))
         self.person = self.person if self.person in people else ""
         is_new = before is None or before.source is not result.source

@@ -1,5 +1,6 @@
 """What moving the threshold costs, and other ways to decide."""
 
+from dataclasses import asdict
 from typing import Any
 
 import pandas as pd
@@ -7,16 +8,20 @@ import panel as pn
 
 from eegauth_lib import evaluation
 from eegauth_lib.evaluation import Roc, percent
+from eegauth_lib.evaluation.fusion import RULE_NAMES
 from eegauth_lib.plots import OperatingPoint, det_plot, duration_plot, rates_plot, roc_plot
 from eegauth_lib.plots.curves import det_marks, roc_marks
 from eegauth_lib.plots.scores import rates_marks
 
 from . import markup
-from .components import LivePlot, View, card, column, control, download, row, styled, text
-from .results import BOTH_HANDS, Choice, result_of
+from .components import card, column, control, number_box, row, styled
+from .plot_pane import LivePlot
+from .results import BOTH_HANDS, Choice, Result, result_of
 from .state import State
+from .view import Columns, Sheet, View
 
-TRIAL_COUNTS = (1, 2, 3, 5, 8)
+RATES = {name: (name.upper(), percent) for name in ("frr", "far", "eer")}
+PICKED = "picked on test scores"
 
 
 class Threshold(View):
@@ -25,57 +30,65 @@ class Threshold(View):
         settings, widgets = state.param, pn.widgets
         self.rates = LivePlot(state, "rates", 250, self.tap_threshold)
         self.det, self.roc = LivePlot(state, "det", 250), LivePlot(state, "roc", 250)
-        self.costs, self.personal, self.fusion = (
-            text("", name) for name in ("costs", "personal", "fusion")
+        self.costs, self.personal, self.fusion, self.durations = (
+            Sheet(self, name) for name in ("costs", "personal", "fusion", "durations")
         )
-        self._trials = control(widgets.IntInput, settings.trials, "trials", label="Trials")
-        self.duration = LivePlot(state, "duration", 250)
-        # These two share a place.
-        self._roc_card = card("ROC curve", "The same by successes. Upper left is better.", self.roc)
-        self._duration_card = card(
-            "Longer decisions",
-            "More trials take longer. Do they help?",
-            self.duration,
-            visible=False,
-        )
+        self._trials = number_box(state, "trials", "trials", label="Trials")
+        self.duration = LivePlot(state, "duration", 280)
         self._plot_all = widgets.Toggle(
             label="Plot all rules and lengths", **styled("quiet", height=28)
         )
         self._plot_all.param.watch(self._draw_duration, "value")
-        prices = (settings.impostor_share, settings.lockout_cost, settings.breakin_cost)
+        self._longer = row(visible=False)
+        prices = "impostor_share", "lockout_cost", "breakin_cost"
         self.layout = column(
             row(
                 card(
                     "The trade-off",
                     "One falls as the other rises.",
                     self.rates,
-                    tools=(download(state, "thresholds", self.table),),
+                    tools=(self.download("thresholds", self.table),),
+                    kind="slim",
                 ),
-                card("DET curve", "A point per threshold. Lower left is better.", self.det),
-                self._roc_card,
-                self._duration_card,
+                card(
+                    "DET curve",
+                    "A point per threshold. Lower left is better.",
+                    self.det,
+                    kind="slim",
+                ),
+                card(
+                    "ROC curve",
+                    "The same by successes. Upper left is better.",
+                    self.roc,
+                    kind="slim",
+                ),
             ),
-            row(
+            deciding := row(
                 card(
                     "What it costs",
                     "Say how common impostors are, and what each error costs you.",
-                    row(*(control(widgets.FloatInput, price, price.name) for price in prices)),
-                    self.costs,
-                ),
-                card(
-                    "One threshold each?",
-                    "Give each person the threshold that holds their own FAR to the present one.",
-                    self.personal,
+                    row(*(number_box(state, price, price, "price") for price in prices)),
+                    self.costs.pane,
+                    tools=(self.costs.save,),
                 ),
                 card(
                     "Trials per decision",
                     "Decide on several trials in a row. Every view follows this rule.",
                     row(control(widgets.Select, settings.rule, "rule"), self._trials),
-                    self.fusion,
+                    self.fusion.pane,
                     self._plot_all,
+                    tools=(self.fusion.save,),
+                ),
+                card(
+                    "One threshold each?",
+                    "Give each person the threshold that holds their own FAR to the present one.",
+                    self.personal.pane,
+                    tools=(self.personal.save,),
                 ),
             ),
+            self._longer,
         )
+        self._need_names = list(deciding)[1:]
 
     def draw(self) -> None:
         state, roc = self.state, self.state.result.roc
@@ -85,7 +98,9 @@ class Threshold(View):
         self.det.draw(det_plot(self._curves, state.point, **self.det.options))
         self.roc.draw(roc_plot(self._curves, state.point, **self.roc.options))
         self._trials.disabled = state.rule == BOTH_HANDS
-        self._plot_all.value = False
+        for part in self._need_names:
+            part.visible = state.result.index.has_names
+        self._draw_duration()
         self._write()
 
     def move(self) -> None:
@@ -98,53 +113,96 @@ class Threshold(View):
     def table(self) -> pd.DataFrame:
         """FAR and FRR along the curve."""
         thresholds, fars, frrs = self.state.result.roc.thinned(2000)
-        return pd.DataFrame({"threshold": thresholds, "far": fars, "frr": frrs})
+        table = pd.DataFrame({"threshold": thresholds, "far": fars, "frr": frrs})
+        return table.assign(threshold_origin=PICKED)
 
     def _write(self) -> None:
-        self.costs.object = self._costs()
-        self.personal.object = self._personal()
-        self.fusion.object = self._fusion()
+        self._write_costs()
+        if self.state.result.index.has_names:
+            self._write_personal()
+            self._write_fusion()
 
-    def _costs(self) -> str:
-        state, costs, roc = self.state, self.state.costs, self.state.result.roc
-        best = OperatingPoint.at(roc, costs.best_threshold(roc))
-        rows = []
-        for name, point in (("Now", state.point), ("Least cost", best)):
+    def _write_costs(self) -> None:
+        state, costs, result = self.state, self.state.costs, self.state.result
+        best, rows = costs.best_threshold(result.roc), []
+        for name, point, picked in (
+            ("Now", state.point, state.picked),
+            ("Least cost*", OperatingPoint.at(result.roc, best), best),
+        ):
             lockouts, breakins = costs.per_thousand(point.far, point.frr)
             total = lockouts * costs.false_reject + breakins * costs.false_accept
-            rows.append([name, *(f"{amount:,.1f}" for amount in (lockouts, breakins, total))])
-        return markup.table(["Per 1,000 attempts", "Lock-outs", "Break-ins", "Cost"], rows)
+            shown = {"at": name, "near": markup.thresholds(point.thresholds)}
+            amounts = {"lockouts_per_1000": lockouts, "breakins_per_1000": breakins, "cost": total}
+            rows.append(shown | amounts | result.threshold_facts(picked) | asdict(costs))
+        columns: Columns = {
+            "at": ("Per 1,000", str),
+            "near": ("Threshold", str),
+            "lockouts_per_1000": ("Lock-outs", markup.amount),
+            "breakins_per_1000": ("Break-ins", markup.amount),
+            "cost": ("Cost", markup.amount),
+        }
+        self.costs.show(pd.DataFrame(rows), columns, "* Picked on test scores, so it flatters.")
 
-    def _personal(self) -> str:
-        state = self.state
-        far, frr = evaluation.personal_rates(state.result.index, state.point.far)
-        rows = [
-            ["One for all", percent(state.point.frr), percent(state.point.far)],
-            ["One per person", percent(frr), percent(far)],
-        ]
-        return markup.table(["", "FRR", "FAR"], rows) + markup.hint(
-            "Each is picked on one person's test scores, so it flatters more than one for all."
+    def _write_personal(self) -> None:
+        point = self.state.point
+        far, frr = evaluation.personal_rates(self.state.result.index, point.far)
+        table = pd.DataFrame(
+            {
+                "thresholds": ["One for all", "One per person"],
+                "frr": [point.frr, frr],
+                "far": [point.far, far],
+            }
+        )
+        self.personal.show(
+            table,
+            {"thresholds": ("Thresholds", str), "frr": RATES["frr"], "far": RATES["far"]},
+            "Each is picked on one person's test scores, so it flatters more than one for all.",
         )
 
-    def _fusion(self) -> str:
-        state, choice = self.state, self.state.result.choice
-        single = result_of(state.result.source, Choice(choice.model, choice.flipped))
-        rows = []
-        for name, result in {"One trial": single, "This rule": state.result}.items():
+    def _single(self) -> Result:
+        result = self.state.result
+        return result_of(result.source, Choice(result.choice.model, result.choice.flipped))
+
+    def _write_fusion(self) -> None:
+        state, rows = self.state, []
+        for name, result in {"One trial": self._single(), "This rule": state.result}.items():
             at_picked = OperatingPoint.at(result.roc, state.threshold)
             point = result.fixed if result.fixed and state.picked is None else at_picked
-            rows.append([name, *map(percent, (point.frr, point.far, result.roc.eer))])
-        return markup.table(["", "FRR", "FAR", "EER"], rows[: 1 + choice.is_fused])
+            rows.append([name, result.choice.describe_rule(), point.frr, point.far, result.roc.eer])
+        table = pd.DataFrame(
+            rows[: 1 + state.result.choice.is_fused], columns=["decision", "rule", *RATES]
+        )
+        self.fusion.show(table, {"decision": ("Decision", str), **RATES})
 
-    def _draw_duration(self, event: Any) -> None:
-        result = self.state.result
-        if event.new:
-            seconds = result.source.trial_seconds
-            options = self.duration.options | {"legend_position": "top_right"}
-            options |= {} if seconds else {"xlabel": "Trials per decision"}
-            with self.state.param.update(busy=True):
-                table = evaluation.error_by_duration(
-                    result.single_trials(), seconds or 1, TRIAL_COUNTS
-                )
-            self.duration.draw(duration_plot(table, **options))
-        self._roc_card.visible, self._duration_card.visible = not event.new, event.new
+    def _draw_duration(self, *_: Any) -> None:
+        """It stays open, since it is the same whatever the rule."""
+        single = self._single()
+        self._longer.visible = self._plot_all.value and single.index.has_names
+        if not self._longer.visible:
+            return
+        with self.state.param.update(busy=True):
+            table, seconds = single.durations, single.source.trial_seconds
+        counts = [(count, f"{count:g}") for count in table["trials"].unique().tolist()]
+        options: dict[str, Any] = (
+            {} if seconds else {"xlabel": "Trials per decision", "xticks": counts}
+        )
+        self.duration.draw(duration_plot(table, **self.duration.options, **options))
+        eers = table.pivot(index="trials", columns="rule", values="eer").reindex(
+            columns=list(RULE_NAMES)
+        )
+        people = table.groupby("trials")["n_people"].min()
+        rows = [[count, *map(percent, own), f"{people[count]:,}"] for count, own in eers.iterrows()]
+        saved = table.drop(columns=[] if seconds else "seconds").assign(
+            **single.threshold_facts(None)
+        )
+        self.durations.show_text(saved, ["Trials", *RULE_NAMES.values(), "People"], rows)
+        if not self._longer.objects:
+            self._longer.objects = [
+                card("Longer decisions", "More trials take longer. Do they help?", self.duration),
+                card(
+                    "Their EERs",
+                    "Short recordings drop out as decisions grow.",
+                    self.durations.pane,
+                    tools=(self.durations.save,),
+                ),
+            ]

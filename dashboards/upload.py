@@ -1,39 +1,20 @@
 """Opening a visitor's own score file. It stays in memory, for their tab alone."""
 
-from typing import Any, ClassVar
+from typing import Any
 
 import panel as pn
-import param
 
 from eegauth_lib import InputError
+from eegauth_lib.evaluation.score_files import LonelyListError
 
 from . import markup
 from .components import styled, text
+from .panel_subclasses import Dropper
 from .sources import Source
 from .state import State
 
 MAX_MEGABYTES, MAX_ROWS = 100, 3_000_000
-FORMATS = "CSV (claimed, actual, score), bob's format or scores.parquet"
-
-
-class Dropper(pn.widgets.FileDropper):
-    """Panel leaves the size limit to the browser, which a visitor controls."""
-
-    too_large = param.String()  # the name of the last file that was refused
-    _rename: ClassVar = pn.widgets.FileDropper._rename | {"too_large": None}
-
-    def _process_event(self, event: Any) -> None:
-        if event.event_name == "upload_event":
-            name, held = event.data["name"], self._file_buffer
-            if event.data["chunk"] == 1:
-                held.clear()
-            elif name not in held:  # the rest of a refused file
-                return
-            if sum(map(len, [*held.get(name, []), event.data["data"]])) > MAX_MEGABYTES * 10**6:
-                held.clear()
-                self.too_large = name
-                return
-        super()._process_event(event)
+FORMATS = "CSV (claimed, actual, score; or label, score), bob's, PyEER's pair, or scores.parquet"
 
 
 class Upload(pn.viewable.Viewer):
@@ -41,10 +22,16 @@ class Upload(pn.viewable.Viewer):
         super().__init__()
         self.state = state
         self.dropper = Dropper(
-            max_file_size=f"{MAX_MEGABYTES}MB", chunk_size=2**22, previews=[], **styled("dropper")
+            megabytes=MAX_MEGABYTES,
+            max_file_size=f"{MAX_MEGABYTES}MB",
+            multiple=True,
+            chunk_size=2**22,
+            previews=[],
+            **styled("dropper"),
         )
         self.dropper.param.watch(self._open, "value")
         self.dropper.param.watch(self._refuse, "too_large")
+        self._half: dict[str, bytes] = {}  # a file of a pair, which waits for the other
 
     def __panel__(self) -> pn.Column:
         help_text = f"{FORMATS}; up to {MAX_MEGABYTES} MB."
@@ -62,7 +49,10 @@ class Upload(pn.viewable.Viewer):
             content = content.encode() if isinstance(content, str) else content
             try:
                 with self.state.param.update(busy=True):
-                    source = Source.from_file(content, name, MAX_ROWS)
+                    source = Source.from_file(content, name, MAX_ROWS, self._half)
+                self._half = {}
                 self.state.open_upload(name, source)
+            except LonelyListError as error:
+                self._half, self.state.problem = {name: content}, f"{error} Drop that one too."
             except InputError as error:
                 self.state.problem = str(error)

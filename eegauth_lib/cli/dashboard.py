@@ -12,8 +12,8 @@ def register(subparsers: argparse._SubParsersAction) -> None:
     parser.add_argument(
         "sources",
         nargs="*",
-        metavar="STUDY | SCORE_FILE",
-        help="studies, score files, or folders of them (default: the example study)",
+        metavar="STUDY | SWEEP | SCORE_FILE",
+        help="studies, sweeps, score files, or folders of them (default: the example study)",
     )
     parser.add_argument("--port", type=_port, help="default: the first free one from 5006")
     parser.add_argument("--no-browser", action="store_true", help="only print the address")

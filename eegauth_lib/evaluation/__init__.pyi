@@ -1,7 +1,6 @@
 from . import protocols as protocols
 from .aliases import likely_aliases as likely_aliases
 from .bootstrap import Bootstrap as Bootstrap
-from .bootstrap import ErrorRates as ErrorRates
 from .comparison import compare as compare
 from .conditions import error_by_delay as error_by_delay
 from .conditions import password_table as password_table
@@ -14,6 +13,7 @@ from .index import ScoreIndex as ScoreIndex
 from .index import index_models as index_models
 from .index import select_attempts as select_attempts
 from .index import split_models as split_models
+from .intervals import ErrorRates as ErrorRates
 from .intervals import Estimate as Estimate
 from .intervals import attempts_needed as attempts_needed
 from .intervals import upper_bound as upper_bound
@@ -30,6 +30,7 @@ from .people import menagerie as menagerie
 from .people import per_person as per_person
 from .people import person_thresholds as person_thresholds
 from .people import personal_rates as personal_rates
+from .people import worst_attempts as worst_attempts
 from .roc import Roc as Roc
 from .roc import eer as eer
 from .score_files import read_scores as read_scores

@@ -7,15 +7,16 @@ never copied: every resampled rate is a weighted sum of counts per pair of peopl
 
 from functools import cached_property
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
 from ..errors import InputError
-from .index import Attempts, ScoreIndex, Threshold, as_index
-from .intervals import Estimate, interval, small_sample_factor, upper_bound
+from .independent import IndependentAttempts
+from .index import Attempts, ScoreIndex, Threshold, as_index, has_names
+from .intervals import ErrorRates, Estimate, interval, small_sample_factor, upper_bound
 from .roc import equal_error
 
 #: The most ROC corners at which resampled curves are evaluated in one pass.
@@ -24,22 +25,18 @@ GRID_SIZE = 48
 DENSE_SHARE = 0.05
 
 
-class ErrorRates(NamedTuple):
-    """Both error rates at one threshold. The `upper` figures are one-sided 95% bounds."""
-
-    far: Estimate
-    frr: Estimate
-    far_upper: float
-    frr_upper: float
-    false_accepts: float
-    false_rejects: float
-
-
 class Bootstrap:
     """Resamples of one model's people, drawn once and reused for every threshold.
 
-    Models given the same `people` and `seed` get the same resamples.
+    Models given the same `people` and `seed` get the same resamples. Scores that name nobody get
+    `IndependentAttempts` in its place.
     """
+
+    def __new__(cls, scores: pd.DataFrame | ScoreIndex | None = None, **options: Any) -> Any:
+        if scores is None or has_names(scores):
+            return super().__new__(cls)
+        resampling = options.get("resamples", 1000), options.get("seed", 0)
+        return IndependentAttempts(as_index(scores), *resampling)
 
     def __init__(
         self,
@@ -53,6 +50,7 @@ class Bootstrap:
             raise InputError(f"{resamples} resamples give no interval. Use about 1,000.")
         self.index = index = as_index(scores)
         people = index.people if people is None else people
+        self.drawn_from = tuple(people), resamples, seed
         shares = np.full(len(people), 1 / len(people))
         draws = np.random.default_rng(seed).multinomial(len(people), shares, resamples)
         #: (n_people, n_resamples): how often each person was drawn.

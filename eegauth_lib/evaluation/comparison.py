@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from functools import cache
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,23 +17,32 @@ COLUMNS = ["first", "second", "measure", "difference", "low", "high", "distingui
 
 
 def compare(
-    scores: pd.DataFrame | Mapping[str, ScoreIndex], *, resamples: int = 1000, seed: int = 0
+    scores: pd.DataFrame | Mapping[str, ScoreIndex | Bootstrap],
+    *,
+    against: str | None = None,
+    resamples: int = 1000,
+    seed: int = 0,
 ) -> pd.DataFrame:
     """First minus second, with a 95% interval, for each pair of models and each measure.
 
     The measures are "eer" and, where both models store decisions, "far" and "frr". People of the
     same name are drawn together, so what makes a person hard for both models cancels.
     `distinguishable` says whether the interval excludes 0. `p_value` is that pair's alone, and
-    `p_adjusted` is corrected for the number of pairs.
+    `p_adjusted` is corrected for the number of pairs. With `against`, the only pairs are those
+    of each other model with that one.
     """
-    indexes = index_models(scores) if isinstance(scores, pd.DataFrame) else scores
+    given: Mapping[str, Any] = index_models(scores) if isinstance(scores, pd.DataFrame) else scores
+    indexes = {model: getattr(each, "index", each) for model, each in given.items()}
 
     @cache
     def resample(model: str, people: tuple[object, ...]) -> Bootstrap:
+        if getattr(given[model], "drawn_from", None) == (people, resamples, seed):
+            return given[model]
         return Bootstrap(indexes[model], resamples=resamples, seed=seed, people=pd.Index(people))
 
     rows = []
-    for first, second in combinations(indexes, 2):
+    pairs = [(model, against) for model in indexes if model != against] if against else None
+    for first, second in combinations(indexes, 2) if pairs is None else pairs:
         people = tuple(sorted({*indexes[first].people, *indexes[second].people}, key=str))
         one, other = resample(first, people), resample(second, people)
         n_people, theirs = min(one.genuine_people, other.genuine_people), _measures(other)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from ..constants import FLOOR_SCORE
 from ..errors import InputError
-from .index import select_attempts, split_models
+from .index import has_names, select_attempts, split_models
 from .roc import Roc
 
 RULE_NAMES = {"mean": "Mean score", "all": "All must pass", "k-of-n": "Most must pass"}
@@ -128,6 +128,8 @@ def _consecutive(order: np.ndarray, series: np.ndarray, n: int) -> np.ndarray:
 
 def _in_time_order(scores: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
     """Row positions with each series of trials together and in order, and their series' numbers."""
+    if not has_names(scores):
+        raise InputError("These scores name nobody, so no trials are known to be one person's.")
     same = [column for column in SAME if column in scores]
     series = scores.groupby(same, observed=True, sort=False, dropna=False).ngroup().to_numpy()
     time = scores["trial"].to_numpy() if "trial" in scores else np.arange(len(scores))

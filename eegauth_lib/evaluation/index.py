@@ -94,6 +94,10 @@ class ScoreIndex:
     def __init__(self, scores: pd.DataFrame, impostors: str | None = None) -> None:
         if "model" in scores and scores["model"].nunique() > 1:
             raise InputError("These scores are of several models. Pick one, or use index_models.")
+        self.has_names = has_names(scores)
+        if not self.has_names:
+            nobody = pd.Categorical.from_codes(np.zeros(len(scores), np.int8), [""])
+            scores = scores.assign(claimed=nobody, actual=nobody)
         genuine, impostor = select_attempts(scores, impostors)
         names = {*scores["claimed"].unique(), *scores["actual"].unique()}
         self.people = pd.Index(sorted(names, key=str), name="person")
@@ -148,6 +152,13 @@ def split_models(scores: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
 def index_models(scores: pd.DataFrame) -> dict[str, ScoreIndex]:
     """A `ScoreIndex` for each model of a score table."""
     return {model: ScoreIndex(rows) for model, rows in split_models(scores)}
+
+
+def has_names(scores: pd.DataFrame | ScoreIndex) -> bool:
+    """Without `claimed` and `actual`, a table needs a `kind` to tell genuine from impostor."""
+    if isinstance(scores, ScoreIndex):
+        return scores.has_names
+    return "claimed" in scores or "kind" not in scores
 
 
 def as_index(scores: pd.DataFrame | ScoreIndex) -> ScoreIndex:

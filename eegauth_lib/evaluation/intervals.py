@@ -17,6 +17,17 @@ class Estimate(NamedTuple):
     high: float
 
 
+class ErrorRates(NamedTuple):
+    """Both error rates at one threshold. The `upper` figures are one-sided 95% bounds."""
+
+    far: Estimate
+    frr: Estimate
+    far_upper: float
+    frr_upper: float
+    false_accepts: float
+    false_rejects: float
+
+
 def upper_bound(
     rate: float, units: float, variance: float | None = None, confidence: float = CONFIDENCE
 ) -> float:

@@ -2,8 +2,7 @@
 
 from typing import NamedTuple
 
-from .bootstrap import ErrorRates
-from .intervals import attempts_needed
+from .intervals import ErrorRates, attempts_needed
 
 MAX_FMR, MAX_FNMR = 1e-4, 0.05
 MET, NOT_MET, TOO_LITTLE = "met", "not met", "too little data to tell"

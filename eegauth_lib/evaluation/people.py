@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from ..constants import FLOOR_SCORE
 from .index import Attempts, ScoreIndex, Threshold, as_index
 
 #: The share of people in each tail: of one mean score (Doddington), of two (Yager and Dunstone).
@@ -56,22 +57,47 @@ def personal_rates(
 
 
 def closest_impostors(
-    scores: pd.DataFrame | ScoreIndex, person: object, threshold: Threshold = None
+    scores: pd.DataFrame | ScoreIndex,
+    person: object,
+    threshold: Threshold = None,
+    reverse: bool = False,
 ) -> pd.DataFrame:
-    """Those who claimed to be `person`, the highest mean score first."""
+    """Those who claimed to be `person`, the highest mean score first.
+
+    With `reverse`, those whom `person` claimed to be, in the column `claimed`.
+    """
     index = as_index(scores)
     impostor = index.impostor
-    own = impostor.claimed == index.people.get_loc(person)
+    theirs, others = (impostor.claimed, impostor.actual)[:: -1 if reverse else 1]
+    own = theirs == index.people.get_loc(person)
     counts, sums = impostor.usable_totals
     table = pd.DataFrame(
         {
-            "impostor": index.people[impostor.actual[own]],
+            "claimed" if reverse else "impostor": index.people[others[own]],
             "mean_score": pd.Series(sums[own]) / counts[own],
             "accepted": impostor.accepted(threshold)[own],
             "attempts": impostor.per_pair[own],
         }
     )
     return table.sort_values("mean_score", ascending=False, ignore_index=True)
+
+
+def worst_attempts(
+    scores: pd.DataFrame, person: object, threshold: float | None = None
+) -> pd.DataFrame:
+    """The rows of a person's genuine probes, the furthest below the threshold first.
+
+    A probe that was scored in several folds appears once, at its worst. The `threshold` is by
+    default each row's own.
+    """
+    rows = scores[(scores["claimed"] == person) & (scores["actual"] == person)]
+    limit = rows.get("threshold", np.nan) if threshold is None else threshold
+    rows = rows.assign(threshold=limit, accepted=rows["score"] >= limit)
+    margin = (rows["score"] - rows["threshold"].fillna(0)).mask(
+        rows["score"] == FLOOR_SCORE, -np.inf
+    )
+    rows = rows.iloc[np.argsort(margin.to_numpy(), kind="stable")]
+    return rows.drop_duplicates("trial") if "trial" in rows else rows
 
 
 def impostor_pairs(scores: pd.DataFrame | ScoreIndex, threshold: Threshold = None) -> pd.DataFrame:

@@ -107,7 +107,13 @@ class Roc:
             stops = np.linspace(travelled[0], travelled[-1], n_points // 2)
             after = np.searchsorted(travelled, stops)
             keep = np.unique(np.r_[after, np.maximum(after - 1, 0)])
-        return self.thresholds[keep], self.fars[keep], self.frrs[keep]
+        thresholds = self.thresholds[keep]
+        if thresholds[0] == FLOOR_SCORE:  # no threshold lets an unusable attempt in
+            lowest = min(
+                usable(scores).min(initial=np.inf) for scores in (self.genuine, self.impostor)
+            )
+            thresholds = np.unique(np.maximum(thresholds, lowest))
+        return thresholds, self.far(thresholds), self.frr(thresholds)
 
 
 def equal_error(fars: np.ndarray, frrs: np.ndarray) -> np.ndarray:

@@ -1,8 +1,12 @@
-"""Any system's scores as a score table: delimited text, bob's formats, or Parquet."""
+"""Any system's scores as a score table: delimited text, bob's and PyEER's formats, or Parquet."""
 
 import io
-from collections.abc import Hashable
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,63 +16,89 @@ import pyarrow.parquet as pq
 from .._io.text_tables import TextTable, column_key, read_text_table
 from ..constants import FLOOR_SCORE
 from ..errors import InputError
+from . import score_layouts as layouts
+from .independent import CAUTION
 from .index import select_attempts, split_models
 
 MAX_ROWS, MAX_PEOPLE, MAX_MODELS = 30_000_000, 10_000, 24
+NUMBERS = ("score", "threshold")
+WORKBOOKS = (".xlsx", ".xls", ".xlsm", ".ods", ".numbers")
+#: A title and empty rows may add this many lines to a file that is just within the limit.
+SPARE_LINES = 1000
 
-#: The headers that each column is known by, as `column_key` spells them.
-HEADERS = {
-    "claimed": ("claimed", "claimedperson", "claimedid", "claim", "reference", "biorefsubjectid"),
-    "actual": ("actual", "actualperson", "actualid", "realid", "trueid", "probesubjectid"),
-    "score": ("score", "scores", "similarity", "distance"),
-    "model": ("model", "system"),
-    "fold": ("fold",),
-    "kind": ("kind",),
-    "session": ("session", "day"),
-    "run": ("run",),
-    "task": ("task",),
-    "trial": ("trial", "testlabel", "probekey"),
-    "threshold": ("threshold",),
-}
-NEEDED, NUMBERS = ("claimed", "actual", "score"), ("score", "threshold")
-#: The columns of a file without a header, by their number. Four and five are bob's formats.
-POSITIONS = {
-    3: {"claimed": 0, "actual": 1, "score": 2},
-    4: {"claimed": 0, "actual": 1, "trial": 2, "score": 3},
-    5: {"claimed": 0, "actual": 2, "trial": 3, "score": 4},
-}
-EXPECTED = (
-    "Head its columns claimed, actual and score, or use bob's four columns without a header: "
-    "claimed, actual, label, score."
-)
+Content = str | Path | bytes
+
+
+class LonelyListError(InputError):
+    """One half of a pair of files, whose other half is missing."""
 
 
 def read_scores(
-    source: str | Path | bytes, name: str | None = None, max_rows: int = MAX_ROWS
+    source: Content,
+    name: str | None = None,
+    max_rows: int = MAX_ROWS,
+    beside: Mapping[str, Content] | None = None,
 ) -> pd.DataFrame:
     """The score table in a file, or in the bytes of the file called `name`.
 
-    A missing score is an attempt that could not be used: a rejection if genuine, and otherwise left
-    out. `attrs["notes"]` says so. The result always has a `model` and a `kind`.
+    It has a `model`, a `kind` and a `score`, of which higher is more alike: a column headed
+    distance is negated. It has `claimed` and `actual` if the file names people. A missing score is
+    an attempt that could not be used: a rejection if genuine, and otherwise left out.
+
+    Of a pair such as genuine.txt and impostor.txt, give either. The other is looked for in the
+    same folder, or among the files `beside`, by name.
+
+    `attrs["format"]` says how the file was read, and `attrs["notes"]` what a reader should know.
     """
+    source = source if isinstance(source, bytes) else Path(source).expanduser()
     name = name or Path(str(source)).name
+    if name.lower().endswith(WORKBOOKS):
+        raise InputError(f"{name} is a workbook. Save its sheet of scores as a CSV file.")
+    if isinstance(source, Path) and not source.is_file():
+        raise InputError(f"{name} cannot be read: there is no such file. Check its path.")
     is_parquet = name.lower().endswith(".parquet")
-    table = (_read_parquet if is_parquet else _read_text)(source, name, max_rows)
+    table = (
+        _read_parquet(source, name, max_rows)
+        if is_parquet
+        else _read_text(source, name, max_rows, beside)
+    )
     attrs, table.attrs = table.attrs, {}
     if table.empty:
         raise InputError(f"{name} has no scores below its header. Give it a row per attempt.")
-    place = f"{name}, {'row' if is_parquet else 'line'}"
+    place, missing = f"{name}, {'row' if is_parquet else 'line'}", table["score"].isna()
+    if (missing | (table["score"] == FLOOR_SCORE)).all():
+        raise InputError(f"{name} has no usable score: its score column is empty. Fill it in.")
     _check_cells(table, place)
-    table = _with_kinds(_with_shared_names(table, name))
-    if "model" not in table:
-        table["model"] = pd.Series(Path(name).stem, table.index, "category")
-    missing = table["score"].isna()
     attrs["notes"] = [_missing_note(table.index[missing], place)] if missing.any() else []
-    table = table[~missing | (table["kind"] == "genuine")].fillna({"score": FLOOR_SCORE})
+    if "label" in table:
+        table = _with_labelled_kinds(table, place)
+        attrs["notes"].append(CAUTION)
+    else:
+        table = _with_kinds(_with_shared_names(table, name))
+    if "model" not in table:
+        table["model"] = pd.Series(attrs.pop("model", Path(name).stem), table.index, "category")
+    table = table[(~missing | (table["kind"] == "genuine")).to_numpy()].fillna(
+        {"score": FLOOR_SCORE}
+    )
     _check_models(table, name)
-    table = _decide(table.reset_index(drop=True))
+    table = (flip if attrs.get("negated") else _decide)(table.reset_index(drop=True))
     table.attrs = attrs
     return table
+
+
+def partner_of(name: str, files: Mapping[str, Content]) -> str | None:
+    """Among `files`, the other half of a pair such as genuine.txt and impostor.txt."""
+    if (own := layouts.side_of(name)) is None:
+        return None
+    wanted = "impostor" if own[0] == "genuine" else "genuine", own[1]
+    return next((other for other in sorted(files) if layouts.side_of(other) == wanted), None)
+
+
+def is_half_of_a_pair(path: Path) -> bool:
+    try:
+        return layouts.side_of(path.name) is not None and layouts.is_list(_head(path, path.name))
+    except (InputError, OSError):  # reported when it is opened
+        return False
 
 
 def flip(scores: pd.DataFrame) -> pd.DataFrame:
@@ -84,12 +114,23 @@ def _decide(table: pd.DataFrame) -> pd.DataFrame:
     return table.assign(accepted=table["score"] >= table["threshold"])
 
 
-def _read_text(source: str | Path | bytes, name: str, max_rows: int) -> pd.DataFrame:
-    head = read_text_table(source, is_header=_is_header, name=name, max_rows=20)
-    columns = _match(list(head.frame), name) if head.has_header else _by_position(head)
+def _head(source: Content, name: str) -> TextTable:
+    return read_text_table(source, is_header=layouts.is_header, name=name, max_rows=1000)
+
+
+def _read_text(
+    source: Path | bytes, name: str, max_rows: int, beside: Mapping[str, Content] | None
+) -> pd.DataFrame:
+    head = _head(source, name)
+    _count_lines(source, name, max_rows)
+    if layouts.is_list(head):
+        return _read_pair(source, name, max_rows, beside)
+    columns, words = (
+        layouts.by_header(list(head.frame), name) if head.has_header else layouts.by_position(head)
+    )
     numeric = [columns[column] for column in NUMBERS if column in columns]
     text = read_text_table(
-        source, is_header=_is_header, numeric=numeric.__contains__, name=name, max_rows=max_rows + 1
+        source, is_header=layouts.is_header, numeric=numeric.__contains__, name=name
     )
     _check_rows(len(text.frame), name, max_rows)
     table = pd.DataFrame(index=text.frame.index)
@@ -98,18 +139,53 @@ def _read_text(source: str | Path | bytes, name: str, max_rows: int) -> pd.DataF
         table[column] = text.numbers(header) if column in NUMBERS else cells.astype("category")
     if "trial" in table:
         table["trial"] = _trial_order(table["trial"])
+    table.attrs = {"format": words, "negated": "distance" in column_key(columns["score"])}
     return table
 
 
-def _read_parquet(source: str | Path | bytes, name: str, max_rows: int) -> pd.DataFrame:
+def _read_pair(
+    source: Path | bytes, name: str, max_rows: int, beside: Mapping[str, Content] | None
+) -> pd.DataFrame:
+    """PyEER's two files. In each, a line's last number is a score."""
+    if beside is None and isinstance(source, Path):  # a link must not lead out of the folder
+        home = source.parent.resolve()
+        beside = {file.name: file for file in home.iterdir() if file.resolve().parent == home}
+    if not beside or not (partner := partner_of(name, beside)):
+        raise LonelyListError(
+            f"{name} holds attempts of one kind. It needs its partner beside it, as genuine.txt "
+            "needs impostor.txt."
+        )
+    halves = {}
+    for file, content in ((name, source), (partner, beside[partner])):
+        _count_lines(content, file, max_rows)
+        text = read_text_table(content, is_header=lambda cells: False, name=file)
+        if not re.search(r"\d|^(nan|none|)$", text.frame.iloc[0, -1].lower()):  # a heading
+            text = text.with_rows(slice(1, None))
+        if text.frame.shape[1] == 2 and layouts.may_have_decimal_commas(text):
+            text = replace(text, frame=(text.frame[0] + "." + text.frame[1]).to_frame())
+        scores = pd.Series(text.numbers(text.frame.columns[-1]), text.frame.index, name="score")
+        side, rest = layouts.side_of(file) or ("", "")
+        halves[side] = file, scores.to_frame().assign(label=side)
+    (genuine, first), (impostor, second) = halves["genuine"], halves["impostor"]
+    table = pd.concat([first, second]).astype({"label": "category"})
+    _check_rows(len(table), name, max_rows)
+    words = f"PyEER's two files: genuine scores in {genuine}, and impostors' in {impostor}"
+    table.attrs = {"format": words, "model": " ".join(rest.split()[:-1]) or "scores"}
+    return table
+
+
+def _read_parquet(source: Path | bytes, name: str, max_rows: int) -> pd.DataFrame:
     stream = io.BytesIO(source) if isinstance(source, bytes) else source
     try:
         metadata = pq.read_metadata(stream)
         _check_rows(metadata.num_rows, name, max_rows)
-        columns = _match(metadata.schema.names, name)
-        table = pd.read_parquet(stream, columns=list(columns.values()))
+        headers = metadata.schema.names
+        columns, words = layouts.by_header(headers, name)
+        # A study's scores keep all their labels.
+        others = [h for h in headers if h not in columns.values()] if "llr" in headers else []
+        table = pd.read_parquet(stream, columns=[*columns.values(), *others])
         table = table.rename(columns={header: column for column, header in columns.items()})
-        for column in table.columns.difference(["trial"]):
+        for column in columns.keys() - {"trial"}:
             cells = table[column]
             table[column] = cells.astype(float) if column in NUMBERS else _as_names(cells)
     except InputError:
@@ -118,42 +194,23 @@ def _read_parquet(source: str | Path | bytes, name: str, max_rows: int) -> pd.Da
         raise InputError(
             f"{name} is not a Parquet table of scores ({error}). Save it again."
         ) from None
+    table.attrs |= {"format": words, "negated": "distance" in column_key(columns["score"])}
     return table.set_axis(pd.RangeIndex(1, len(table) + 1))
+
+
+def _count_lines(source: Content, name: str, max_rows: int) -> None:
+    """Counting is far quicker than parsing, so a file past the limit is refused at once."""
+    lines: Any = 0
+    with io.BytesIO(source) if isinstance(source, bytes) else open(source, "rb") as file:
+        for block in iter(partial(file.read, 2**22), b""):
+            lines += np.count_nonzero(
+                np.frombuffer(block, np.uint8) == ord("\n" if b"\n" in block else "\r")
+            )
+            _check_rows(lines - SPARE_LINES, name, max_rows)
 
 
 def _as_names(cells: pd.Series) -> pd.Series:
     return cells.astype("category").cat.rename_categories(str)
-
-
-def _is_header(cells: list[str]) -> bool:
-    keys = set(map(column_key, cells))
-    return sum(not keys.isdisjoint(HEADERS[column]) for column in NEEDED) >= 2
-
-
-def _match(headers: list[Hashable], name: str) -> dict[str, Hashable]:
-    """The header under which the file has each of our columns."""
-    columns = {}
-    for column, known in HEADERS.items():
-        found = [header for header in headers if column_key(header) in known]
-        if column != "score" or "llr" in headers:  # `session` before `day`; a study's own score
-            found = [header for header in found if column_key(header) == column] or found
-        if len(found) > 1:
-            raise InputError(f"{name} has several columns for {column}: {found}. Keep only one.")
-        if found:
-            columns[column] = found[0]
-        elif column in NEEDED:
-            raise InputError(f"{name} has no column {column!r} among {headers[:12]}. {EXPECTED}")
-    return columns
-
-
-def _by_position(head: TextTable) -> dict[str, Hashable]:
-    width = head.frame.shape[1]
-    if width not in POSITIONS:
-        raise InputError(f"{head.name} has no known header, and {width} column(s). {EXPECTED}")
-    first = head.frame.iloc[0].tolist()
-    if first[-1].lower() != "nan" and not any(map(str.isdigit, first[-1])):
-        raise InputError(f"{head.name} has an unknown header, {first}. {EXPECTED}")
-    return dict(POSITIONS[width])
 
 
 def _trial_order(labels: pd.Series) -> np.ndarray:
@@ -180,6 +237,10 @@ def _check_cells(table: pd.DataFrame, place: str) -> None:
 
 
 def _with_shared_names(table: pd.DataFrame, name: str) -> pd.DataFrame:
+    for column in ("claimed", "actual"):  # an accent can be typed in two ways
+        spelt = table[column].cat.categories
+        if not (composed := spelt.str.normalize("NFC")).equals(spelt):
+            table[column] = pd.Categorical(composed).take(table[column].cat.codes)
     people = table["claimed"].cat.categories.union(table["actual"].cat.categories)
     if len(people) > MAX_PEOPLE:
         raise InputError(
@@ -201,6 +262,18 @@ def _with_shared_names(table: pd.DataFrame, name: str) -> pd.DataFrame:
     return table.astype(dict.fromkeys(("claimed", "actual"), pd.CategoricalDtype(people)))
 
 
+def _with_labelled_kinds(table: pd.DataFrame, place: str) -> pd.DataFrame:
+    labels = table["label"].cat
+    meanings = np.r_[labels.categories.str.lower().map(layouts.LABELS).to_numpy(float), np.nan]
+    if (unknown := np.isnan(is_genuine := meanings[labels.codes])).any():
+        raise InputError(
+            f"{place} {table.index[unknown][0]}: the label {table['label'][unknown].iloc[0]!r} is "
+            "neither 1 (genuine) nor 0 or -1 (impostor). Correct it."
+        )
+    kinds = pd.Categorical.from_codes(1 - is_genuine.astype(np.int8), ["genuine", "impostor"])
+    return table.drop(columns="label").assign(kind=kinds)
+
+
 def _with_kinds(table: pd.DataFrame) -> pd.DataFrame:
     """The names say who is genuine. A `kind` column can only set enrolled impostors apart."""
     stranger = table["kind"].str.lower() == "stranger" if "kind" in table else False
@@ -218,10 +291,12 @@ def _check_models(table: pd.DataFrame, name: str) -> None:
             if not attempts.any():
                 raise InputError(
                     f"{name} has no {kind} attempt for {model!r}. "
-                    f"Add rows in which claimed and actual are {rule}."
+                    + (
+                        f"Add rows in which claimed and actual are {rule}."
+                        if "claimed" in table
+                        else "Add some."
+                    )
                 )
-    if not (table["score"] != FLOOR_SCORE).any():
-        raise InputError(f"{name} has no usable score. Check its score column.")
 
 
 def _missing_note(rows: pd.Index, place: str) -> str:

@@ -12,6 +12,7 @@ from ..errors import InputError
 from .bootstrap import Bootstrap
 from .fusion import by_recording
 from .identification import rank_1
+from .independent import CAUTION
 from .index import ScoreIndex, select_attempts, split_models
 from .intervals import Estimate, attempts_needed
 from .measures import Costs, cllr, d_prime, min_cllr
@@ -70,8 +71,8 @@ def summarise(
                 "n_impostor": len(index.impostor),
                 "false_rejects": rates.false_rejects,
                 "false_accepts": rates.false_accepts,
-                "n_people": len(index.people),
-                "n_pairs": index.n_pairs,
+                "n_people": len(index.people) if index.has_names else np.nan,
+                "n_pairs": index.n_pairs if index.has_names else np.nan,
                 "n_genuine_probes": index.genuine.n_probes,
                 "n_impostor_probes": index.impostor.n_probes,
                 **_unusable(own),
@@ -215,5 +216,6 @@ def _warning(index: ScoreIndex, frr: float) -> str:
     warnings = {
         "Most genuine attempts are locked out, so a low FAR means little.": frr > 0.5,
         "The scores look inverted: impostors outscore genuine attempts.": index.roc.looks_inverted,
+        CAUTION: not index.has_names,
     }
     return " ".join(text for text, applies in warnings.items() if applies)

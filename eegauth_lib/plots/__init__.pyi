@@ -21,3 +21,4 @@ from .spread import people_plot as people_plot
 from .spread import spread_plot as spread_plot
 from .sweeps import channel_map as channel_map
 from .sweeps import sweep_plot as sweep_plot
+from .timeline import timeline_plot as timeline_plot

@@ -7,6 +7,7 @@ import holoviews as hv
 import numpy as np
 import pandas as pd
 
+from ..evaluation import percent
 from ..evaluation.fusion import RULE_NAMES
 from .style import INK, PALETTE, framed, named_axis
 
@@ -41,11 +42,15 @@ def duration_plot(table: pd.DataFrame, measure: str = "eer", **options: Any) -> 
     groups = table.groupby(["model", "rule"], sort=False)
     for ((model, rule), rows), colour in zip(groups, cycle(PALETTE), strict=False):
         label = f"{model}: {RULE_NAMES[rule].lower()}" if several else RULE_NAMES[rule]
-        points = rows["seconds"], 100 * rows[measure]
-        layers.append(hv.Curve(points, label=label).opts(color=colour, line_width=2))
-        layers.append(hv.Scatter(points, label=label).opts(color=colour, size=7))
+        points = rows["seconds"], 100 * rows[measure], rows["trials"], rows[measure].map(percent)
+        layers.append(hv.Curve(points[:2], label=label).opts(color=colour, line_width=2))
+        dots = hv.Scatter(points, "x", ["y", "trials", "rate"], label=label)
+        tooltips = [("Trials", "@trials"), (measure.upper(), "@rate")]
+        layers.append(dots.opts(color=colour, size=7, hover_tooltips=tooltips))
+    lengths = table.drop_duplicates("seconds")[["seconds", "trials"]].to_numpy()
     defaults = {
-        "xlabel": "EEG per decision (s)",
+        "xlabel": "EEG per decision: seconds (trials)",
+        "xticks": [(seconds, f"{seconds:g} ({trials:g})") for seconds, trials in lengths],
         "ylabel": f"{measure.upper()} (%)",
         "ylim": (0, max(150 * table[measure].max(), 0.1)),
         "padding": 0.04,

@@ -1,6 +1,7 @@
 """The trade-off between the two errors: DET and ROC curves. And the CMC curve."""
 
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from itertools import cycle
 from typing import Any
 
@@ -18,8 +19,9 @@ Project = Callable[[Any, Any], tuple[np.ndarray, np.ndarray]]
 
 FAR_LABEL = "FAR: impostors let in (%)"
 #: Rates that get a tick. No axis reaches below the first.
-TICKS = np.array([1e-6, 1e-5, 1e-4, 1e-3, 0.01, 0.05, 0.2, 0.5, 0.8])
-DET_TOP = 0.9
+TICKS = np.array([1e-6, 1e-5, 1e-4, 1e-3, 0.01, 0.05, 0.2, 0.5, 0.8, 0.95, 0.99])
+#: Where the axes end. A threshold's dot can lie anywhere, so with one they go further.
+DET_TOP, DET_TOP_WITH_DOT = 0.9, 0.998
 
 
 def det_plot(curves: Curves, at: At = None, **options: Any) -> hv.Overlay:
@@ -30,7 +32,8 @@ def det_plot(curves: Curves, at: At = None, **options: Any) -> hv.Overlay:
     """
     named = _named(curves)
     far_zero, frr_zero = _zeros(named)
-    diagonal = ndtri([max(far_zero, frr_zero), DET_TOP])
+    top = DET_TOP if at is None else DET_TOP_WITH_DOT
+    diagonal = ndtri([max(far_zero, frr_zero), top])
     layers = [
         hv.Curve((diagonal, diagonal)).opts(color=MUTED, line_width=1, line_dash="dotted"),
         *_lines(named, _det_projection(named)),
@@ -40,17 +43,20 @@ def det_plot(curves: Curves, at: At = None, **options: Any) -> hv.Overlay:
     defaults = {
         "xlabel": FAR_LABEL,
         "ylabel": "FRR: genuine locked out (%)",
-        "xlim": (ndtri(far_zero) - 0.12, ndtri(DET_TOP) + 0.12),
-        "ylim": (ndtri(frr_zero) - 0.12, ndtri(DET_TOP) + 0.12),
-        "xticks": _ticks(far_zero, ndtri, TICKS),
-        "yticks": _ticks(frr_zero, ndtri, TICKS),
+        "xlim": (ndtri(far_zero) - 0.12, ndtri(top) + 0.12),
+        "ylim": (ndtri(frr_zero) - 0.12, ndtri(top) + 0.12),
+        "xticks": _ticks(far_zero, ndtri, TICKS[top > TICKS]),
+        "yticks": _ticks(frr_zero, ndtri, TICKS[top > TICKS]),
         "legend_position": "top_right",
     }
     return framed(layers, defaults | options)
 
 
 def det_marks(curves: Curves, point: OperatingPoint) -> list[hv.Element]:
-    return [_dot(point, _det_projection(_named(curves)))]
+    within = replace(
+        point, far=min(point.far, DET_TOP_WITH_DOT), frr=min(point.frr, DET_TOP_WITH_DOT)
+    )
+    return [_dot(within, _det_projection(_named(curves)))]
 
 
 def roc_plot(curves: Curves, at: At = None, **options: Any) -> hv.Overlay:
@@ -94,7 +100,7 @@ def cmc_plot(table: pd.DataFrame, **options: Any) -> hv.Overlay:
         "xticks": [
             (rank, str(rank)) for rank in sorted({1, *range(0, most + 1, -(-most // 8))} - {0})
         ],
-        "ylim": (max(0, 100 * table["rate"].min() - 10), 102),
+        "ylim": (max(0, 100 * table["rate"].min() - 10), 100.9),
         "padding": (0.03, 0),
         "legend_position": "bottom_right",
     }

@@ -31,7 +31,7 @@ def estimates_plot(
     """
     named = (name for estimates in series.values() for name in estimates)
     rows = list(dict.fromkeys([*rows, *named]))[::-1]
-    offsets = np.linspace(0.45, -0.45, len(series) + 2)[1:-1]
+    offsets = row_offsets(len(series))
     layers = []
     for (name, estimates), offset, colour in zip(
         series.items(), offsets, cycle(colours), strict=False
@@ -48,6 +48,11 @@ def estimates_plot(
         **style.named_axis("y", rows, 56),
     }
     return charts.finish([*layers, *extras], xlabel, ylabel, **defaults | options)
+
+
+def row_offsets(n_series: int) -> np.ndarray:
+    """How far above the middle of its row each series is drawn."""
+    return np.linspace(0.45, -0.45, n_series + 2)[1:-1]
 
 
 def delay_plot(table: pd.DataFrame, **options: Any) -> hv.Overlay:

@@ -11,6 +11,8 @@ from ..evaluation import Roc, select_attempts
 
 #: The share of each class that may lie beyond each end of the axis: outliers must not squash it.
 OUTLYING = 0.002
+#: Nor does the axis reach further from the bulk of the scores than this many times its width.
+FURTHEST = 1.5
 
 
 @dataclass(frozen=True)
@@ -56,12 +58,18 @@ def above_floor(scores: np.ndarray) -> np.ndarray:
 
 def score_range(roc: Roc) -> tuple[float, float]:
     """The stretch of scores worth drawing, with a margin."""
-    ends = [
-        scores[[outliers, -1 - outliers]]
-        for scores in (above_floor(roc.genuine), above_floor(roc.impostor))
-        for outliers in [int(OUTLYING * len(scores))]
-        if len(scores)
-    ]
-    low, high = (float(np.min(ends)), float(np.max(ends))) if ends else (0.0, 0.0)
+    classes = [scores for scores in map(above_floor, (roc.genuine, roc.impostor)) if len(scores)]
+    if not classes:
+        return -1.0, 1.0
+
+    def span(share: float) -> tuple[float, float]:
+        ends = [
+            scores[[int(share * len(scores)), -1 - int(share * len(scores))]] for scores in classes
+        ]
+        return float(np.min(ends)), float(np.max(ends))
+
+    (low, high), (least, most) = span(OUTLYING), span(0.1)
+    if reach := FURTHEST * (most - least):  # a small class has no 0.2% to spare
+        low, high = max(low, least - reach), min(high, most + reach)
     margin = 0.04 * (high - low) or 1.0
     return low - margin, high + margin

@@ -69,7 +69,7 @@ def menagerie_plot(
 ) -> hv.Overlay:
     """Each person's mean impostor score against their mean genuine one: `evaluation.menagerie`."""
     axes = ["genuine_mean", "impostor_mean"]
-    table = table.dropna(subset=axes).assign(eer=lambda rows: rows["eer"].map(percent))
+    table = menagerie_places(table).assign(eer=lambda rows: rows["eer"].map(percent))
     quartiles = table[axes].quantile([QUARTER, 1 - QUARTER])
     layers = [
         lines(quartiles[axis].to_numpy()).opts(color=MUTED, line_width=1, line_dash="dotted")
@@ -103,8 +103,18 @@ def menagerie_plot(
     return framed(layers, defaults | options)
 
 
+def menagerie_places(table: pd.DataFrame) -> pd.DataFrame:
+    """The rows that can be drawn. A mean that one wild score has made is drawn at the edge."""
+    axes = ["genuine_mean", "impostor_mean"]
+    means = table.dropna(subset=axes)[axes]
+    low, high = means.quantile(0.2), means.quantile(0.8)
+    reach = (4 * (high - low)).replace(0, np.inf)
+    return table.loc[means.index].assign(**means.clip(low - reach, high + reach, axis=1))
+
+
 def menagerie_marks(table: pd.DataFrame, selected: str | None) -> list[hv.Element]:
-    own = table[table["person"] == selected]
+    own = menagerie_places(table)
+    own = own[own["person"] == selected]
     ring = hv.Points(own, ["genuine_mean", "impostor_mean"], [], group=MARK)
     return [ring.opts(size=18, fill_alpha=0, line_color=INK, line_width=2)]
 

@@ -18,7 +18,7 @@ from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.figure import Figure
 
 from ..errors import InputError
-from .style import GRID, INK, MUTED, NamedTicks
+from .style import GRID, INK, MUTED, NamedTicks, given_options
 
 FORMATS = ("pdf", "svg", "png")
 COLUMN_INCHES = 3.4
@@ -69,7 +69,7 @@ def as_figure(plot: Any, width: float | None = None) -> Figure:
     """A Matplotlib figure of one of our overlays, or of a layout of them."""
     overlays = list(plot) if isinstance(plot, hv.Layout) else [plot]
     n_rows, n_columns = plot.shape if isinstance(plot, hv.Layout) else (1, 1)
-    pixels = max(_options(each).get("height") or 400 for each in overlays)
+    pixels = max(given_options(each).get("height") or 400 for each in overlays)
     size = width or COLUMN_INCHES * n_columns, n_rows * min(pixels / 130, 9)
     with rc_context(STYLE):
         figure = Figure(size, layout="constrained")
@@ -77,13 +77,9 @@ def as_figure(plot: Any, width: float | None = None) -> Figure:
             axes = figure.add_subplot(n_rows, n_columns, at)
             for order, layer in enumerate(overlay):
                 if isinstance(layer, hv.Annotation) or len(layer):
-                    _draw(axes, layer, _options(layer), order + 1)
-            _frame(axes, _options(overlay), (size[0] / n_columns, size[1] / n_rows))
+                    _draw(axes, layer, given_options(layer), order + 1)
+            _frame(axes, given_options(overlay), (size[0] / n_columns, size[1] / n_rows))
     return figure
-
-
-def _options(element: Any) -> dict[str, Any]:
-    return element.opts.get(backend="bokeh", defaults=False).kwargs
 
 
 def _draw(axes: Axes, layer: Any, given: dict[str, Any], order: int) -> None:

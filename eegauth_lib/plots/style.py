@@ -7,7 +7,7 @@ from typing import Any
 import holoviews as hv
 import holoviews.plotting.bokeh
 import numpy as np
-from bokeh.models import AdaptiveTicker, CustomJSTickFormatter, HoverTool
+from bokeh.models import AdaptiveTicker, CustomJSTickFormatter, HoverTool, NoOverlap
 
 hv.Store.set_current_backend("bokeh")
 
@@ -63,8 +63,9 @@ class NamedTicks:
 
     def __call__(self, plot: Any, _element: Any) -> None:
         handle = plot.handles[f"{self.axis}axis"]
-        most = max(MOST_NAMES[self.axis], (plot.height or 0) // 15 * (self.axis == "y"))
+        most = max(MOST_NAMES[self.axis], (plot.height or 0) // 12 * (self.axis == "y"))
         handle.ticker = AdaptiveTicker(min_interval=1, desired_num_ticks=most)
+        handle.major_label_policy = NoOverlap(min_distance=0)
         handle.formatter = CustomJSTickFormatter(
             args={"labels": self.labels}, code="return labels[tick] ?? ''"
         )
@@ -77,6 +78,11 @@ def named_axis(axis: str, names: Sequence[str], longest: int = 14) -> dict[str, 
     options = {f"{axis}lim": (-0.5, len(names) - 0.5), "hooks": [NamedTicks(axis, labels)]}
     crowded = axis == "x" and sum(map(len, labels)) > 50
     return options | ({"xrotation": 90} if crowded else {})
+
+
+def given_options(element: Any) -> dict[str, Any]:
+    """The options that were set on a layer or an overlay."""
+    return element.opts.get(backend="bokeh", defaults=False).kwargs
 
 
 def highlight(names: Sequence[str], selected: str | None, spans: type = hv.VSpans) -> hv.Element:
@@ -97,6 +103,8 @@ def _polish(plot: Any, _element: Any) -> None:
         figure.title.update(text_font=FONT, text_font_size="13px", text_color=INK)
     figure.grid.grid_line_color = GRID if plot.show_grid else None
     for axis in figure.axis:
+        if not isinstance(axis.major_label_policy, NoOverlap):
+            axis.major_label_policy = NoOverlap(min_distance=3)
         axis.update(
             axis_line_color="#B8C1CA",
             major_tick_line_color="#B8C1CA",

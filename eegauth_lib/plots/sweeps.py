@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from . import charts, style
-from .estimates import estimates_plot
+from .estimates import estimates_plot, row_offsets
 
 #: The settings whose values lie along an axis, with its label.
 AXES = {
@@ -56,6 +56,19 @@ def sweep_plot(table: pd.DataFrame, measure: str = "eer", **options: Any) -> hv.
     if len(values) <= 10:
         defaults["xticks"] = [(float(value), f"{value:g}") for value in values]
     return charts.finish(layers, AXES.get(setting, setting), label, **defaults | options)
+
+
+def nearest_row(table: pd.DataFrame, measure: str, x: float, y: float) -> pd.Series:
+    """The row whose dot in `sweep_plot` lies nearest to a point."""
+    if is_numeric(table):
+        across = (table["value"].astype(float) - x).abs()
+        rows = table[across == across.min()]
+        return rows.loc[(100 * rows[measure] - y).abs().idxmin()]
+    (value, values), (model, models) = (
+        pd.factorize(table[k].astype(str)) for k in ("value", "model")
+    )
+    heights = len(values) - 1 - value + row_offsets(len(models))[model]
+    return table.iloc[np.abs(heights - y).argmin()]
 
 
 def is_numeric(table: pd.DataFrame) -> bool:

@@ -93,6 +93,7 @@ class Study:
         """Parquet keeps `attrs`, so scores that leave their folder still say what they are."""
         scores = self.scores.copy(deep=False)
         facts = {name: self.info[name] for name in ("simulated", "seed", "trial_seconds")}
+        facts |= {name: self.info.get(name) for name in ("protocol", "passwords")}
         scores.attrs = {"description": self.describe(), **facts}
         return scores
 

@@ -25,7 +25,10 @@ def render_page(template: str, contents: Contents, **facts: Any) -> str:
     from bokeh.resources import Resources
     from jinja2 import Environment, PackageLoader, StrictUndefined
 
+    from ..plots.legend import CSS, detach_legend
+
     figures = contents.figures
+    legends = {name: detach_legend(figure.plot) for name, figure in figures.items()}
     script, divs = components([hv.render(figure.plot, "bokeh") for figure in figures.values()])
     environment = Environment(
         loader=PackageLoader(__package__, "templates"),
@@ -39,6 +42,8 @@ def render_page(template: str, contents: Contents, **facts: Any) -> str:
         text=report_tables,
         tables=contents.tables,
         figures=figures,
+        legends=legends,
+        legend_css=CSS,
         divs=dict(zip(figures, divs, strict=True)),
         bokeh=Resources("inline", components=["bokeh"]).js_raw,  # without Panel's linked files
         script=script,

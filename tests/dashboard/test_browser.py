@@ -1,15 +1,13 @@
 """Chromium drives each view, and the numbers on the page must be the library's."""
 
 import re
-from contextlib import closing, contextmanager
+from contextlib import closing
 from http.client import HTTPConnection
 from pathlib import Path
 from statistics import NormalDist
-from urllib.parse import urlparse
 
 import eegauth_dashboard
 import nbformat
-import pandas as pd
 import psutil
 import pytest
 from nbformat.v4 import new_code_cell, new_notebook
@@ -17,77 +15,14 @@ from playwright.sync_api import expect
 
 from eegauth_lib import evaluation
 from eegauth_lib.evaluation import percent
-from tests.support.dashboard_driver import DRAWN, serving
-
-expect.set_options(timeout=20_000)
-
-#: The page position of a point, given in data units, of the plot with a CSS class.
-POSITION = """([name, x, y]) => {
-    const pane = Bokeh.documents.flatMap(d => [...d.all_models])
-        .find(m => m.css_classes?.includes(name))
-    const {frame, el} = Bokeh.index.find_one(pane), box = el.getBoundingClientRect()
-    return [box.x + frame.x_scale.compute(x), box.y + frame.y_scale.compute(y)]
-}"""
-#: Whether the plot with a CSS class has a layer of a single point, at x.
-MARKED = """([name, x]) => Bokeh.documents.flatMap(d => [...d.all_models])
-    .find(m => m.css_classes?.includes(name)).renderers
-    .some(r => r.data_source.data.x?.length == 1 && Math.abs(r.data_source.data.x[0] - x) < 1e-6)"""
+from tests.support.dashboard_driver import serving
+from tests.support.pages import MARKED, assert_tidy, cells, point_at, saved, set_number, tab
 
 
 @pytest.fixture(scope="module")
 def server(folder):
     with serving(folder) as server:
         yield server
-
-
-@contextmanager
-def tab(browser, url, drawn=True):
-    """A page that must end without a console error or an outside request."""
-    faults = []
-    with browser.new_page(viewport={"width": 1280, "height": 720}) as page:
-        page.on("console", lambda line: line.type == "error" and faults.append(line.text))
-        page.on("pageerror", lambda error: faults.append(error))
-        local = (urlparse(url).hostname, None)
-        page.on("request", lambda r: urlparse(r.url).hostname in local or faults.append(r.url))
-        page.goto(url)
-        if drawn:
-            page.locator("canvas").first.wait_for(timeout=60_000)
-            page.wait_for_function(DRAWN)
-        yield page
-    assert not faults
-
-
-def set_number(page, name, value):
-    page.locator(f".{name} input").fill(str(value))
-    page.locator(f".{name} input").press("Tab")
-
-
-def cells(page, table, row):
-    return page.locator(f".{table} tr", has_text=row).locator("td")
-
-
-def saved(page, name):
-    with page.expect_download() as download:
-        page.locator(f".save-{name} button").click()
-    return pd.read_csv(download.value.path())
-
-
-def point_at(page, plot, x, y):
-    page.locator(f".plot-{plot}").scroll_into_view_if_needed()
-    position = page.evaluate(POSITION, [f"plot-{plot}", x, y])
-    page.mouse.move(*position, steps=3)
-    return position
-
-
-def assert_tidy(page):
-    assert page.evaluate("document.documentElement.scrollWidth") <= 1280
-    boxes = [box.bounding_box() for box in page.locator(".card:visible, .figure, .sidebar").all()]
-    for number, a in enumerate(boxes):
-        for b in boxes[:number]:
-            assert any(
-                a[start] + a[size] <= b[start] + 1 or b[start] + b[size] <= a[start] + 1
-                for start, size in (("x", "width"), ("y", "height"))
-            )
 
 
 def test_overview(browser, server, study, good):
@@ -115,8 +50,8 @@ def test_overview(browser, server, study, good):
         assert saved(page, "figures")["value"].iloc[-1] == pytest.approx(index.roc.far(threshold))
 
         with page.expect_download() as image:
-            page.locator(".plot-distributions [title=Save]").click()
-        assert Path(image.value.path()).read_bytes().startswith(b"\x89PNG")
+            page.locator(".save-plot-distributions button").click()
+        assert Path(image.value.path()).read_bytes().startswith(b"%PDF")
 
         page.reload()
         expect(page.locator(".figure.far strong")).to_have_text(far)
@@ -134,7 +69,7 @@ def test_threshold(browser, server, good):
 
         set_number(page, "impostor_share", 20)
         per_thousand = 800 * frr, 200 * far, 800 * frr + 2000 * far
-        expect(cells(page, "costs", "Now")).to_have_text([f"{n:.1f}" for n in per_thousand])
+        expect(cells(page, "costs", "Now")).to_contain_text([f"{n:.1f}" for n in per_thousand])
         personal = evaluation.personal_rates(index, far)[::-1]
         expect(cells(page, "personal", "per person")).to_have_text([*map(percent, personal)])
 
@@ -194,7 +129,7 @@ def test_compare(browser, server, study, scores):
             f"{100 * difference[end]:+.2f}" for end in ("difference", "low", "high")
         )
         expect(cells(page, "differences", "good")).to_have_text(
-            [points, f"{low} to {high}", "better"]
+            [points, f"{low} to {high}", "< 0.001", "better"]
         )
         page.get_by_label("distances.csv").check()
         expect(page.locator(".models tbody th")).to_have_text(

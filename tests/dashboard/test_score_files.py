@@ -1,11 +1,13 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 
 from eegauth_lib import InputError
 from eegauth_lib.constants import FLOOR_SCORE
-from eegauth_lib.evaluation import ScoreIndex
+from eegauth_lib.evaluation import Bootstrap, ScoreIndex, summarise
 from eegauth_lib.evaluation.score_files import MAX_PEOPLE, flip, read_scores
+from eegauth_lib.plots.operating_point import score_range
 
 ROWS = [("007", "007", 2.5), ("007", "NA", -1.25), ("NA", "NA", 0.5), ("NA", "007", 1.0)]
 HEADER = "claimed,actual,score\n"
@@ -43,6 +45,10 @@ def test_every_layout_gives_the_same_attempts(content):
         ("claimed,score\na,1\n", "no column 'actual'"),
         ("who,whom,value\na,a,1\na,b,0\n", "unknown header"),
         ("a,1\nb,2\n", "2 column"),
+        ("label,score\n1,2\n7,1\n", "line 3: the label '7'"),
+        ("a,a,4,25\na,b,-1,07\n", "last comma could mark decimals"),
+        ("1,4,25\n0,-1,07\n", "last comma could mark decimals"),
+        (HEADER + "a,a,\na,b,\n", "score column is empty"),
         ("claimed,actual,score,distance\na,a,1,2\n", "several columns for score"),
         (HEADER + "a,a,1\na,b,high\n", "line 3: 'high'"),
         (HEADER + "a,a,1\na,b,inf\n", "line 3: the score is infinite"),
@@ -90,3 +96,94 @@ def test_flipping_undoes_negation_and_leaves_the_floor(good):
     assert ScoreIndex(flipped).roc.looks_inverted
     assert np.array_equal(flipped["score"] == FLOOR_SCORE, good["score"] == FLOOR_SCORE)
     pd.testing.assert_frame_equal(flip(flipped), good)
+
+
+NAMELESS = {
+    "label,score": (
+        {"mine.csv": "Label;Score\ngenuine;2,5\nimpostor;1\n1;0,5\n0;-1\n"},
+        "Label, Score",
+    ),
+    "bob": ({"mine": "1 2.5\n-1 1\n1 0.5\n-1 -1\n"}, "bob's two columns"),
+    "pyeer": ({"exp_true.txt": "2.5\n0.5\n", "exp_false.txt": "1\n-1\n"}, "PyEER's two files"),
+    "pyeer-wide": (
+        {"Impostors.txt": "a b 1\na c -1\n", "Genuine.txt": "a a 2.5\nb b 0.5\n"},
+        "PyEER",
+    ),
+    "pyeer-commas": (
+        {"genuine.csv": "score\n2,5\n0,5\n", "impostor.csv": "score\n1,0\n-1\n"},
+        "PyEER",
+    ),
+}
+
+
+@pytest.mark.parametrize(("files", "format"), NAMELESS.values(), ids=NAMELESS)
+def test_scores_without_names_open_and_say_how(files, format, tmp_path):
+    for name, content in files.items():
+        (tmp_path / name).write_text(content)
+    for name in files:
+        table = read_scores(tmp_path / name)
+        roc = ScoreIndex(table).roc
+        assert (roc.genuine.tolist(), roc.impostor.tolist()) == ([0.5, 2.5], [-1, 1])
+        assert format in table.attrs["format"] and "as independent" in table.attrs["notes"][0]
+
+
+def test_without_names_the_intervals_are_binomial():
+    rng = np.random.default_rng(0)
+    scores = np.r_[rng.normal(2, 1, 300), rng.normal(0, 1, 2000)]
+    table = pd.DataFrame({"kind": np.repeat(["genuine", "impostor"], [300, 2000]), "score": scores})
+    rates, eer = Bootstrap(table).rates(1.0), Bootstrap(table).eer
+    exact = stats.binomtest(int((scores[:300] < 1).sum()), 300).proportion_ci()
+    assert rates.frr[1:] == pytest.approx(tuple(exact))
+    assert eer.low < stats.norm.cdf(-1) < eer.high < eer.low + 0.06
+    assert "as independent" in summarise(table)["warning"].item()
+
+
+def test_half_a_pair_asks_for_the_other_and_follows_no_link(tmp_path):
+    (tmp_path / "in").mkdir()
+    (tmp_path / "in" / "genuine.txt").write_text("1\n2\n")
+    (tmp_path / "secret").write_text("0\n")
+    (tmp_path / "in" / "impostor.txt").symlink_to(tmp_path / "secret")
+    with pytest.raises(InputError, match="needs its partner"):
+        read_scores(tmp_path / "in" / "genuine.txt")
+
+
+def test_an_accent_typed_in_two_ways_is_one_person():
+    table = read_scores(
+        "Zoe\u0308,Zo\u00eb,2\nZo\u00eb,Al,0\nZoe\u0308,Al,1\n".encode(), "mine.csv"
+    )
+    assert (
+        list(table["kind"] == "genuine") == [True, False, False] and table["claimed"].nunique() == 1
+    )
+
+
+def test_a_workbook_is_called_one():
+    with pytest.raises(InputError, match="is a workbook"):
+        read_scores(b"PK\3\4\xff", "Scores.XLSX")
+
+
+def test_a_file_past_the_limit_is_refused_before_it_is_parsed():
+    with pytest.raises(InputError, match="over 100 scores"):
+        read_scores(b"a,a,1\n" * 2000 + b'"broken', "mine.csv", max_rows=100)
+
+
+@pytest.mark.parametrize(
+    ("name", "eer"),
+    [
+        ("genuine.txt", 16.67),
+        ("impostor.txt", 16.67),
+        ("label-score.csv", 16.67),
+        ("bob-two-columns.txt", 0),
+        ("weak-distances.csv", 43.37),
+    ],
+)
+def test_files_as_people_save_them(real_data, name, eer):
+    scores = read_scores(real_data / "as-saved" / "scores" / name)
+    assert round(100 * summarise(scores)["eer"].item(), 2) == eer
+
+
+def test_a_first_score_of_none_and_one_wild_score(real_data):
+    folder = real_data / "as-saved" / "scores"
+    scores = read_scores(folder / "bob-first-score-none")
+    assert list(scores["score"] == FLOOR_SCORE) == [True] + 9 * [False]
+    low, high = score_range(ScoreIndex(read_scores(folder / "one-outlier.csv")).roc)
+    assert -15 < low < high < 15

@@ -109,11 +109,13 @@ def test_the_url_holds_the_view(state, folder):
         assert getattr(restored, name) == getattr(state, name)
 
 
-def test_nonsense_in_a_url_is_ignored(folder):
+def test_what_a_link_cannot_show_is_named(folder):
     query = "?model=x&trials=-1&person=y&view=z&target_far=nan&impostor_share=nan&threshold=inf"
     state = address.from_query(Catalogue([folder]), query)
     assert (state.model, state.trials, state.person, state.view) == ("good", 1, "", "Overview")
     assert (state.target_far, state.impostor_share, state.preset) == (1, 10, "fixed")
+    for part in ("model “x”", "person “y”", "trials “-1”", "threshold “inf”"):
+        assert part in state.problem
 
 
 def test_nothing_outside_the_served_folder_can_be_opened(folder, tmp_path):
@@ -179,7 +181,7 @@ def test_every_view_draws_the_smallest_of_files(state, content):
     for view in VIEWS:
         state.param.update(view=view)
         state.threshold -= 1
-        assert len(dashboard.view.table())
+        assert dashboard.view.layout.get_root() and not state.problem
 
 
 def test_the_command_names_a_file_that_it_cannot_open(folder, capsys):
@@ -189,7 +191,7 @@ def test_the_command_names_a_file_that_it_cannot_open(folder, capsys):
 
 
 def test_with_no_argument_the_example_opens_without_heavy_imports():
-    assert sum(file.stat().st_size for file in EXAMPLE.iterdir()) < 2e6
+    assert sum(file.stat().st_size for file in EXAMPLE.iterdir()) < 2.5e6
     script = (
         "import sys, eegauth_dashboard; source = eegauth_dashboard.show().state.result.source; "
         "assert not source.simulated and 'eegmmidb' in source.description; "

@@ -104,7 +104,7 @@ def test_pairing_finds_a_difference_that_separate_intervals_hide():
     rows = table.set_index(["first", "second", "measure"])
     assert rows.loc["better", "worse", "eer"]["high"] < 0
     assert rows.loc["better", "worse", "frr"]["distinguishable"]
-    assert rows.loc["better", "copy", "eer"].tolist() == [0, 0, 0, False]
+    assert rows.loc["better", "copy", "eer"].tolist() == [0, 0, 0, False, 1, 1]
 
 
 def test_scores_of_other_people_and_without_decisions_compare_by_eer():

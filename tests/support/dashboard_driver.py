@@ -26,14 +26,17 @@ DRAWN = """() => window.Bokeh?.documents[0]?.is_idle
 class Server(NamedTuple):
     port: int
     pid: int
+    host: str
 
     @property
     def url(self) -> str:
-        return f"http://127.0.0.1:{self.port}/"
+        return f"http://{self.host}:{self.port}/"
 
 
 @contextmanager
-def serving(*arguments: object, command: tuple[str, ...] = COMMAND) -> Iterator[Server]:
+def serving(
+    *arguments: object, command: tuple[str, ...] = COMMAND, host: str = "127.0.0.1"
+) -> Iterator[Server]:
     """Run `python -m COMMAND --port FREE ARGUMENTS` until the block ends."""
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
@@ -42,19 +45,19 @@ def serving(*arguments: object, command: tuple[str, ...] = COMMAND) -> Iterator[
         stdout=subprocess.DEVNULL,
     )
     try:
-        while not _listens(port):
+        while not _listens(host, port):
             if process.poll() is not None:
                 raise subprocess.CalledProcessError(process.returncode, process.args)
             time.sleep(0.1)
-        yield Server(port, process.pid)
+        yield Server(port, process.pid, host)
     finally:
         process.terminate()
         process.wait()
 
 
-def _listens(port: int) -> bool:
+def _listens(host: str, port: int) -> bool:
     with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0
+        return probe.connect_ex((host, port)) == 0
 
 
 def simulated_scores(n_people: int, n_probes: int, eer: float = 0.05) -> pd.DataFrame:
@@ -66,6 +69,7 @@ def simulated_scores(n_people: int, n_probes: int, eer: float = 0.05) -> pd.Data
         fold=fold,
         session=pd.Categorical.from_codes(np.zeros_like(probe), ["1"]),
         run=pd.Categorical.from_codes(2 * probe // n_probes, ["7", "11"]),
+        recording=2 * scores["trial"] // n_probes,
         task=pd.Categorical.from_codes(probe % 2, ["left fist", "right fist"]),
         threshold=threshold,
         accepted=scores["score"] >= threshold,

@@ -1,0 +1,174 @@
+"""The page as a whole, in Chromium: its layout, history, uploads and connection."""
+
+import re
+
+import pandas as pd
+import psutil
+import pytest
+from eegauth_dashboard.sources import EXAMPLE_SWEEPS
+from eegauth_dashboard.state import VIEWS
+from playwright.sync_api import expect
+
+from eegauth_lib import evaluation
+from eegauth_lib.evaluation import percent
+from eegauth_lib.plots.operating_point import score_range
+from tests.support.dashboard_driver import DRAWN, as_study, serving, simulated_scores
+from tests.support.pages import assert_tidy, point_at, set_number, tab
+
+#: Text that its own box cuts off, outside the boxes that are meant to scroll.
+CUT = """parts => parts.filter(part => part.scrollWidth > part.clientWidth + 1)
+    .map(part => part.className)"""
+DROP = """(zone, files) => {
+    const dataTransfer = new DataTransfer()
+    for (const [name, text] of Object.entries(files)) dataTransfer.items.add(new File([text], name))
+    Object.defineProperty(dataTransfer, "items", {value: [...dataTransfer.files].map(file =>
+        ({kind: "file", type: "", getAsFile: () => file}))})
+    const {x, y} = zone.getBoundingClientRect(), at = {clientX: x + 30, clientY: y + 15}
+    for (const type of ["dragenter", "dragover", "drop"])
+        zone.dispatchEvent(new DragEvent(type, {dataTransfer, bubbles: true,
+                                                composed: true, ...at}))
+}"""
+
+
+@pytest.fixture(scope="module")
+def big(tmp_path_factory):
+    """Ten models with long names and scales of their own, on 45 people."""
+    models = [
+        simulated_scores(45, 4, 0.05 + 0.02 * n)
+        .eval(f"score = score * {n + 1}")
+        .eval(f"threshold = threshold * {n + 1}")
+        .assign(model=f"a long model name {n}")
+        for n in range(10)
+    ]
+    study = as_study(pd.concat(models, ignore_index=True).astype({"model": "category"}))
+    study.save(folder := tmp_path_factory.mktemp("big") / "study")
+    return study, folder
+
+
+@pytest.fixture(scope="module")
+def server(big):
+    with serving(big[1], EXAMPLE_SWEEPS) as server:
+        yield server
+
+
+def open_view(page, view):
+    page.get_by_role("button", name=view, exact=True).click()
+    expect(page).to_have_url(re.compile(f"view={view.replace(' ', '.')}"))
+    page.wait_for_timeout(300)
+    page.wait_for_function(DRAWN)
+
+
+@pytest.mark.parametrize("width", [700, 768, 1024, 1280])
+def test_every_view_fits_the_window(browser, server, width):
+    with tab(browser, server.url + "?person=P0007", width=width) as page:
+        for view in VIEWS:
+            if view != VIEWS[0]:
+                open_view(page, view)
+            assert_tidy(page)
+            assert not page.locator(".card:visible, .figure, .legend:visible, .tabs").evaluate_all(
+                CUT
+            ), view
+        open_view(page, "Compare")
+        legend, plot = (
+            page.locator(name).bounding_box() for name in (".legend-compare", ".plot-compare")
+        )
+        assert page.locator(".legend-compare li").count() == 10
+        assert legend["y"] + legend["height"] <= plot["y"] + 1
+
+
+def test_the_report_fits_a_phone(browser, big):
+    with browser.new_page(viewport={"width": 375, "height": 700}) as page:
+        page.goto((big[1] / "report.html").as_uri())
+        page.locator("canvas").first.wait_for()
+        assert page.evaluate("document.documentElement.scrollWidth") <= 375
+        assert not page.locator(".drawing").evaluate_all(CUT)
+
+
+def test_controls_have_names_for_a_screen_reader(browser, server):
+    with tab(browser, server.url + "?view=Threshold") as page:
+        expect(page.get_by_role("slider", name="Threshold")).to_have_count(1)
+        expect(page.get_by_role("button", name="Save CSV: costs")).to_have_count(1)
+        for view in VIEWS[2:]:
+            open_view(page, view)
+            tree = page.locator("#page").aria_snapshot()
+            assert not re.findall(
+                r"- (?:button|textbox|combobox|checkbox|radio|slider)(?: \[.*)?:?$", tree, re.M
+            )
+
+
+def test_a_clicked_persons_card_opens_in_view(browser, server):
+    with tab(browser, server.url + "?view=People") as page:
+        page.mouse.click(*point_at(page, "matrix", 3, 30))
+        expect(page.locator(".person-heading h2")).to_be_in_viewport()
+        page.get_by_label("Show everyone").check()
+        expect(page).to_have_url(re.compile("everyone=True"))
+
+
+def test_a_click_on_a_sweep_opens_that_study(browser, server):
+    with tab(browser, server.url + "?view=What+matters") as page:
+        expect(page.locator(".findings")).to_contain_text("Shuffled labels are at chance")
+        page.mouse.click(*point_at(page, "sweep-3", 2, 4))
+        expect(page.locator(".lead .origin")).to_contain_text("2 s trials")
+
+
+def test_boxes_and_the_slider_follow_what_is_in_force(browser, server, big):
+    with tab(browser, server.url + "?view=Threshold") as page:
+        set_number(page, "threshold-value", "0,25")
+        expect(page).to_have_url(re.compile(r"threshold=0\.25"))
+        for refused in ("50", "50"):
+            set_number(page, "trials", refused)
+            expect(page.locator(".notice.error")).to_contain_text("from 1 to 30")
+            expect(page.locator(".trials input")).to_have_value("1")
+            page.get_by_role("button", name="Dismiss").click()
+            expect(page.locator(".notice.error")).to_have_count(0)
+
+        page.get_by_role("button", name="Plot all rules").click()
+        set_number(page, "trials", 2)
+        expect(page.locator(".tag.rule")).to_be_visible()
+        expect(page.locator(".durations tbody th")).to_have_text(["1", "2"])
+
+        set_number(page, "trials", 1)
+        page.locator(".model select").select_option("a long model name 9")
+        expect(page.locator(".title strong")).to_have_text("a long model name 9")
+        page.locator(".threshold-slider .noUi-handle").press("End")
+        expect(page).to_have_url(re.compile("name.9.*threshold="))
+        high = score_range(evaluation.index_models(big[0].scores)["a long model name 9"].roc)[1]
+        assert float(page.locator(".threshold-value input").input_value()) == pytest.approx(
+            high, rel=0.03
+        )
+
+
+def test_dropped_files_open_and_outlast_the_back_button(browser, server, big):
+    with tab(browser, server.url) as page:
+        zone = page.locator(".dropper .filepond--root")
+        zone.evaluate(DROP, {"genuine.txt": "1\n2\n3\n4\n", "impostor.txt": "0\n0\n0\n1.5\n"})
+        expect(page.locator(".figure.eer strong")).to_have_text("25.0%")
+        expect(page.locator(".lead")).to_contain_text("PyEER's two files")
+        expect(page.locator(".notice.error")).to_have_count(0)
+        link = page.url
+        open_view(page, "Threshold")
+        page.go_back()
+        expect(page.locator(".figure.eer strong")).to_have_text("25.0%")
+        page.go_back()
+        expect(page.locator(".figure.eer strong")).to_have_text(percent(big[0].summary["eer"][0]))
+        page.go_forward()
+        expect(page.locator(".figure.eer strong")).to_have_text("25.0%")
+    with tab(browser, link) as other:
+        expect(other.locator(".notice.error")).to_contain_text("which is not served here")
+
+
+def test_a_lost_connection_is_said_and_stops_the_controls(browser, folder):
+    with (
+        serving(folder, "--host", "127.0.0.2", host="127.0.0.2") as server,
+        browser.new_page() as page,
+    ):
+        sockets = psutil.Process(server.pid).net_connections()
+        assert {each.laddr.ip for each in sockets if each.status == "LISTEN"} == {"127.0.0.2"}
+        page.goto(server.url)
+        page.locator("canvas").first.wait_for(timeout=60_000)
+        handle = page.locator(".threshold-slider .noUi-handle")
+        box, before = handle.bounding_box(), handle.get_attribute("aria-valuenow")
+        psutil.Process(server.pid).kill()
+        expect(page.locator("#lost")).to_be_visible()
+        page.mouse.click(box["x"] - 60, box["y"] + box["height"] / 2)
+        assert handle.get_attribute("aria-valuenow") == before

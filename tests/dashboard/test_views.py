@@ -1,0 +1,237 @@
+"""What each view shows and saves, by setting its state."""
+
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+from eegauth_dashboard import Dashboard
+from eegauth_dashboard import state as state_module
+from eegauth_dashboard.components import number_box
+from eegauth_dashboard.panel_subclasses import Slider, Text
+from eegauth_dashboard.sources import EXAMPLE_SWEEPS, Catalogue, Source
+from eegauth_dashboard.state import VIEWS, State
+from panel.widgets import FileDownload
+
+from eegauth_lib import evaluation, load_sweep, run_study
+from eegauth_lib.constants import FLOOR_SCORE
+from eegauth_lib.datasets import SimulatedCohort
+from eegauth_lib.plots import det_plot
+from eegauth_lib.plots.style import given_options
+from tests.support.dashboard_driver import as_study, simulated_scores
+
+
+@pytest.fixture(autouse=True)
+def settle_at_once(monkeypatch):
+    monkeypatch.setattr(state_module, "SETTLE_SECONDS", 0)
+
+
+def dashboard_of(*sources, **settings):
+    state = State(Catalogue(sources))
+    state.param.update(**settings)
+    return Dashboard(state)
+
+
+def saved(dashboard, name):
+    (button,) = (
+        b for b in dashboard.__panel__().select(FileDownload) if b.filename == f"{name}.csv"
+    )
+    return pd.read_csv(io.BytesIO(button.callback().read()), dtype={"selected_person": str})
+
+
+@pytest.fixture(scope="module")
+def crowd():
+    return as_study(simulated_scores(90, 4, eer=0.15))
+
+
+@pytest.mark.parametrize("threshold", [None, 2.0, 2.8])
+def test_the_matrix_agrees_with_every_card_and_the_overview(crowd, threshold):
+    dashboard = dashboard_of(
+        crowd, view="People", **({"threshold": threshold} if threshold else {})
+    )
+    state, view = dashboard.state, dashboard.view
+    rates = state.per_person().set_index("person")
+    assert (
+        rates["attack_rate"].idxmax() in view.matrix.shown[1]
+        and rates["far"].idxmax() in view.matrix.shown[0]
+    )
+    assert max(map(len, view.matrix.shown)) < 90
+    for person in rates.index[::18]:
+        state.person = person
+        pairs = view.matrix.table()
+        assert pairs["accepted"][pairs["claimed"] == person].sum() == rates["false_accepts"][person]
+        assert pairs["accepted"][pairs["actual"] == person].sum() == rates["break_ins"][person]
+        assert set(view.person.closest.data["impostor"]) <= set(view.matrix.shown[1])
+    state.everyone = True
+    assert len(view.matrix.table()) == 90 * 89
+
+
+@pytest.mark.parametrize(
+    ("name", "typed", "value", "message"),
+    [
+        ("target_far", "0,1", 0.1, ""),
+        ("threshold", " −0,25", -0.25, ""),
+        ("breakin_cost", "1,000", 10, "decimals or thousands"),
+        ("trials", "50", 1, "from 1 to 30"),
+        ("trials", "20", 1, "needs 20 trials"),
+        ("lockout_cost", "0", 1, "from 0.001"),
+        ("target_far", "abc", 1, "not a number"),
+    ],
+)
+def test_a_number_box_takes_a_comma_and_never_keeps_what_it_refuses(
+    study, name, typed, value, message
+):
+    state = State(Catalogue([study]))
+    box = number_box(state, name)
+    box.value = typed
+    assert getattr(state, name) == value == float(box.value)
+    assert message in state.problem and bool(message) == bool(state.problem)
+
+
+def test_a_flip_is_remembered_for_its_scores_and_compare_follows_it(folder, study):
+    dashboard = dashboard_of(folder, source="distances.csv")
+    state = dashboard.state
+    state.flipped = False
+    eer = state.result.roc.eer
+    state.param.update(source="study", view="Compare")
+    state.others = ["distances.csv"]
+    assert dashboard.view.table()["eer"].iloc[-1] == eer > 0.9
+    state.source = "distances.csv"
+    assert not state.flipped
+
+
+def test_no_saved_threshold_lets_an_unusable_attempt_in(study):
+    table = saved(dashboard_of(study, view="Threshold"), "thresholds")
+    assert table["threshold"].min() > -10 and table["frr"].min() == pytest.approx(3 / 144)
+
+
+def test_every_table_saves_with_its_person_rule_and_threshold(study):
+    dashboard = dashboard_of(study, person="007", trials=2)
+    dashboard.state.threshold = 1.25
+    tables = {
+        "Overview": "figures",
+        "Threshold": "costs personal fusion",
+        "People": "people impostors closest victims attempts",
+        "Conditions": "ranks subgroups",
+        "Compare": "differences",
+    }
+    for view, names in tables.items():
+        dashboard.state.view = view
+        for name in names.split():
+            table = saved(dashboard, name)
+            assert set(table["selected_person"]) == {"007"} and table["simulated"].all(), name
+            assert "mean of 2 trials" in set(table["rule"]) and "1.25" in set(
+                table["threshold"].astype(str)
+            ), name
+    assert saved(dashboard, "differences")[["first", "second", "measure"]].values.tolist() == [
+        ["poor", "good", "eer"]
+    ]
+
+
+def test_the_least_cost_has_its_threshold_and_is_marked_as_picked(study):
+    dashboard = dashboard_of(study, view="Threshold")
+    now, least = saved(dashboard, "costs").to_dict("records")
+    assert float(least["threshold"]) == pytest.approx(
+        dashboard.state.costs.best_threshold(dashboard.state.result.roc)
+    )
+    assert (now["threshold_origin"], least["threshold_origin"]) == (
+        "fixed before testing",
+        "picked on test scores",
+    )
+
+
+def test_a_saved_plot_has_its_marks_where_they_now_are(study):
+    dashboard = dashboard_of(study, file_type="svg")
+    dashboard.state.threshold = 0.75
+    plot = dashboard.view.plot.as_shown()
+    assert [layer["x"].tolist() for layer in plot if layer.label == "Threshold"] == [[0.75]]
+    (button,) = (
+        b for b in dashboard.__panel__().select(FileDownload) if b.filename.endswith(".svg")
+    )
+    drawing = button.callback().read().decode()
+    assert "simulated data" in drawing and "Locked out" in drawing and "picked on" in drawing
+
+
+def test_a_threshold_that_locks_nearly_everyone_out_stays_on_the_det_axes(good):
+    plot = det_plot(evaluation.ScoreIndex(good).roc, 99.0)
+    assert list(plot)[-1]["y"].item() < given_options(plot)["ylim"][1]
+
+
+def test_a_card_tells_of_unusable_attempts_and_calls_nobody_a_sheep(study, good):
+    dashboard = dashboard_of(study, view="People")
+    for person in dashboard.state.result.index.people:
+        dashboard.state.person = person
+        card, n = (
+            dashboard.view.person,
+            (good.query("actual == @person")["score"] == FLOOR_SCORE).sum(),
+        )
+        assert "sheep" not in card.heading.object and (
+            f"{n} of them as unusable" in card.heading.object
+        ) == (n > 0)
+        assert (card.attempts.data["reason"][:n] == "unusable").all()
+
+
+@pytest.fixture(scope="module")
+def eeg_study():
+    cohort = SimulatedCohort(n_people=8, n_runs=3, n_channels=3, n_trials=8)
+    return run_study(cohort, "psd-svm", enrol_tasks="left fist", resamples=20, jobs=1)
+
+
+def test_the_worst_attempts_lead_to_their_files(eeg_study):
+    card = dashboard_of(eeg_study, view="People", person="sim02").view.person
+    worst, first = eeg_study.worst_attempt("sim02"), card.attempts.data.iloc[0]
+    assert first[["file", "onset", "score"]].tolist() == worst[["file", "onset", "score"]].tolist()
+    assert not card.attempts.data.duplicated(["file", "onset"]).any()
+
+
+def test_the_conditions_are_the_studys_and_follow_the_threshold(eeg_study):
+    dashboard = dashboard_of(eeg_study, view="Conditions", by="run")
+    sheets, summary = dashboard.view.sheets, eeg_study.summary.iloc[0]
+    assert sheets["ranks"].data["rate"][0] == summary["rank_1"]
+    assert sheets["recordings"].data["recording_frr"].item() == summary["recording_frr"]
+    assert sheets["subgroups"].data["run"].tolist() == ["2", "3"]
+    dashboard.state.threshold = -100
+    assert sheets["password"].data["rate"].tolist() == [1, 1, 1, 1]
+    assert not dashboard.view.cards["delays"].visible
+
+
+def test_every_view_opens_on_scores_without_names(study):
+    dashboard = dashboard_of(study)
+    dashboard.state.open_upload("mine", Source.from_file(b"1 2\n1 0.5\n-1 1\n-1 0\n", "mine"))
+    dashboard.state.others = ["study"]
+    for view in VIEWS:
+        dashboard.state.view = view
+        dashboard.state.threshold -= 0.25
+        assert dashboard.__panel__().get_root()
+    page = " ".join(str(pane.object) for pane in dashboard.__panel__().select(Text))
+    assert "as independent" in page and "two columns" in page
+    dashboard.state.trials = 2
+    assert "name nobody" in dashboard.state.problem
+
+
+def test_a_pair_of_files_is_one_source(tmp_path):
+    (tmp_path / "genuine.txt").write_text("1\n2\n")
+    (tmp_path / "impostor.txt").write_text("0\n")
+    assert (
+        Catalogue([tmp_path]).names
+        == Catalogue(sorted(tmp_path.iterdir())).names
+        == ["genuine.txt"]
+    )
+
+
+def test_the_example_has_real_sweeps_and_a_sweep_opens_on_its_view():
+    assert set(Catalogue().sweeps) == {"channels", "control", "enrol-trials", "trial-seconds"}
+    state = State(Catalogue([EXAMPLE_SWEEPS / "control"]))
+    assert state.view == "What matters" and not state.result.source.simulated
+    state.source = "control: level"
+    table = load_sweep(EXAMPLE_SWEEPS / "control").table.set_index("value")
+    assert np.isclose(state.result.roc.eer, table["eer"]["level"])
+
+
+def test_panel_still_has_what_our_subclasses_replace():
+    """If this fails, see dashboards/panel_subclasses.py. The dropper has a test of its own."""
+    pane = Text("<i>")
+    model = pane.get_root()
+    pane.object = "<b>"
+    assert model.text == "&amp;lt;b&amp;gt;"
+    assert Slider.__mro__[1]._debounce > Slider._debounce

@@ -1,0 +1,76 @@
+"""Drives a served page in Chromium."""
+
+from contextlib import contextmanager
+from urllib.parse import urlparse
+
+import pandas as pd
+from playwright.sync_api import expect
+
+from .dashboard_driver import DRAWN
+
+expect.set_options(timeout=20_000)
+
+#: The page position of a point, given in data units, of the plot with a CSS class.
+POSITION = """([name, x, y]) => {
+    const pane = Bokeh.documents.flatMap(d => [...d.all_models])
+        .find(m => m.css_classes?.includes(name))
+    const {frame, el} = Bokeh.index.find_one(pane), box = el.getBoundingClientRect()
+    return [box.x + frame.x_scale.compute(x), box.y + frame.y_scale.compute(y)]
+}"""
+#: Whether the plot with a CSS class has a layer of a single point, at x.
+MARKED = """([name, x]) => Bokeh.documents.flatMap(d => [...d.all_models])
+    .find(m => m.css_classes?.includes(name)).renderers
+    .some(r => r.data_source.data.x?.length == 1 && Math.abs(r.data_source.data.x[0] - x) < 1e-6)"""
+
+
+@contextmanager
+def tab(browser, url, drawn=True, width=1280):
+    """A page that must end without a console error or an outside request."""
+    faults = []
+    with browser.new_page(viewport={"width": width, "height": 720}) as page:
+        page.on("console", lambda line: line.type == "error" and faults.append(line.text))
+        page.on("pageerror", lambda error: faults.append(error))
+        local = (urlparse(url).hostname, None)
+        page.on("request", lambda r: urlparse(r.url).hostname in local or faults.append(r.url))
+        page.goto(url)
+        if drawn:
+            page.locator("canvas").first.wait_for(timeout=60_000)
+            page.wait_for_function(DRAWN)
+        yield page
+    assert not faults
+
+
+def set_number(page, name, value):
+    page.locator(f".{name} input").fill(str(value))
+    page.locator(f".{name} input").press("Tab")
+
+
+def cells(page, table, row):
+    return page.locator(f".{table} tr", has_text=row).locator("td")
+
+
+def saved(page, name):
+    with page.expect_download() as download:
+        page.locator(f".save-{name} button").click()
+    return pd.read_csv(download.value.path())
+
+
+def point_at(page, plot, x, y):
+    page.locator(f".plot-{plot}").scroll_into_view_if_needed()
+    position = page.evaluate(POSITION, [f"plot-{plot}", x, y])
+    page.mouse.move(*position, steps=3)
+    return position
+
+
+def assert_tidy(page):
+    assert page.evaluate("document.documentElement.scrollWidth") <= page.viewport_size["width"]
+    boxes = [
+        box.bounding_box()
+        for box in page.locator(".card:not(.inner):visible, .figure, .sidebar").all()
+    ]
+    for number, a in enumerate(boxes):
+        for b in boxes[:number]:
+            assert any(
+                a[start] + a[size] <= b[start] + 1 or b[start] + b[size] <= a[start] + 1
+                for start, size in (("x", "width"), ("y", "height"))
+            )
