@@ -15,19 +15,21 @@ from playwright.sync_api import Browser, Page, sync_playwright
 
 from eegauth_lib import InputError
 from eegauth_lib.evaluation.score_files import MAX_ROWS, read_scores
-from tests.support.dashboard_driver import DRAWN, as_study, serving, simulated_scores
+from tests.support.dashboard_driver import as_study, serving, simulated_scores
 
 from .table import Row
 
 MOVES = 15
-#: Each view, with its last plot.
+#: Each view, with its first plot and its last.
 VIEWS = {
-    "Threshold": "roc",
-    "People": "matrix",
-    "Conditions": "cmc",
-    "Compare": "compare",
-    "What matters": "sweep-3",
+    "Threshold": ("rates", "roc"),
+    "People": ("people", "matrix"),
+    "Conditions": ("cmc", "cmc"),
+    "Compare": ("compare", "compare"),
+    "What matters": ("sweep-0", "sweep-3"),
 }
+PAINTED = """name => [...window.Bokeh?.documents[0]?.all_models ?? []].some(model =>
+    model.css_classes?.includes(name) && Bokeh.index.find_one(model)?.has_finished())"""
 #: Milliseconds from a key press on the slider to the frame after the last change that it causes.
 MOVE = """async (handle, key) => {
     const doc = Bokeh.documents[0], frame = () => new Promise(requestAnimationFrame)
@@ -86,15 +88,15 @@ def _rows(browser: Browser, study: Path, job: str, targets: tuple[str, str, str]
         _wait_for(page, "distributions")
         yield Row(f"{job}: first view", f"{time.perf_counter() - start:.1f} s", targets[0])
         yield Row(f"{job}: threshold move in Overview", _moves(page), targets[1])
-        for view, plot in VIEWS.items():
+        for view, (first, last) in VIEWS.items():
             start = time.perf_counter()
             page.get_by_role("button", name=view, exact=True).click()
-            _wait_for(page, plot)
-            yield Row(
-                f"{job}: opening {view}",
-                f"{time.perf_counter() - start:.1f} s",
-                "1 s" * bool(targets[0]),
-            )
+            _wait_for(page, first)
+            opened = time.perf_counter() - start
+            _wait_for(page, last)
+            times = f"{opened:.1f} s; to its end, {time.perf_counter() - start:.1f} s"
+            yield Row(f"{job}: opening {view}", times, "1 s" * bool(targets[0]))
+            page.wait_for_timeout(1000)
             yield Row(f"{job}: threshold move in {view}", _moves(page), targets[1])
         page.goto(f"{server.url}?view=People&trials=3&person=P0001")
         _wait_for(page, "person")
@@ -103,8 +105,7 @@ def _rows(browser: Browser, study: Path, job: str, targets: tuple[str, str, str]
 
 
 def _wait_for(page: Page, plot: str) -> None:
-    page.locator(f".plot-{plot} canvas").first.wait_for(timeout=120_000)
-    page.wait_for_function(DRAWN)
+    page.wait_for_function(PAINTED, arg=f"plot-{plot}", polling=25, timeout=120_000)
 
 
 def _moves(page: Page) -> str:

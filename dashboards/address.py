@@ -21,7 +21,7 @@ SETTINGS = (
 )
 FOLLOW_HISTORY = """
 if (box.value != location.search) history.pushState({}, "", box.value)
-window.onpopstate = () => box.value = location.search
+window.onpopstate = () => visited.value = `${performance.now()} ${location.search}`
 """
 
 
@@ -49,16 +49,19 @@ def follow(state: State, query: str) -> None:
     if given.get("source", [state.source])[0] not in state.catalogue.names:
         state.problem = (
             f"This link is to “{given['source'][0][:80]}”, which is not served here. An upload "
-            "lasts "
-            f"only as long as its tab: upload it again. You are seeing {state.source}."
+            f"lasts only as long as its tab: upload it again. You are seeing {state.source}."
         )
         return
     for name in SETTINGS:
         try:
             if name in given:
-                setattr(state, name, _parse(state.param[name], given[name]))
-            elif name not in ("flipped", "threshold"):
-                setattr(state, name, _default(state, name))
+                value = _parse(state.param[name], given[name])
+            elif name in ("flipped", "threshold"):
+                continue
+            else:
+                value = _default(state, name)
+            if value != getattr(state, name):
+                setattr(state, name, value)
         except ValueError:
             lacking.append(f"{name.replace('_', ' ')} “{', '.join(given[name])[:80]}”")
     if lacking:
@@ -68,11 +71,11 @@ def follow(state: State, query: str) -> None:
         )
 
 
-def history(state: State, query: str) -> pn.widgets.TextInput:
-    """A hidden box that holds the URL's query. Back and Forward change the state through it, so
-    the page is not loaded again and uploads stay."""
-    box = pn.widgets.TextInput(value=query, visible=False)
-    box.jscallback(args={"box": box}, value=FOLLOW_HISTORY)
+def history(state: State, query: str) -> pn.Row:
+    """Two hidden boxes: one takes the query to the browser, and one brings back where Back and
+    Forward lead, so that the page is not loaded again and uploads stay."""
+    box, visited = pn.widgets.TextInput(value=query), pn.widgets.TextInput()
+    box.jscallback(args={"box": box, "visited": visited}, value=FOLLOW_HISTORY)
     written = to_query(state)
     is_following = False
 
@@ -83,17 +86,17 @@ def history(state: State, query: str) -> pn.widgets.TextInput:
 
     def read(event: Any) -> None:
         nonlocal written, is_following
-        if event.new != written:
-            is_following = True
-            try:
-                follow(state, event.new)
-            finally:
-                written, is_following = to_query(state), False
+        is_following = True
+        try:
+            box.value = event.new.partition(" ")[2]
+            follow(state, box.value)
+        finally:
+            written, is_following = to_query(state), False
 
     # Browsers limit how often the address may change, so a moving threshold waits until it rests.
     state.param.watch(write, ["settled", *set(SETTINGS) - {"threshold"}])
-    box.param.watch(read, "value")
-    return box
+    visited.param.watch(read, "value")
+    return pn.Row(box, visited, visible=False)
 
 
 def _default(state: State, name: str) -> Any:

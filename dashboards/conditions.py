@@ -14,7 +14,7 @@ from eegauth_lib.study import report_tables
 from . import markup
 from .components import card, column, row, styled, text
 from .plot_pane import LivePlot
-from .state import State
+from .state import State, with_document
 from .view import Sheet, View
 
 MOST_GROUPS = 40
@@ -39,7 +39,9 @@ class Conditions(View):
             name: str, title: str, help_text: str, *parts: object, tools: tuple = ()
         ) -> pn.Column:
             sheet = self.sheets[name]
-            return card(title, help_text, *parts, sheet.pane, tools=(*tools, sheet.save))
+            return card(
+                title, help_text, *parts, sheet.pane, tools=(*tools, sheet.save), visible=False
+            )
 
         self.cards = {
             "ranks": sheet_card(
@@ -89,7 +91,7 @@ class Conditions(View):
         if curve is not None:
             self.cmc.draw(plots.cmc_plot(curve, **self.cmc.options))
         self._show("ranks", curve, report_tables.ranks)
-        self.settle()
+        with_document(self.settle)  # a moment later, so that the curve need not wait for it
 
     def select(self) -> None:
         """Nothing here is about one person."""

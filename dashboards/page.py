@@ -115,7 +115,7 @@ class Dashboard(pn.viewable.Viewer):
         with self.state.param.update(busy=True):
             self.view.draw()
             if self._stage.objects != [self.view.layout]:
-                self._stage.objects = [self.view.layout]
+                self.view.open_in(self._stage)
 
     def _describe(self) -> str:
         """What is on show, and whatever the reader must know before trusting it."""

@@ -67,6 +67,7 @@ class People(View):
             ),
             self.matrix,
         )
+        self.gradual = self.layout, 2
 
     def draw(self) -> None:
         state = self.state

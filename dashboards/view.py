@@ -1,6 +1,7 @@
 """What every view is, and a table that saves as it is shown."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -8,7 +9,7 @@ import panel as pn
 
 from . import markup
 from .components import csv_button, text
-from .state import State
+from .state import State, with_document
 
 #: For each column that is shown: its heading, and how a value reads.
 Columns = Mapping[str, tuple[str, Callable[[Any], object]]]
@@ -20,6 +21,8 @@ class View(pn.viewable.Viewer):
     layout: pn.Column
     #: Whether it has anything to show for scores that name nobody.
     needs_names = False
+    #: The box whose parts may follow a moment later, and how many of them fill the first screen.
+    gradual: tuple[Any, int] | None = None
 
     def __init__(self, state: State) -> None:
         super().__init__()
@@ -31,6 +34,14 @@ class View(pn.viewable.Viewer):
     def draw(self) -> None:
         """Draw everything, for new scores."""
         raise NotImplementedError
+
+    def open_in(self, stage: pn.Column) -> None:
+        """Send the first screenful at once, so that the browser draws it while the rest is made."""
+        box, count = self.gradual or (self.layout, len(self.layout))
+        parts, box.objects = list(box.objects), box.objects[:count]
+        stage.objects = [self.layout]
+        for part in parts[count:]:
+            with_document(partial(box.append, part))
 
     def move(self) -> None:
         """Follow the threshold, quickly enough to keep up with the slider."""

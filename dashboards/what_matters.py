@@ -43,7 +43,7 @@ class WhatMatters(View):
             row(text(markup.hint(HELP), "heading"), measure, visible=bool(state.catalogue.sweeps)),
             self._cards,
         )
-        self._measure = ""
+        self._measure, self.gradual = "", (self._cards, 2)
 
     def draw(self) -> None:
         if self._measure == self.state.measure:
