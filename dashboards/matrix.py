@@ -31,9 +31,8 @@ class Matrix(View):
         self.layout = card(
             "Who passes as whom",
             "How often each impostor is let in as each person. Grey is never; white was not "
-            "tried. Of "
-            f"over {SIDE} people, the pairs with most break-ins are shown, and all of the "
-            "selected person's.",
+            f"tried. Of over {SIDE} people, the pairs with most break-ins are shown, and all of "
+            "the selected person's.",
             self.plot,
             tools=(self._everyone, self.download("impostors", self.table)),
         )
