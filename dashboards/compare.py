@@ -41,8 +41,7 @@ class Compare(View):
                 card(
                     "Is the difference real?",
                     "Each model's EER minus the selected one's. An interval that includes 0 could "
-                    "be "
-                    "the luck of who took part. Each p is corrected for the number of rows.",
+                    "be the luck of who took part. Each p is corrected for the number of rows.",
                     self._forest,
                     self.differences.pane,
                     tools=(self.differences.save,),

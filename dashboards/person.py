@@ -124,10 +124,9 @@ class Person(View):
             markup.fill("{} <small>{}</small>", person, labels),
             f"Locked out in {own['false_rejects']:,.0f} of {own['n_genuine']:,.0f} attempts "
             f"({percent(own['frr'])}){unusable}. Others got in as them in "
-            f"{own['false_accepts']:,.0f} of "
-            f"{own['n_impostor']:,.0f} ({percent(own['far'])}). They got in as others in "
-            f"{own['break_ins']:,.0f} of {own['n_attacks']:,.0f} ({percent(own['attack_rate'])}). "
-            f"Own EER: {percent(animal['eer'])}.",
+            f"{own['false_accepts']:,.0f} of {own['n_impostor']:,.0f} ({percent(own['far'])}). "
+            f"They got in as others in {own['break_ins']:,.0f} of {own['n_attacks']:,.0f} "
+            f"({percent(own['attack_rate'])}). Own EER: {percent(animal['eer'])}.",
         )
         for sheet, table, heading in (
             (self.closest, self.others(), "Impostor"),

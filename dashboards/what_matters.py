@@ -27,8 +27,7 @@ TITLES = plots.AXES | {
 HELP = "Bars are 95% intervals. Click a dot to open its study, or choose it under Scores."
 NO_SWEEP = (
     "No sweep is open. Make one, as in: eegauth sweep SOURCE --vary control --out FOLDER. Then "
-    "name "
-    "that folder to eegauth dashboard."
+    "name that folder to eegauth dashboard."
 )
 #: A click picks an electrode within this share of the head's radius.
 REACH = 0.15

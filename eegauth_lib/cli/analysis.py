@@ -55,8 +55,7 @@ def register(subparsers: argparse._SubParsersAction) -> None:
         "explain",
         help="draw a rejected probe beside the person's enrolment",
         description="Draw a person's worst genuine attempt beside their enrolment: traces, "
-        "spectra, "
-        "and the channels and bands that differ most.",
+        "spectra, and the channels and bands that differ most.",
     )
     parser.add_argument("study", type=path, metavar="STUDY")
     parser.add_argument("source", metavar="SOURCE", help="the recordings that the study was run on")
@@ -113,8 +112,8 @@ def explain(args: argparse.Namespace) -> int:
     plots.save(study.explain(args.source, attempt), args.out)
     print(
         f"Drew {attempt['actual']}'s probe at {attempt['onset']:g} s of {attempt['file']} in "
-        f"{args.out}. It scored "
-        f"{attempt['score']:.3g}, against a threshold of {attempt['threshold']:.3g}."
+        f"{args.out}. It scored {attempt['score']:.3g}, against a threshold of "
+        f"{attempt['threshold']:.3g}."
     )
     return 0
 

@@ -16,8 +16,7 @@ def add_source_arguments(parser: argparse.ArgumentParser) -> None:
         "source",
         metavar="SOURCE",
         help="'simulated', 'physionet', 'moabb:NAME', a recordings.csv, or a folder: one with such "
-        "a table, "
-        "with a folder per person, or in BIDS or PhysioNet's layout",
+        "a table, with a folder per person, or in BIDS or PhysioNet's layout",
     )
     group = parser.add_argument_group("choosing recordings")
     group.add_argument("--subjects", metavar="LIST", help="names, numbers or ranges, as in 1-20")
