@@ -22,7 +22,7 @@ venv: $(INSTALLED)
 
 $(INSTALLED): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --constraint constraints.txt --editable ".[dask,dev,moabb]"
+	$(BIN)/python -m pip install --constraint constraints.txt --editable ".[dask,dev,docs,moabb]"
 	touch $@
 
 demo: venv

@@ -40,5 +40,6 @@ dependencies:
   - pip
   - pip:
       - EMD-signal>=1.6.2,<2  # PyEMD; not on conda-forge
+      - pylsl>=1.20,<2
       - pyxdf>=1.17,<2
       - .

@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Protocol
 
 import holoviews as hv
 import panel as pn
@@ -12,7 +12,16 @@ from eegauth_lib.plots import style
 from eegauth_lib.plots.legend import detach_legend
 
 from .components import styled, text
-from .state import State, with_document
+from .state import with_document
+
+
+class Saving(Protocol):
+    """What a plot must know in order to be saved."""
+
+    file_type: Any
+    param: Any
+
+    def remark(self) -> str: ...
 
 
 class LivePlot(pn.viewable.Viewer):
@@ -22,7 +31,7 @@ class LivePlot(pn.viewable.Viewer):
     """
 
     def __init__(
-        self, state: State, name: str, height: int, on_tap: Callable[..., None] | None = None
+        self, state: Saving, name: str, height: int, on_tap: Callable[..., None] | None = None
     ) -> None:
         super().__init__()
         self._state, self._name, self._on_tap = state, name, on_tap

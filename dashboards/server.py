@@ -1,10 +1,11 @@
 """Serving the dashboard: a page for each browser tab, on loopback unless told otherwise."""
 
+import asyncio
 import errno
 import gc
 import sys
 import webbrowser
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ import panel as pn
 from bokeh.settings import settings
 from tornado.ioloop import IOLoop
 from tornado.web import RequestHandler
-from tornado.websocket import WebSocketHandler
+from tornado.websocket import WebSocketClosedError, WebSocketHandler
 
 from eegauth_lib import InputError
 
@@ -30,10 +31,14 @@ PAGE = Path(__file__).with_name("page.html").read_text(encoding="utf-8")
 def browser_tab(catalogue: Catalogue) -> pn.Template:
     """A dashboard that starts as the URL says, and keeps the URL up to date."""
     pn.extension("filedropper")
+    return page_of(*dashboard_of(catalogue))
+
+
+def dashboard_of(catalogue: Catalogue) -> tuple[Dashboard, pn.Row]:
     location = pn.state.location
     assert location is not None  # there is one in every server session
     state = address.from_query(catalogue, location.search)
-    return page_of(Dashboard(state), address.history(state, location.search))
+    return Dashboard(state), address.history(state, location.search)
 
 
 def page_of(*parts: Any) -> pn.Template:
@@ -55,6 +60,11 @@ def _send_promptly(handler: RequestHandler) -> None:
     IOLoop.current().call_later(0.01, without_delay)
 
 
+def _unless_a_tab_closed(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
+    if not isinstance(context.get("exception"), WebSocketClosedError):
+        loop.default_exception_handler(context)
+
+
 def allow_both_loopback_names() -> None:
     """Left alone, `panel serve` refuses a page opened as 127.0.0.1. Chosen origins are kept."""
     chosen = settings.allowed_ws_origin() or any("--allow-websocket" in a for a in sys.orig_argv)
@@ -66,16 +76,26 @@ def allow_both_loopback_names() -> None:
 def serve(
     paths: Sequence[str], port: int | None = None, host: str | None = None, browser: bool = True
 ) -> None:
-    """Serve until interrupted. Without a `port`, the first free one from 5006 is taken."""
     _warm_up(Catalogue(paths))
+    listen({"/": lambda: browser_tab(Catalogue(paths))}, "dashboard", port, host, browser)
+
+
+def listen(
+    pages: Mapping[str, Callable[[], pn.Template]],
+    name: str,
+    port: int | None,
+    host: str | None,
+    browser: bool,
+) -> None:
+    """Serve until interrupted. Without a `port`, the first free one from 5006 is taken."""
     for candidate in [port] if port else DEFAULT_PORTS:
         try:
             server = pn.io.server.get_server(
-                lambda: browser_tab(Catalogue(paths)),
+                dict(pages),
                 port=candidate,
                 address=host or "127.0.0.1",
                 websocket_origin=[
-                    f"{name}:{candidate}" for name in ([host] if host else LOOPBACK_NAMES)
+                    f"{origin}:{candidate}" for origin in ([host] if host else LOOPBACK_NAMES)
                 ],
                 title="eegauth",
                 log_function=_send_promptly,
@@ -90,7 +110,9 @@ def serve(
     else:
         raise InputError(f"Port {candidate} is in use. Choose another with --port.")
     url = f"http://{host or '127.0.0.1'}:{candidate}/"
-    print(f"The dashboard is at {url} (Ctrl+C stops it)", flush=True)
+    print(f"The {name} is at {url} (Ctrl+C stops it)", flush=True)
+    gc.freeze()  # or else every full collection walks all the libraries, in the middle of a drag
+    server.io_loop.asyncio_loop.set_exception_handler(_unless_a_tab_closed)
     server.start()
     if browser:
         server.io_loop.add_callback(webbrowser.open, url)
@@ -103,4 +125,3 @@ def _warm_up(catalogue: Catalogue) -> None:
     if state.result is None and len(catalogue.names) == 1:
         raise InputError(state.problem)
     Dashboard(state).__panel__().get_root()
-    gc.freeze()  # or else every full collection walks all the libraries, in the middle of a drag

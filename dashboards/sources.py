@@ -96,13 +96,13 @@ class Source:
 class Catalogue:
     """Sources by name. A visitor picks a name, and never gives a path."""
 
-    def __init__(self, given: Sequence[Openable] = ()) -> None:
+    def __init__(self, given: Sequence[Openable | Source] = ()) -> None:
         self._entries: dict[str, Path | Source] = {}
         self.sweeps: dict[str, Path] = {}
         self._sweep_of: dict[str, str] = {}
         for item in given or [EXAMPLE, EXAMPLE_SWEEPS]:
-            if isinstance(item, Study):
-                self.add("study", Source.from_study(item))
+            if isinstance(item, Study | Source):
+                self.add("study", Source.from_study(item) if isinstance(item, Study) else item)
                 continue
             for path in _contents(Path(os.path.abspath(Path(item).expanduser()))):
                 if is_sweep(path):

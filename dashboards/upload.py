@@ -1,15 +1,12 @@
 """Opening a visitor's own score file. It stays in memory, for their tab alone."""
 
-from typing import Any
-
 import panel as pn
 
 from eegauth_lib import InputError
 from eegauth_lib.evaluation.score_files import LonelyListError
 
 from . import markup
-from .components import styled, text
-from .panel_subclasses import Dropper
+from .components import dropper_of, styled, text
 from .sources import Source
 from .state import State
 
@@ -21,16 +18,7 @@ class Upload(pn.viewable.Viewer):
     def __init__(self, state: State) -> None:
         super().__init__()
         self.state = state
-        self.dropper = Dropper(
-            megabytes=MAX_MEGABYTES,
-            max_file_size=f"{MAX_MEGABYTES}MB",
-            multiple=True,
-            chunk_size=2**22,
-            previews=[],
-            **styled("dropper"),
-        )
-        self.dropper.param.watch(self._open, "value")
-        self.dropper.param.watch(self._refuse, "too_large")
+        self.dropper = dropper_of(MAX_MEGABYTES, "dropper", self._open, self._refuse)
         self._half: dict[str, bytes] = {}  # a file of a pair, which waits for the other
 
     def __panel__(self) -> pn.Column:
@@ -38,21 +26,18 @@ class Upload(pn.viewable.Viewer):
         heading = text(markup.heading("Open your own scores", help_text), "section")
         return pn.Column(heading, self.dropper, **styled("upload"))
 
-    def _refuse(self, event: Any) -> None:
+    def _refuse(self, name: str) -> None:
         self.state.problem = (
-            f"{event.new} is over {MAX_MEGABYTES} MB. Name it on the command line instead."
+            f"{name} is over {MAX_MEGABYTES} MB. Name it on the command line instead."
         )
 
-    def _open(self, _event: Any) -> None:
-        while self.dropper.value:
-            name, content = self.dropper.value.popitem()
-            content = content.encode() if isinstance(content, str) else content
-            try:
-                with self.state.param.update(busy=True):
-                    source = Source.from_file(content, name, MAX_ROWS, self._half)
-                self._half = {}
-                self.state.open_upload(name, source)
-            except LonelyListError as error:
-                self._half, self.state.problem = {name: content}, f"{error} Drop that one too."
-            except InputError as error:
-                self.state.problem = str(error)
+    def _open(self, name: str, content: bytes) -> None:
+        try:
+            with self.state.param.update(busy=True):
+                source = Source.from_file(content, name, MAX_ROWS, self._half)
+            self._half = {}
+            self.state.open_upload(name, source)
+        except LonelyListError as error:
+            self._half, self.state.problem = {name: content}, f"{error} Drop that one too."
+        except InputError as error:
+            self.state.problem = str(error)

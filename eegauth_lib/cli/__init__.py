@@ -19,6 +19,7 @@ COMMAND_MODULES = (
     "enrol",
     "verify",
     "dashboard",
+    "live",
     "course",
     "cache",
 )

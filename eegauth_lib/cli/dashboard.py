@@ -15,8 +15,7 @@ def register(subparsers: argparse._SubParsersAction) -> None:
         metavar="STUDY | SWEEP | SCORE_FILE",
         help="studies, sweeps, score files, or folders of them (default: the example study)",
     )
-    parser.add_argument("--port", type=_port, help="default: the first free one from 5006")
-    parser.add_argument("--no-browser", action="store_true", help="only print the address")
+    add_server_arguments(parser)
     parser.add_argument(
         "--host",
         metavar="NAME",
@@ -24,6 +23,11 @@ def register(subparsers: argparse._SubParsersAction) -> None:
         "anyone who can reach it sees the scores (default: this machine only)",
     )
     parser.set_defaults(handler=_serve)
+
+
+def add_server_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--port", type=_port, help="default: the first free one from 5006")
+    parser.add_argument("--no-browser", action="store_true", help="only print the address")
 
 
 def _port(text: str) -> int:

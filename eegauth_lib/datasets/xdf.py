@@ -69,6 +69,11 @@ def stream_to_raw(
     return raw, {name: columns[name] for name in remarks(raw).ignored if role(name)}
 
 
+def holds_eeg(stream_type: str, rate: float) -> bool:
+    """A stream without a type may, if it has a steady rate."""
+    return stream_type.lower() in ("eeg", "exg") or (not stream_type and rate > 0)
+
+
 def _load(path: Path) -> tuple[list[Node], Node | None]:
     """pyxdf skips what is damaged and only logs it. Its smoothing would hide lost samples."""
     errors, logger = BufferingHandler(10**9), logging.getLogger("pyxdf")
@@ -86,8 +91,8 @@ def _load(path: Path) -> tuple[list[Node], Node | None]:
 
 def _eeg_stream(streams: list[Node], path: Path) -> Node:
     numeric = [s for s in streams if len(s["time_stamps"]) > 1 and not _is_text(s)]
-    found = [s for s in numeric if _text(s["info"], "type").lower() in ("eeg", "exg")]
-    found = found or [s for s in numeric if _rate(s) and not _text(s["info"], "type")]
+    found = [s for s in numeric if holds_eeg(_text(s["info"], "type"), _rate(s))]
+    found = [s for s in found if _text(s["info"], "type")] or found
     if len(found) != 1:
         names = some(_text(stream["info"], "name") for stream in found or streams)
         raise InputError(

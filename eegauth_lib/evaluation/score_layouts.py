@@ -98,8 +98,8 @@ def by_position(head: TextTable) -> tuple[Columns, str]:
     if (width > 3 or (width == 3 and has_labels)) and may_have_decimal_commas(head):
         raise InputError(
             f"{head.name} is ambiguous: in {','.join(first)!r} the last comma could mark decimals "
-            "or "
-            "separate two columns. Save it with decimal points or semicolons, or give it a header."
+            "or separate two columns. Save it with decimal points or semicolons, or give it a "
+            "header."
         )
     columns, words = POSITIONS[width]
     return dict(columns), words

@@ -55,10 +55,13 @@ def calibrate(
     return Calibration(tuple(np.quantile(impostors, 1 - FARS).tolist()), n_rounds, n_pairs, *line)
 
 
+def people_needed(far: float | None) -> int:
+    return max(3, math.ceil((0.8 * far) ** -0.5)) if far else 0  # a round claims 0.8 of them
+
+
 def too_few_people(n_people: int, far: float | None) -> list[str]:
     """A note, unless the pairs of people are enough to expect one false accept among them."""
-    needed = max(3, math.ceil((0.8 * far) ** -0.5)) if far else 0  # a round claims 0.8 of them
-    if n_people >= needed:
+    if n_people >= (needed := people_needed(far)):
         return []
     return [
         f"Too few people to support a FAR of {100 * (far or 0):g}%: that takes about {needed}. "

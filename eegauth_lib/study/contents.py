@@ -129,8 +129,7 @@ def _add_model(
         "menagerie": Figure(
             "Menagerie",
             "A goat is hard to recognise, a lamb easy to imitate, and a wolf good at imitating. "
-            "Dotted "
-            "lines are quartiles: doves fare best on both axes, and worms worst.",
+            "Dotted lines are quartiles: doves fare best on both axes, and worms worst.",
             plots.menagerie_plot(animals, height=320),
         ),
     }

@@ -59,9 +59,9 @@ def _findings(rows: pd.DataFrame) -> Iterator[str]:
     if tells.get("level", False) and "no-level" in eer and lead["no-level"] < 0.35:
         yield (
             "The identity lies in the channels' levels: they alone tell people apart "
-            f"{shown('level')}, and "
-            f"little is left without them {shown('no-level')}. Electrode contact or an amplifier's "
-            "gains would do that, even if every recording were of one person."
+            f"{shown('level')}, and little is left without them {shown('no-level')}. Electrode "
+            "contact or an amplifier's gains would do that, even if every recording were of one "
+            "person."
         )
     elif tells.get("level", False):
         yield (
@@ -100,8 +100,7 @@ def _findings(rows: pd.DataFrame) -> Iterator[str]:
         elif len(telling) == len(RHYTHMS):
             yield (
                 f"Every band tells people apart, {best} best {shown(best)}. What shows in all "
-                "bands is more "
-                "likely the head's shape or the cap's fit than a rhythm."
+                "bands is more likely the head's shape or the cap's fit than a rhythm."
             )
         else:
             yield (

@@ -145,10 +145,9 @@ def _parts(info: dict[str, Any], labels: Sequence[str]) -> Iterator[str | Cite]:
         + ", except that the network decided at a probability of 0.5"
         * (info["protocol"] == "paper" and any("cnn" in r for r in [*recorded.values(), *labels]))
         + ". We report the FAR and the false reject rate (FRR) at those thresholds, and the "
-        "equal error rate (EER), "
-        f"with 95% intervals from {settings.get('resamples', 1000):,} bootstrap resamples of "
-        "people. "
-        "Differences were tested on shared resamples, with Holm's correction"
+        f"equal error rate (EER), with 95% intervals from {settings.get('resamples', 1000):,} "
+        "bootstrap resamples of people. Differences were tested on shared resamples, with Holm's "
+        "correction"
     )
     yield from (Cite("holm1979"), ".")
 
@@ -162,9 +161,8 @@ def _filter(preprocessing: dict[str, Any], study_format: int) -> str:
         else "a zero-phase filter that zeroes the spectrum outside the band"
     )
     return (
-        f" The channels ({some(preprocessing['ch_names'], 16)}), at {preprocessing['sfreq']:g} "
-        "Hz, were filtered to "
-        f"{low:g}-{high:g} Hz with {kind}, and mains hum at 50 and 60 Hz was "
+        f" The channels ({some(preprocessing['ch_names'], 16)}), at {preprocessing['sfreq']:g} Hz, "
+        f"were filtered to {low:g}-{high:g} Hz with {kind}, and mains hum at 50 and 60 Hz was "
         f"{'removed' if without_mains else 'left in'}."
     )
 

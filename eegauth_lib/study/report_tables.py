@@ -152,9 +152,8 @@ def password_findings(table: pd.DataFrame) -> list[str]:
             else:
                 verdict = "Nothing here shows that the task acts as a password"
             lines.append(
-                f"{model}: the right person got in {percent(right['rate'])} of the time with "
-                "their own "
-                f"task, and {percent(wrong['rate'])} with another. {verdict}."
+                f"{model}: the right person got in {percent(right['rate'])} of the time with their "
+                f"own task, and {percent(wrong['rate'])} with another. {verdict}."
             )
     return lines
 

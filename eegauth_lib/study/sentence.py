@@ -41,9 +41,8 @@ def describe(info: dict[str, Any]) -> str:
         further.append(" Probes share signal with the enrolment, which flatters every figure.")
     return (
         f"{info['n_people']} {people}, {info['n_channels']} "
-        f"channel{'s' * (info['n_channels'] > 1)}, "
-        f"{info['trial_seconds']:g} s trials{band}, under {how}: "
-        f"{_IMPOSTORS[impostors]}, and {gap}.{''.join(further)}"
+        f"channel{'s' * (info['n_channels'] > 1)}, {info['trial_seconds']:g} s trials{band}, under "
+        f"{how}: {_IMPOSTORS[impostors]}, and {gap}.{''.join(further)}"
     )
 
 

@@ -143,8 +143,7 @@ def _channels(values: list[Any], source: Opened, settings: Settings) -> Iterator
             if not names:
                 raise InputError(
                     f"{value!r} is no set of channels. Choose {EACH}, {EACH_LEFT_OUT} or all, or "
-                    "join some "
-                    f"of these with +: {some(present, 64)}."
+                    f"join some of these with +: {some(present, 64)}."
                 )
             sets = {",".join(names): names}
         for label, names in sets.items():

@@ -66,7 +66,7 @@ def assert_tidy(page):
     assert page.evaluate("document.documentElement.scrollWidth") <= page.viewport_size["width"]
     boxes = [
         box.bounding_box()
-        for box in page.locator(".card:not(.inner):visible, .figure, .sidebar").all()
+        for box in page.locator(".card:not(.inner):visible, .figures .figure, .sidebar").all()
     ]
     for number, a in enumerate(boxes):
         for b in boxes[:number]:

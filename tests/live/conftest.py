@@ -1,0 +1,51 @@
+from contextlib import ExitStack, closing
+from functools import cache
+
+import pytest
+
+from eegauth_lib import fit_background, load_trials
+from eegauth_lib.datasets import SimulatedCohort
+from eegauth_lib.live import practical as module
+from tests.support.headset import Headset, private_session, until
+
+CLASS = SimulatedCohort(n_people=6, n_runs=4, n_channels=8, n_trials=8)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def confined(tmp_path_factory):
+    private_session(tmp_path_factory.mktemp("lsl"))
+
+
+@pytest.fixture(scope="session")
+def eeg():
+    """A simulated person's run, without its cues."""
+    read = cache(lambda person, run: CLASS.recordings()[4 * person + run].read())
+    return lambda person, run: read(person, run).copy().set_annotations(None)
+
+
+@pytest.fixture(scope="session")
+def background(tmp_path_factory):
+    others = SimulatedCohort(n_people=16, n_runs=2, n_channels=8, n_trials=5, seed=3)
+    file = tmp_path_factory.mktemp("background") / "room.background"
+    fit_background(load_trials(others, events=()), target_far=0.05).save(file)
+    return str(file)
+
+
+@pytest.fixture
+def started(monkeypatch):
+    """Starts headsets and practicals, and stops them after the test."""
+    monkeypatch.setattr(module, "COUNTDOWN_SECONDS", 0.2)
+    with ExitStack() as stack:
+
+        class Started:
+            def headset(self, *arguments, **options):
+                return stack.enter_context(closing(Headset(*arguments, **options)))
+
+            def practical(self, **options):
+                practical = stack.enter_context(
+                    closing(module.Practical(module.Options(**options)))
+                )
+                until(lambda: practical.glance or practical.stream_fault)
+                return practical
+
+        yield Started()

@@ -1,0 +1,150 @@
+"""The practical on real Lab Streaming Layer streams, on loopback."""
+
+import mne
+import numpy as np
+import pylsl
+import pytest
+
+from eegauth_lib import InputError, load_authenticator
+from eegauth_lib.live import network, stream
+from eegauth_lib.live.contact import glance_at
+from eegauth_lib.live.practical import REHEARSAL
+from eegauth_lib.preprocessing import file_trials
+from tests.support.headset import until
+
+
+def done(practical, action, *arguments):
+    practical.do(action, *arguments)
+    until(lambda: not practical.is_busy and not practical.is_recording)
+    return practical.problem
+
+
+@pytest.fixture
+def enrolled(started, eeg, background, tmp_path):
+    """A practical in which fox has enrolled, and wears the headset on another run."""
+    raw = eeg(0, 1)
+    headset = started.headset(1e6 * raw.get_data(), 160, raw.ch_names)
+    practical = started.practical(out=tmp_path, background=background, try_seconds=20)
+    assert not done(practical, practical.join, "fox", True)
+    assert not done(practical, practical.classroom.enrol, eeg(0, 0), "fox")
+    headset.wear(1e6 * raw.get_data())
+    return practical, headset
+
+
+def test_a_live_decision_is_that_of_the_saved_samples(enrolled, tmp_path):
+    practical, headset = enrolled
+    assert not done(practical, practical.start, "fox")
+    take, auth = practical.take, load_authenticator(tmp_path / "class.auth")
+    file = take.kept[0].path
+    assert take.decision.accepted and take.decision.n_trials == len(take.trials) == 5
+    assert take.decision == auth.decide(file_trials(file, auth.preprocessing_), "fox")
+    saved = 1e6 * mne.io.read_raw(file, verbose="error").get_data().T
+    first = np.abs(headset.samples - saved[0]).sum(axis=1).argmin()
+    np.testing.assert_allclose(saved, headset.samples[first : first + 3200], atol=1e-3)
+
+
+@pytest.mark.parametrize("fault", ["stalled", "dropped samples", "ended"])
+def test_a_broken_stream_is_told_and_never_accepted(enrolled, monkeypatch, fault):
+    practical, headset = enrolled
+    monkeypatch.setattr(stream, "STALL_SECONDS", 1.0)
+    practical.do(practical.start, "fox")
+    until(lambda: practical.take and practical.take.recorded > 2)
+    if fault == "ended":
+        headset.close()
+    else:
+        headset.is_paused, headset.to_lose = fault == "stalled", 160
+    until(lambda: not practical.is_recording)
+    assert fault in practical.problem and "does not count" in practical.problem
+    assert practical.take is None and practical.classroom.folder.attempts.empty
+    assert len(practical.classroom.folder.recordings) == 1
+    if fault != "ended":
+        headset.is_paused, headset.to_lose = False, 0
+        until(lambda: not practical.stream.fault and not practical.stream_fault)
+        assert not done(practical, practical.start, "fox") and practical.take.decision
+
+
+def test_another_headset_is_told_and_never_accepted(enrolled, started, eeg):
+    practical, headset = enrolled
+    headset.close()
+    started.headset(1e6 * eeg(0, 2).get_data()[:4], 160, ["C3", "C4", "Fz", "Oz"])
+    done(practical, practical.look)
+    assert "other channels" in until(lambda: practical.stream_fault)
+    done(practical, practical.wear, "fox")
+    assert "other channels" in done(practical, practical.start, "fox")
+
+
+@pytest.mark.parametrize(
+    ("names", "expected"),
+    [
+        (["TP9", "AF7", "AF8", "TP10", "Right AUX"], ("TP9", "AF7", "AF8", "TP10")),
+        (["Timestamp", "Counter", "Interpolate", "AF3", "T7"], ("AF3", "T7")),
+        (None, ("Ch1", "Ch2", "Ch3", "Ch4", "Ch5")),
+    ],
+)
+def test_only_a_stream_s_eeg_is_used(started, eeg, tmp_path, names, expected):
+    samples = 1e6 * eeg(0, 0).get_data()[:5]
+    if names and "Counter" in names:
+        samples[:3] = [
+            np.arange(samples.shape[1]),
+            np.arange(samples.shape[1]) % 128,
+            0 * samples[0],
+        ]
+    started.headset(samples, 256, names)
+    practical = started.practical(out=tmp_path)
+    assert practical.glance.contact == dict.fromkeys(expected, "good")
+    about = practical.classroom.describe_background(expected)
+    assert ("Muse" if "TP9" in expected else "4 more must enrol") in about
+
+
+def test_of_two_headsets_neither_is_guessed(started, eeg, tmp_path):
+    for _ in range(2):
+        started.headset(1e6 * eeg(0, 0).get_data(), 160, None)
+    practical = started.practical(out=tmp_path)
+    assert practical.stream is None and len(practical.headsets) == 2
+    assert not done(practical, practical.connect, next(iter(practical.headsets)))
+    assert until(lambda: practical.glance).sfreq == 160
+
+
+def test_without_a_headset_a_rehearsal_keeps_out_of_the_class_s_folder(started, eeg, tmp_path):
+    practical = started.practical(out=tmp_path / "class", speed=20, enrol_seconds=32)
+    assert practical.connected == REHEARSAL and practical.simulated
+    assert "consent" in done(practical, practical.join, "sim01", False)
+    done(practical, practical.join, "sim01", True)
+    for claim in (None, "sim01", "sim01"):  # no stretch is played twice
+        assert not done(practical, practical.start, claim)
+    assert len(practical.classroom.folder.attempts) == 2
+    assert [path.name for path in tmp_path.iterdir()] == ["class-replay-simulated"]
+
+    started.headset(1e6 * eeg(0, 0).get_data(), 160, None)
+    done(practical, practical.look)
+    assert not practical.simulated and practical.classroom.folder.people == []
+
+
+def test_contact_follows_the_rules_that_drop_trials(eeg):
+    raw = eeg(0, 0).crop(0, 5)
+    signal = raw.get_data()
+    signal[0], signal[1, -100:] = 0, np.nan
+    signal[2] = signal[2].clip(*np.percentile(signal[2], [30, 70]))
+    signal[3:6] *= [[1e3], [1e-4], [20]]
+    contact = glance_at(mne.io.RawArray(signal, raw.info, verbose="error")).contact
+    assert list(contact.values()) == [
+        *("flat", "non-finite", "railed", "implausible amplitude", "implausible amplitude"),
+        *("noisy", "good", "good"),
+    ]
+
+
+def test_a_user_s_configuration_cannot_widen_the_search(tmp_path, monkeypatch):
+    given = []
+    (tmp_path / "wide.cfg").write_text(
+        "[multicast]\nResolveScope = global\nAddressesOverride = {224.0.0.1}\n"
+        "[lab]\nKnownPeers = {192.0.2.1}\nSessionID = ours\n"
+    )
+    monkeypatch.setenv("LSLAPICFG", str(tmp_path / "wide.cfg"))
+    monkeypatch.setattr(pylsl, "set_config_content", given.append)
+    network.confine()
+    network.confine("localhost")
+    assert all(part in given[0] for part in ("Scope = machine", "Peers = {127.0.0.1}", "= ours"))
+    assert not any(part in given[0] for part in ("224", "192", "global"))
+    assert "KnownPeers = {127.0.0.1, localhost}" in given[1]
+    with pytest.raises(InputError, match="no machine's name"):
+        network.confine("a}\n[multicast]")
