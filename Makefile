@@ -9,12 +9,13 @@ INSTALLED := .venv/.installed
 # A new folder each time, so that a demo never replaces an earlier one.
 STUDY := studies/demo-$(shell date +%Y%m%d-%H%M%S)
 
-.PHONY: help venv demo test lint bench pins
+.PHONY: help venv demo test lint docs bench pins
 
 help:
 	@echo "make demo    run both papers' authenticators and open the dashboard (DATA=SOURCE)"
 	@echo "make test    run the tests"
 	@echo "make lint    run ruff and mypy"
+	@echo "make docs    build the manual as a site, in site/"
 	@echo "make bench   measure speed and memory (TOPICS='features study')"
 	@echo "make venv    only set up .venv"
 
@@ -36,6 +37,9 @@ lint: venv
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+docs: venv
+	$(BIN)/mkdocs build
 
 bench: venv
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[bench]"

@@ -1,3 +1,5 @@
+from . import charts as charts
+from . import signals as signals
 from . import style as style
 from .comparison import difference_plot as difference_plot
 from .comparison import duration_plot as duration_plot

@@ -1,3 +1,4 @@
+from .controls import interpret as interpret
 from .exporting import export as export
 from .folder import Study as Study
 from .folder import load_study as load_study
