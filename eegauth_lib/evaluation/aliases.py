@@ -14,8 +14,26 @@ LEAST_DEVIATIONS = 2
 
 
 def likely_aliases(scores: pd.DataFrame) -> list[tuple[str, str]]:
-    """The pairs in one model's scores of whom each passes for the other about as well as they do
-    for themselves, and far better than anyone else does. The most alike come first."""
+    """Pairs of names that may be one person.
+
+    Each of a pair passes for the other about as well as they do for themselves, and far better
+    than anyone else does.
+
+    Parameters
+    ----------
+    scores
+        One model's score table, with `fold`, `claimed`, `actual` and `score`.
+
+    Returns
+    -------
+    list of (str, str)
+        The pairs, the most alike first.
+
+    Examples
+    --------
+    >>> evaluation.likely_aliases(scores)
+    []
+    """
     usable = scores.loc[scores["score"] > FLOOR_SCORE, ["fold", "claimed", "actual", "score"]]
     typical = usable.groupby(["fold", "claimed", "actual"], observed=True)["score"].median()
     pairs = typical.reset_index().astype({"claimed": str, "actual": str})

@@ -26,10 +26,31 @@ DENSE_SHARE = 0.05
 
 
 class Bootstrap:
-    """Resamples of one model's people, drawn once and reused for every threshold.
+    """Intervals for one model's error rates, from drawing its people again with replacement.
 
-    Models given the same `people` and `seed` get the same resamples. Scores that name nobody get
-    `IndependentAttempts` in its place.
+    The resamples are drawn once and reused for every threshold. Models given the same `people` and
+    `seed` get the same resamples. Scores that name nobody get `IndependentAttempts` in its place,
+    which has the same methods and takes every attempt as independent.
+
+    Parameters
+    ----------
+    scores
+        One model's score table, or its `ScoreIndex`.
+    resamples
+        How many times the people are drawn: at least 2.
+    seed
+        Fixes the draws.
+    people
+        The names to draw from, by default those in `scores`. It must include all of those.
+    **options : Any
+        The three keywords above.
+
+    Examples
+    --------
+    >>> bootstrap = evaluation.Bootstrap(scores, resamples=200)
+    >>> value, low, high = bootstrap.eer
+    >>> bootstrap.resampled_eers.shape
+    (200,)
     """
 
     def __new__(cls, scores: pd.DataFrame | ScoreIndex | None = None, **options: Any) -> Any:
@@ -69,7 +90,10 @@ class Bootstrap:
         self._genuine_units = np.sqrt(self.genuine_people * index.genuine.n_probes)
 
     def rates(self, threshold: Threshold = None) -> ErrorRates:
-        """FAR and FRR with their intervals, at a threshold or from the stored decisions."""
+        """FAR and FRR with their intervals, at a threshold or from the stored decisions.
+
+        `threshold` is one number, or one for each of `ScoreIndex.people` as claimed.
+        """
         genuine, impostor = self.index.genuine, self.index.impostor
         accepts, rejects = self._errors(threshold)
         far, frr = float(accepts.sum() / len(impostor)), float(rejects.sum() / len(genuine))

@@ -23,13 +23,34 @@ def compare(
     resamples: int = 1000,
     seed: int = 0,
 ) -> pd.DataFrame:
-    """First minus second, with a 95% interval, for each pair of models and each measure.
+    """The difference between each pair of models, with a 95% interval and a p-value.
 
-    The measures are "eer" and, where both models store decisions, "far" and "frr". People of the
-    same name are drawn together, so what makes a person hard for both models cancels.
-    `distinguishable` says whether the interval excludes 0. `p_value` is that pair's alone, and
-    `p_adjusted` is corrected for the number of pairs. With `against`, the only pairs are those
-    of each other model with that one.
+    People of the same name are drawn together, so what makes a person hard for both models cancels.
+
+    Parameters
+    ----------
+    scores
+        A score table with several values of `model`, or each model's `ScoreIndex` or `Bootstrap` by
+        name.
+    against
+        A model's name. The only pairs are then those of each other model with that one.
+    resamples, seed
+        How many times `Bootstrap` draws the people, and the seed of those draws.
+
+    Returns
+    -------
+    DataFrame
+        A row for each pair (`first`, `second`) and `measure`: "eer" and, where both models store
+        decisions, "far" and "frr". `difference` is first minus second, from `low` to `high`, and
+        `distinguishable` says whether that interval excludes 0. `p_value` is that pair's alone, and
+        `p_adjusted` is corrected for the number of pairs.
+
+    Examples
+    --------
+    >>> index = evaluation.ScoreIndex(scores)
+    >>> table = evaluation.compare({"one": index, "its twin": index})
+    >>> table["measure"].tolist(), table["difference"].tolist()
+    (['eer', 'far', 'frr'], [0.0, 0.0, 0.0])
     """
     given: Mapping[str, Any] = index_models(scores) if isinstance(scores, pd.DataFrame) else scores
     indexes = {model: getattr(each, "index", each) for model, each in given.items()}

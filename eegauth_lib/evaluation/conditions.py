@@ -23,10 +23,26 @@ DELAYS = {
 
 
 def password_table(scores: pd.DataFrame, passwords: str | Mapping[str, str]) -> pd.DataFrame:
-    """How often the right and the wrong `person` get in, with the right and the wrong `task`.
+    """How often the right and the wrong person get in, with the right and the wrong task.
 
-    `passwords` is the one task that everyone enrolled with, or each person's. A row has the
-    `attempts`, the `rate` accepted, and its 95% interval from `low` to `high`.
+    Parameters
+    ----------
+    scores
+        A score table with `claimed`, `actual`, `task`, `score` and `accepted`.
+    passwords
+        The one task that everyone enrolled with, or each person's by name.
+
+    Returns
+    -------
+    DataFrame
+        A row for each `model`, `person` and `task`, the last two being "right" or "wrong". It has
+        the `attempts`, the `rate` accepted, and its 95% interval from `low` to `high`.
+
+    Examples
+    --------
+    >>> table = evaluation.password_table(scores, "left fist")
+    >>> table[["person", "task"]].to_numpy().tolist()
+    [['right', 'right'], ['wrong', 'right'], ['right', 'wrong'], ['wrong', 'wrong']]
     """
     rows = []
     for model, own in split_models(scores):
@@ -49,10 +65,29 @@ def password_table(scores: pd.DataFrame, passwords: str | Mapping[str, str]) -> 
 
 
 def error_by_delay(scores: pd.DataFrame, *, resamples: int = 1000, seed: int = 0) -> pd.DataFrame:
-    """Each model's EER and FRR for the genuine probes of each stretch of `delay`.
+    """Each model's EER and FRR against the time since enrolment.
 
-    All of them meet the same impostors. Probes with no clock time are left out, so the table may
-    be empty. `seconds` is the stretch's median delay.
+    The genuine probes are grouped into stretches of time, and all meet the same impostors. Probes
+    with no clock time are left out, so the table may be empty.
+
+    Parameters
+    ----------
+    scores
+        A score table with `delay`, the seconds between enrolment and probe. FRR needs `accepted`.
+    resamples, seed
+        How many times `Bootstrap` draws the people, and the seed of those draws.
+
+    Returns
+    -------
+    DataFrame
+        A row for each `model` and stretch: its name in `delay`, its median delay in `seconds`,
+        `n_people`, `n_genuine`, and `eer` and `frr`, each with `_low` and `_high` for its interval.
+
+    Examples
+    --------
+    >>> delays = np.where(scores["run"] == "2", 120, 1800)
+    >>> evaluation.error_by_delay(scores.assign(delay=delays))["delay"].tolist()
+    ['under 10 minutes', '10 to 60 minutes']
     """
     rows = []
     for model, own in split_models(scores) if "delay" in scores else ():

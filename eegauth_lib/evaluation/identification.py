@@ -9,10 +9,26 @@ from .index import select_attempts, split_models
 
 
 def cmc(scores: pd.DataFrame) -> pd.DataFrame:
-    """The cumulative match characteristic: a row for each `model` and `rank`, from 1 up.
+    """The cumulative match characteristic: how often a probe's owner is among the best matches.
 
-    `rate` is the share of enrolled people's `n_probes` probes whose owner is among the `rank`
-    best matches. A tie counts against the owner, and an unusable probe is never matched.
+    A tie counts against the owner, and an unusable probe is never matched.
+
+    Parameters
+    ----------
+    scores
+        A score table with `claimed`, `actual`, `trial` and `score`, in which probes are scored both
+        as their owner and as other people.
+
+    Returns
+    -------
+    DataFrame
+        A row for each `model` and `rank`, from 1 up. `rate` is the share of enrolled people's
+        `n_probes` probes whose owner is among the `rank` best matches.
+
+    Examples
+    --------
+    >>> evaluation.cmc(scores)["rank"].tolist()  # each fold enrols six people
+    [1, 2, 3, 4, 5, 6]
     """
     curves = []
     for model, own in split_models(scores):

@@ -85,10 +85,31 @@ class Attempts:
 
 
 class ScoreIndex:
-    """One model's genuine attempts and its protocol's own impostors.
+    """One model's genuine and impostor attempts, sorted once so that any threshold is quick.
 
-    `scores` needs `claimed`, `actual` and `score`, and uses `kind`, `trial` and `accepted` where it
-    has them. `impostors` picks another `kind` of row as the impostors, such as "enrolled".
+    Pass it in place of the table to `Bootstrap`, `per_person` and the like.
+
+    Parameters
+    ----------
+    scores
+        One model's score table. It needs `claimed`, `actual` and `score`, and uses `kind`, `trial`
+        and `accepted` where it has them. If it names nobody, `kind` and `score` are enough.
+    impostors
+        The `kind` of row to take as impostors, such as "enrolled". By default they are the
+        protocol's own: the strangers if there are any, and otherwise all who are not genuine.
+
+    Attributes
+    ----------
+    people : pandas.Index
+        Everyone's name, sorted. Arrays with a value per person are in this order.
+    roc : Roc
+        The curve of all the attempts together.
+
+    Examples
+    --------
+    >>> index = evaluation.ScoreIndex(scores)
+    >>> len(index.people), index.people[0]
+    (8, 'sim01')
     """
 
     def __init__(self, scores: pd.DataFrame, impostors: str | None = None) -> None:
@@ -124,6 +145,7 @@ class ScoreIndex:
         ]
 
     def person_roc(self, person: object) -> Roc | None:
+        """The curve of the attempts that claim `person`; None unless there are both kinds."""
         return self.person_rocs[self.people.get_loc(person)]
 
 
@@ -150,7 +172,18 @@ def split_models(scores: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
 
 
 def index_models(scores: pd.DataFrame) -> dict[str, ScoreIndex]:
-    """A `ScoreIndex` for each model of a score table."""
+    """A `ScoreIndex` for each model of a score table, by name.
+
+    Parameters
+    ----------
+    scores
+        A score table. Without a `model` column, its one model is named "scores".
+
+    Examples
+    --------
+    >>> list(evaluation.index_models(scores))
+    ['vubm']
+    """
     return {model: ScoreIndex(rows) for model, rows in split_models(scores)}
 
 

@@ -10,7 +10,20 @@ CONFIDENCE = 0.95
 
 
 class Estimate(NamedTuple):
-    """A figure and its 95% interval."""
+    """A figure and its 95% interval.
+
+    Parameters
+    ----------
+    value : float
+        The figure as measured.
+    low, high : float
+        The ends of the interval.
+
+    Examples
+    --------
+    >>> evaluation.with_interval(*evaluation.Estimate(0.05, low=0.02, high=0.11))
+    '5.00% (2.00% to 11.0%)'
+    """
 
     value: float
     low: float
@@ -18,7 +31,23 @@ class Estimate(NamedTuple):
 
 
 class ErrorRates(NamedTuple):
-    """Both error rates at one threshold. The `upper` figures are one-sided 95% bounds."""
+    """Both error rates at one threshold, as `Bootstrap.rates` gives them.
+
+    Parameters
+    ----------
+    far, frr : Estimate
+        The false accept and false reject rates, each with its 95% interval.
+    far_upper, frr_upper : float
+        One-sided 95% bounds on them.
+    false_accepts, false_rejects : float
+        The numbers of errors.
+
+    Examples
+    --------
+    >>> rates = evaluation.Bootstrap(scores).rates(threshold=np.inf)  # refuse everyone
+    >>> rates.far.value, rates.frr.value
+    (0.0, 1.0)
+    """
 
     far: Estimate
     frr: Estimate
@@ -31,12 +60,28 @@ class ErrorRates(NamedTuple):
 def upper_bound(
     rate: float, units: float, variance: float | None = None, confidence: float = CONFIDENCE
 ) -> float:
-    """A one-sided bound on a rate that was seen in `units` independent units. It is never 0.
+    """How high a true rate could be, given the rate that was seen: a one-sided bound, never 0.
 
-    Without `variance` each unit is one attempt, and this is the Clopper-Pearson bound: about
-    3 / units after no errors. That bound is the rate's own spread, mixed with one further unit,
-    not seen, that always fails. The same is done here with any `variance` of the rate, and the
-    quantile is read from the beta distribution with the mixture's two moments.
+    Without `variance` this is the Clopper-Pearson bound: about 3 / units after no errors. That
+    bound is the rate's own spread, mixed with one further unit, not seen, that always fails. The
+    same is done here with any `variance`, and the quantile is read from the beta distribution with
+    the mixture's two moments.
+
+    Parameters
+    ----------
+    rate
+        The fraction that was seen.
+    units
+        How many independent units it was seen in, such as attempts or people.
+    variance
+        The rate's variance. Without it, each unit is one attempt.
+    confidence
+        How often such a bound should hold.
+
+    Examples
+    --------
+    >>> round(evaluation.upper_bound(0, 300), 3)  # no error in 300 attempts
+    0.01
     """
     if rate >= 1:
         return 1.0
@@ -60,7 +105,18 @@ def interval(rate: float, units: float, variance: float | None = None) -> Estima
 
 
 def attempts_needed(rate: float) -> int:
-    """How many independent attempts, all without error, show that a rate is below `rate`."""
+    """How many independent attempts, all without error, show that a rate is below `rate`.
+
+    Parameters
+    ----------
+    rate
+        The limit to be shown with 95% confidence, strictly between 0 and 1.
+
+    Examples
+    --------
+    >>> evaluation.attempts_needed(0.01)
+    299
+    """
     return math.ceil(math.log(1 - CONFIDENCE) / math.log1p(-rate))
 
 

@@ -10,7 +10,20 @@ from .roc import Roc, usable
 
 
 def d_prime(genuine: ArrayLike, impostor: ArrayLike) -> float:
-    """(μ_g - μ_i) / sqrt((σ_g² + σ_i²) / 2) over usable attempts; NaN if a class has none."""
+    """How many standard deviations lie between the mean genuine and the mean impostor score.
+
+    d′ = (μ_g - μ_i) / sqrt((σ_g² + σ_i²) / 2) over usable attempts; NaN if a class has none.
+
+    Parameters
+    ----------
+    genuine, impostor
+        The scores of each kind of attempt, ``(n_attempts,)``. Their lengths may differ.
+
+    Examples
+    --------
+    >>> evaluation.d_prime(genuine=[3, 5], impostor=[-1, 1])
+    4.0
+    """
     genuine, impostor = usable(genuine), usable(impostor)
     if not (len(genuine) and len(impostor)):
         return np.nan
@@ -21,7 +34,21 @@ def d_prime(genuine: ArrayLike, impostor: ArrayLike) -> float:
 
 @dataclass(frozen=True)
 class Costs:
-    """An application: the share of attempts that are impostors', and the price of each error."""
+    """An application: the share of attempts that are impostors', and the price of each error.
+
+    Parameters
+    ----------
+    impostor_prior
+        That share, strictly between 0 and 1.
+    false_accept, false_reject
+        The prices of a break-in and of a lock-out, both positive. Only their ratio matters.
+
+    Examples
+    --------
+    >>> costs = evaluation.Costs(impostor_prior=0.2, false_accept=100)
+    >>> costs.per_thousand(far=0.01, frr=0.05)
+    (40.0, 2.0)
+    """
 
     impostor_prior: float = 0.5
     false_accept: float = 1.0
@@ -55,10 +82,21 @@ class Costs:
 
 
 def cllr(genuine: ArrayLike, impostor: ArrayLike) -> float:
-    """The cost in bits of natural-log likelihood ratios: 0 is perfect, 1 is saying nothing.
+    """The cost in bits of log-likelihood ratios: 0 is perfect, 1 is saying nothing.
 
     Cllr = (mean log2(1 + exp(-llr_g)) + mean log2(1 + exp(llr_i))) / 2 (Brümmer and du Preez).
     NaN if a class is empty.
+
+    Parameters
+    ----------
+    genuine, impostor
+        The natural-log likelihood ratios of each kind of attempt, ``(n_attempts,)``, as in a score
+        table's `llr`.
+
+    Examples
+    --------
+    >>> evaluation.cllr(genuine=[0, 0], impostor=[0, 0])
+    1.0
     """
     genuine, impostor = np.asarray(genuine, dtype=float), np.asarray(impostor, dtype=float)
     if not (len(genuine) and len(impostor)):
@@ -71,6 +109,16 @@ def min_cllr(genuine: ArrayLike, impostor: ArrayLike) -> float:
     """Cllr after the best order-keeping calibration of these very scores; NaN if a class is empty.
 
     The rest of `cllr` is the loss from imperfect calibration.
+
+    Parameters
+    ----------
+    genuine, impostor
+        The scores of each kind of attempt, ``(n_attempts,)``. Only their order matters.
+
+    Examples
+    --------
+    >>> evaluation.min_cllr(genuine=[3, 4], impostor=[1, 2])  # they do not overlap
+    0.0
     """
     from scipy.optimize import isotonic_regression  # slow to import, and only needed here
     from scipy.special import entr

@@ -9,15 +9,46 @@ MET, NOT_MET, TOO_LITTLE = "met", "not met", "too little data to tell"
 
 
 class Verdict(NamedTuple):
+    """What `verdict` found.
+
+    Parameters
+    ----------
+    outcome : str
+        "met", "not met" or "too little data to tell".
+    reason : str
+        Why, or what is missing, in words.
+
+    Examples
+    --------
+    >>> outcome, reason = evaluation.verdict(evaluation.Bootstrap(scores).rates(), simulated=True)
+    >>> reason
+    'Simulated data. ...'
+    """
+
     outcome: str
     reason: str
 
 
 def verdict(rates: ErrorRates, *, gap: str = "minutes", simulated: bool = False) -> Verdict:
-    """Judge the rates at a threshold that was fixed before testing.
+    """Judge error rates by NIST SP 800-63B-4: FAR at most 1 in 10,000, and FRR under 5%.
 
     "met" needs both 95% upper bounds within the limits, on real probes from a later day
     (`gap="days"`). "not met" needs an interval that lies wholly beyond a limit.
+
+    Parameters
+    ----------
+    rates
+        From `Bootstrap.rates`, at a threshold that was fixed before testing.
+    gap
+        What lies between enrolment and probe: "nothing", "minutes", "days" or "mixed".
+    simulated
+        Whether the data were simulated.
+
+    Examples
+    --------
+    >>> rates = evaluation.Bootstrap(scores).rates(threshold=np.inf)  # refuse everyone
+    >>> evaluation.verdict(rates, simulated=True).outcome
+    'not met'
     """
     label = "Simulated data. " if simulated else ""
     beyond = [

@@ -11,10 +11,27 @@ TAIL, QUARTER = 0.025, 0.25
 
 
 def per_person(scores: pd.DataFrame | ScoreIndex, threshold: Threshold = None) -> pd.DataFrame:
-    """A row per person, at a threshold or from the stored decisions.
+    """How often each person is locked out, is imitated, and passes as others.
 
-    `frr` is how often they are locked out, `far` how often others pass as them, and `attack_rate`
-    how often they pass as others. A rate without attempts is NaN.
+    Parameters
+    ----------
+    scores
+        One model's score table, or its `ScoreIndex`.
+    threshold
+        One for everyone, one for each of `ScoreIndex.people` as claimed, or None for the decisions
+        stored in `accepted`.
+
+    Returns
+    -------
+    DataFrame
+        A row per `person`. Their own attempts give `n_genuine`, `false_rejects` and `frr`; others'
+        attempts to pass as them `n_impostor`, `false_accepts` and `far`; and their attempts to pass
+        as others `n_attacks`, `break_ins` and `attack_rate`. A rate without attempts is NaN.
+
+    Examples
+    --------
+    >>> table = evaluation.per_person(scores)
+    >>> most_locked_out = table.nlargest(3, "frr")
     """
     index = as_index(scores)
     genuine, impostor = index.genuine, index.impostor
@@ -33,10 +50,27 @@ def per_person(scores: pd.DataFrame | ScoreIndex, threshold: Threshold = None) -
 
 
 def person_thresholds(scores: pd.DataFrame | ScoreIndex, far: float | None = None) -> np.ndarray:
-    """A threshold for each of `ScoreIndex.people`: at their own equal error, or at a target FAR.
+    """A threshold for each person: at their own equal error, or at a target FAR.
 
     These are picked on the test scores, so they flatter. People who lack a kind of attempt get
     the threshold of the pooled scores.
+
+    Parameters
+    ----------
+    scores
+        One model's score table, or its `ScoreIndex`.
+    far
+        The most FAR that each person may have, or None for their own equal error.
+
+    Returns
+    -------
+    ndarray
+        ``(n_people,)``, in the order of `ScoreIndex.people`.
+
+    Examples
+    --------
+    >>> thresholds = evaluation.person_thresholds(scores, far=0.05)
+    >>> table = evaluation.per_person(scores, thresholds)
     """
     index = as_index(scores)
     curves = (roc or index.roc for roc in index.person_rocs)
@@ -46,7 +80,23 @@ def person_thresholds(scores: pd.DataFrame | ScoreIndex, far: float | None = Non
 def personal_rates(
     scores: pd.DataFrame | ScoreIndex, far: float | None = None
 ) -> tuple[float, float]:
-    """The pooled FAR and FRR at `person_thresholds`, without a pass over the scores."""
+    """The pooled FAR and FRR when everyone has their own threshold, from `person_thresholds`.
+
+    Given a `ScoreIndex`, it needs no pass over the scores.
+
+    Parameters
+    ----------
+    scores
+        One model's score table, or its `ScoreIndex`.
+    far
+        The most FAR that each person may have, or None for their own equal error.
+
+    Examples
+    --------
+    >>> far, frr = evaluation.personal_rates(scores, far=0.05)
+    >>> bool(far <= 0.05)
+    True
+    """
     index = as_index(scores)
     thresholds = person_thresholds(index, far)
     refused, locked_out = (
@@ -62,9 +112,30 @@ def closest_impostors(
     threshold: Threshold = None,
     reverse: bool = False,
 ) -> pd.DataFrame:
-    """Those who claimed to be `person`, the highest mean score first.
+    """Those who claimed to be one person, the highest mean score first.
 
-    With `reverse`, those whom `person` claimed to be, in the column `claimed`.
+    Parameters
+    ----------
+    scores
+        One model's score table, or its `ScoreIndex`.
+    person
+        That person's name.
+    threshold
+        One for everyone, one for each of `ScoreIndex.people` as claimed, or None for the decisions
+        stored in `accepted`.
+    reverse
+        List instead those whom `person` claimed to be.
+
+    Returns
+    -------
+    DataFrame
+        A row for each `impostor` (with `reverse`, each `claimed`): the `mean_score` of their usable
+        attempts, and how many were `accepted` of all their `attempts`.
+
+    Examples
+    --------
+    >>> list(evaluation.closest_impostors(scores, "sim01"))
+    ['impostor', 'mean_score', 'accepted', 'attempts']
     """
     index = as_index(scores)
     impostor = index.impostor
@@ -87,8 +158,21 @@ def worst_attempts(
 ) -> pd.DataFrame:
     """The rows of a person's genuine probes, the furthest below the threshold first.
 
-    A probe that was scored in several folds appears once, at its worst. The `threshold` is by
-    default each row's own.
+    A probe that was scored in several folds appears once, at its worst.
+
+    Parameters
+    ----------
+    scores
+        One model's score table, with `claimed`, `actual` and `score`. `trial` tells probes apart.
+    person
+        That person's name.
+    threshold
+        By default each row's own. The result's `threshold` and `accepted` follow it.
+
+    Examples
+    --------
+    >>> worst = evaluation.worst_attempts(scores, "sim01")
+    >>> where_to_look = worst[["file", "onset"]].head(3)
     """
     rows = scores[(scores["claimed"] == person) & (scores["actual"] == person)]
     limit = rows.get("threshold", np.nan) if threshold is None else threshold
@@ -101,7 +185,26 @@ def worst_attempts(
 
 
 def impostor_pairs(scores: pd.DataFrame | ScoreIndex, threshold: Threshold = None) -> pd.DataFrame:
-    """`impostor_matrix` as a row for each pair that was compared, for cohorts too large for it."""
+    """`impostor_matrix` as a row for each pair that was compared, for cohorts too large for it.
+
+    Parameters
+    ----------
+    scores
+        One model's score table, or its `ScoreIndex`.
+    threshold
+        One for everyone, one for each of `ScoreIndex.people` as claimed, or None for the decisions
+        stored in `accepted`.
+
+    Returns
+    -------
+    DataFrame
+        For each `claimed` and `actual`: how many were `accepted` of their `attempts`, and that
+        share as `far`.
+
+    Examples
+    --------
+    >>> easiest = evaluation.impostor_pairs(scores).nlargest(3, "far")
+    """
     index = as_index(scores)
     impostor, accepted = index.impostor, index.impostor.accepted(threshold)
     return pd.DataFrame(
@@ -116,9 +219,26 @@ def impostor_pairs(scores: pd.DataFrame | ScoreIndex, threshold: Threshold = Non
 
 
 def impostor_matrix(scores: pd.DataFrame | ScoreIndex, threshold: Threshold = None) -> pd.DataFrame:
-    """The share of impostor attempts accepted, claimed (rows) by actual (columns).
+    """Who passes as whom: the share of impostor attempts accepted, for each pair of people.
 
-    Pairs that were never compared, and the diagonal, are NaN.
+    Parameters
+    ----------
+    scores
+        One model's score table, or its `ScoreIndex`.
+    threshold
+        One for everyone, one for each of `ScoreIndex.people` as claimed, or None for the decisions
+        stored in `accepted`.
+
+    Returns
+    -------
+    DataFrame
+        ``(n_people, n_people)``, claimed (rows) by actual (columns). Pairs that were never
+        compared, and the diagonal, are NaN.
+
+    Examples
+    --------
+    >>> evaluation.impostor_matrix(scores).shape
+    (8, 8)
     """
     index = as_index(scores)
     impostor, people = index.impostor, index.people
@@ -133,8 +253,24 @@ def menagerie(scores: pd.DataFrame | ScoreIndex) -> pd.DataFrame:
     Goats have the lowest 2.5% of `genuine_mean`; lambs the highest of `impostor_mean` (others
     claiming them); wolves the highest of `attack_mean` (they claiming others). The outer quarters
     of `genuine_mean` and `impostor_mean` give doves (high, low), worms (low, high), chameleons
-    (high, high) and phantoms (low, low). `animal` lists a person's labels, or says "sheep".
-    Labels are ranks within the cohort: even a flawless system has a goat.
+    (high, high) and phantoms (low, low). Labels are ranks within the cohort: even a flawless
+    system has a goat.
+
+    Parameters
+    ----------
+    scores
+        One model's score table, or its `ScoreIndex`.
+
+    Returns
+    -------
+    DataFrame
+        A row per `person`, with the three means, `eer`, and a true-or-false column for each animal,
+        such as `goat`. `animal` lists a person's labels, or says "sheep".
+
+    Examples
+    --------
+    >>> table = evaluation.menagerie(scores)
+    >>> goats = table.loc[table["goat"], "person"]
     """
     index = as_index(scores)
     genuine = _mean_scores(index.genuine, index.genuine.claimed)

@@ -18,6 +18,16 @@ def eer(genuine: ArrayLike, impostor: ArrayLike) -> float:
 
     Higher scores mean more alike; a warning says when they look the other way round.
     All-equal scores give 0.5. An empty class or a NaN raises `InputError`.
+
+    Parameters
+    ----------
+    genuine, impostor
+        The scores of each kind of attempt, ``(n_attempts,)``. Their lengths may differ.
+
+    Examples
+    --------
+    >>> evaluation.eer(genuine=[2, 5, 6, 7], impostor=[0, 1, 3, 4])  # one error in four, each way
+    0.25
     """
     roc = Roc(genuine, impostor)
     if roc.looks_inverted:
@@ -30,11 +40,28 @@ def eer(genuine: ArrayLike, impostor: ArrayLike) -> float:
 
 
 class Roc:
-    """Genuine and impostor scores, sorted once. A score at or above the threshold is accepted.
+    """FAR and FRR at every threshold. A score at or above the threshold is accepted.
 
-    `thresholds`, `fars` and `frrs` are the curve's corners, from accepting everything to
-    rejecting everything. FRR only changes at a genuine score, so there is a corner at each and
-    another just above it. Straight lines between corners are the exact curve, ties included.
+    The scores are sorted once. FRR only changes at a genuine score, so the curve has a corner at
+    each and another just above it. Straight lines between corners are exact, ties included.
+
+    Parameters
+    ----------
+    genuine, impostor
+        The scores of each kind of attempt, ``(n_attempts,)``. Their lengths may differ.
+
+    Attributes
+    ----------
+    genuine, impostor : ndarray
+        Those scores, ascending.
+    thresholds, fars, frrs : ndarray
+        The corners, ``(n_corners,)``, from accepting everything to rejecting everything.
+
+    Examples
+    --------
+    >>> curve = evaluation.Roc(genuine=[2, 5, 6, 7], impostor=[0, 1, 3, 4])
+    >>> print(curve.far(3), curve.frr(3), curve.eer, curve.auc)
+    0.5 0.25 0.25 0.875
     """
 
     def __init__(self, genuine: ArrayLike, impostor: ArrayLike) -> None:
@@ -61,6 +88,7 @@ class Roc:
 
     @cached_property
     def eer(self) -> float:
+        """The equal error rate: where the linearly interpolated curve has FAR = FRR."""
         return float(equal_error(self.fars[:, None], self.frrs[:, None])[0])
 
     @cached_property

@@ -39,16 +39,36 @@ def read_scores(
     max_rows: int = MAX_ROWS,
     beside: Mapping[str, Content] | None = None,
 ) -> pd.DataFrame:
-    """The score table in a file, or in the bytes of the file called `name`.
+    """Read any system's scores as a score table.
 
-    It has a `model`, a `kind` and a `score`, of which higher is more alike: a column headed
-    distance is negated. It has `claimed` and `actual` if the file names people. A missing score is
-    an attempt that could not be used: a rejection if genuine, and otherwise left out.
+    A column headed distance is negated, so that higher is more alike. A missing score is an
+    attempt that could not be used: a rejection if genuine, and otherwise left out.
 
-    Of a pair such as genuine.txt and impostor.txt, give either. The other is looked for in the
-    same folder, or among the files `beside`, by name.
+    Parameters
+    ----------
+    source
+        A file's path, or its bytes: delimited text, bob's or PyEER's format, or Parquet. Of a pair
+        such as genuine.txt and impostor.txt, give either.
+    name
+        The file's name, by default that in the path. Give it with bytes.
+    max_rows
+        A file with more scores is refused.
+    beside
+        Paths or bytes by file name, among which the other half of a pair is looked for. By default
+        it is looked for in the same folder.
 
-    `attrs["format"]` says how the file was read, and `attrs["notes"]` what a reader should know.
+    Returns
+    -------
+    DataFrame
+        A row per attempt, with `model`, `kind` and `score`, and with `claimed` and `actual` if the
+        file names people. `attrs["format"]` says how the file was read, and `attrs["notes"]` what a
+        reader should know.
+
+    Examples
+    --------
+    >>> scores[["claimed", "actual", "score"]].to_csv("mine.csv", index=False)
+    >>> list(evaluation.read_scores("mine.csv"))
+    ['claimed', 'actual', 'score', 'kind', 'model']
     """
     source = source if isinstance(source, bytes) else Path(source).expanduser()
     name = name or Path(str(source)).name

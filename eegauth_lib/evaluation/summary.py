@@ -37,13 +37,37 @@ def summarise(
     resamples: int = 1000,
     seed: int = 0,
 ) -> pd.DataFrame:
-    """Every measure of every model in a score table; docs/evaluation.md defines the columns.
+    """Every measure of every model in a score table.
 
-    `gap` is what lies between enrolment and probe: "nothing", "minutes" or "days", or one of them
-    for each person. Rates are fractions. A figure that the table cannot support is NaN.
+    Parameters
+    ----------
+    scores
+        A table with `claimed`, `actual` and `score`. FAR and FRR need `accepted`, Cllr needs `llr`,
+        and `rank_1` needs `trial`. It uses `model`, `kind` and `fold` where it has them.
+    by
+        One column or several, such as "task" or "day". There is then a row for each model and each
+        value, from the attempts whose probe has the value.
+    gap
+        What lies between enrolment and probe: "nothing", "minutes" or "days", or one of them for
+        each person. The verdict depends on it.
+    simulated
+        Whether the data were simulated. If so, the verdict is never "met".
+    costs
+        The application that `min_dcf` and `actual_dcf` are for; by default `Costs()`.
+    resamples, seed
+        How many times `Bootstrap` draws the people, and the seed of those draws.
 
-    With `by`, such as "task" or "day", there is a row for each model and each value of that
-    column, from the attempts whose probe has the value.
+    Returns
+    -------
+    DataFrame
+        A row per `model`, with `eer`, `far`, `frr` and the other columns that docs/evaluation.md
+        defines. Rates are fractions. A figure that the table cannot support is NaN.
+
+    Examples
+    --------
+    >>> table = evaluation.summarise(scores, by="task", simulated=True)
+    >>> list(table)[:5]
+    ['model', 'task', 'eer', 'eer_low', 'eer_high']
     """
     if by:
         options = {"gap": gap, "simulated": simulated, "costs": costs, "resamples": resamples}
@@ -99,7 +123,27 @@ def summarise(
 def summarise_recordings(
     scores: pd.DataFrame, *, resamples: int = 1000, seed: int = 0
 ) -> pd.DataFrame:
-    """Each model's errors when a whole recording makes one decision, as in `by_recording`."""
+    """Each model's errors when a whole recording makes one decision, as in `by_recording`.
+
+    Parameters
+    ----------
+    scores
+        A score table with `claimed`, `actual`, `trial` and `accepted`. Its `session`, `run` and
+        `recording` tell recordings apart.
+    resamples, seed
+        How many times `Bootstrap` draws the people, and the seed of those draws.
+
+    Returns
+    -------
+    DataFrame
+        A row per `model`: `recording_far` and `recording_frr`, each with `_low` and `_high` for its
+        interval, and the decisions counted in `n_genuine_recordings` and `n_impostor_recordings`.
+
+    Examples
+    --------
+    >>> list(evaluation.summarise_recordings(scores))[:3]
+    ['model', 'recording_far', 'recording_far_low']
+    """
     rows = []
     for model, own in split_models(scores):
         decisions = by_recording(own)

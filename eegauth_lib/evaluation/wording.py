@@ -10,7 +10,20 @@ TERMINAL_WIDTH = 100
 
 
 def percent(rate: float, missing: str = "n/a") -> str:
-    """A fraction as "12.3%", "1.23%" or "0.012%". Only 0 and 1 are shown as "0%" and "100%"."""
+    """A fraction as "12.3%", "1.23%" or "0.012%". Only 0 and 1 are shown as "0%" and "100%".
+
+    Parameters
+    ----------
+    rate
+        The fraction.
+    missing
+        The text for NaN.
+
+    Examples
+    --------
+    >>> evaluation.percent(0.00012)
+    '0.012%'
+    """
     if math.isnan(rate):
         return missing
     if rate in (0, 1):
@@ -21,7 +34,18 @@ def percent(rate: float, missing: str = "n/a") -> str:
 
 
 def with_interval(value: float, low: float, high: float) -> str:
-    """A rate and its interval, as "1.20% (0.40% to 2.90%)"."""
+    """A rate and its interval as text, or "n/a" if the rate is NaN.
+
+    Parameters
+    ----------
+    value, low, high
+        The rate and the ends of its interval, as fractions: the fields of an `Estimate`.
+
+    Examples
+    --------
+    >>> evaluation.with_interval(0.012, 0.004, 0.029)
+    '1.20% (0.40% to 2.90%)'
+    """
     if math.isnan(value):
         return percent(value)
     return f"{percent(value)} ({percent(low)} to {percent(high)})"

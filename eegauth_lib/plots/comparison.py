@@ -13,7 +13,23 @@ from .style import INK, PALETTE, framed, named_axis
 
 
 def difference_plot(table: pd.DataFrame, measure: str = "eer", **options: Any) -> hv.Overlay:
-    """Each difference in one measure with its interval, from `evaluation.compare`."""
+    """Each difference between two models with its interval, in grey if that includes 0.
+
+    Parameters
+    ----------
+    table
+        From `evaluation.compare`.
+    measure
+        "eer", "far" or "frr".
+    **options
+        HoloViews' options, such as `title` and `height`.
+
+    Examples
+    --------
+    >>> three = evaluation.ScoreIndex(evaluation.fuse(scores, 3))
+    >>> table = evaluation.compare({"3 trials": three, "1 trial": evaluation.ScoreIndex(scores)})
+    >>> plot = plots.difference_plot(table)
+    """
     rows = table[table["measure"] == measure]
     several = rows["second"].nunique() > 1
     names = rows["first"] + " − " + rows["second"] if several else rows["first"]
@@ -37,7 +53,21 @@ def difference_plot(table: pd.DataFrame, measure: str = "eer", **options: Any) -
 
 
 def duration_plot(table: pd.DataFrame, measure: str = "eer", **options: Any) -> hv.Overlay:
-    """An error rate against the seconds of EEG in a decision: `evaluation.error_by_duration`."""
+    """An error rate against the seconds of EEG in a decision, for each model and rule.
+
+    Parameters
+    ----------
+    table
+        From `evaluation.error_by_duration`.
+    measure
+        "eer", "far" or "frr".
+    **options
+        HoloViews' options, such as `title` and `height`.
+
+    Examples
+    --------
+    >>> plot = plots.duration_plot(evaluation.error_by_duration(scores, trial_seconds=4))
+    """
     layers, several = [], table["model"].nunique() > 1
     groups = table.groupby(["model", "rule"], sort=False)
     for ((model, rule), rows), colour in zip(groups, cycle(PALETTE), strict=False):

@@ -25,10 +25,22 @@ DET_TOP, DET_TOP_WITH_DOT = 0.9, 0.998
 
 
 def det_plot(curves: Curves, at: At = None, **options: Any) -> hv.Overlay:
-    """FRR against FAR on normal-deviate axes, for one `Roc` or several by name.
+    """The DET curve: FRR against FAR on normal-deviate axes. Lower left is better.
 
-    The dot marks the threshold `at`, on the first curve. A rate of 0 has no place on such an axis,
-    and is drawn at its start. Other options go to `style.frame`.
+    A rate of 0 has no place on such an axis, and is drawn at its start.
+
+    Parameters
+    ----------
+    curves
+        One `Roc`, or several by name.
+    at
+        A threshold on the first curve, or an `OperatingPoint`, to mark with a dot.
+    **options
+        HoloViews' options, such as `title` and `height`. They go to `style.frame`.
+
+    Examples
+    --------
+    >>> plot = plots.det_plot(roc, at=roc.eer_threshold)
     """
     named = _named(curves)
     far_zero, frr_zero = _zeros(named)
@@ -60,7 +72,21 @@ def det_marks(curves: Curves, point: OperatingPoint) -> list[hv.Element]:
 
 
 def roc_plot(curves: Curves, at: At = None, **options: Any) -> hv.Overlay:
-    """The share of genuine attempts accepted against FAR, which is on a logarithmic axis."""
+    """The share of genuine attempts accepted against FAR, which is on a logarithmic axis.
+
+    Parameters
+    ----------
+    curves
+        One `Roc`, or several by name.
+    at
+        A threshold on the first curve, or an `OperatingPoint`, to mark with a dot.
+    **options
+        HoloViews' options, such as `title` and `height`.
+
+    Examples
+    --------
+    >>> plot = plots.roc_plot({"vubm": roc})
+    """
     named = _named(curves)
     far_zero, _ = _zeros(named)
     layers = _lines(named, _roc_projection(named))
@@ -82,7 +108,19 @@ def roc_marks(curves: Curves, point: OperatingPoint) -> list[hv.Element]:
 
 
 def cmc_plot(table: pd.DataFrame, **options: Any) -> hv.Overlay:
-    """How often the owner is among the best matches: `evaluation.cmc`."""
+    """How often a probe's owner is among the best matches, by rank, for each model.
+
+    Parameters
+    ----------
+    table
+        From `evaluation.cmc`.
+    **options
+        HoloViews' options, such as `title` and `height`.
+
+    Examples
+    --------
+    >>> plot = plots.cmc_plot(evaluation.cmc(scores))
+    """
     layers = []
     for (model, rows), (colour, dash) in zip(
         table.groupby("model", sort=False), _looks(), strict=False

@@ -25,9 +25,27 @@ def estimates_plot(
     colours: Sequence[str] = (style.INK, *style.PALETTE[:4]),
     **options: Any,
 ) -> hv.Overlay:
-    """For each legend label, a dot and a bar in each row that it names.
+    """Rates with their intervals: a row for each condition, with a dot and a bar per series.
 
-    `rows` puts them in order from the top; by default they come as they are first named.
+    Parameters
+    ----------
+    series
+        For each legend label, the (value, low, high) of each row that it names, such as an
+        `evaluation.Estimate`. They are fractions, and are drawn in percent.
+    rows
+        The rows' order from the top. By default they come as they are first named.
+    ylabel, xlabel
+        The axes' labels.
+    extras
+        Further HoloViews elements to draw with them.
+    colours
+        A colour for each series, repeated if there are too few.
+    **options
+        HoloViews' options, such as `title` and `height`.
+
+    Examples
+    --------
+    >>> plot = plots.estimates_plot({"vubm": {"All probes": evaluation.Bootstrap(scores).eer}})
     """
     named = (name for estimates in series.values() for name in estimates)
     rows = list(dict.fromkeys([*rows, *named]))[::-1]
@@ -56,7 +74,20 @@ def row_offsets(n_series: int) -> np.ndarray:
 
 
 def delay_plot(table: pd.DataFrame, **options: Any) -> hv.Overlay:
-    """EER against the time since enrolment: `evaluation.error_by_delay`."""
+    """Each model's EER with its interval, in a row for each stretch of time since enrolment.
+
+    Parameters
+    ----------
+    table
+        From `evaluation.error_by_delay`.
+    **options
+        HoloViews' options, such as `title` and `height`.
+
+    Examples
+    --------
+    >>> delays = np.where(scores["run"] == "2", 120, 1800)  # in seconds
+    >>> plot = plots.delay_plot(evaluation.error_by_delay(scores.assign(delay=delays)))
+    """
     series = {
         model: dict(
             zip(rows["delay"], rows[["eer", "eer_low", "eer_high"]].to_numpy(), strict=True)

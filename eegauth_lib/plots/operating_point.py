@@ -17,7 +17,21 @@ FURTHEST = 1.5
 
 @dataclass(frozen=True)
 class OperatingPoint:
-    """One threshold, or a study's one per fold, with the ascending scores of the errors made."""
+    """A threshold and the errors made there, for a plot's `at`. Make one with `at` or `stored`.
+
+    Parameters
+    ----------
+    thresholds
+        One threshold, or a study's one per fold, ascending.
+    false_rejects, false_accepts
+        The ascending scores of the genuine attempts refused, and of the impostors' accepted.
+    frr, far
+        The two error rates.
+
+    Examples
+    --------
+    >>> plot = plots.distribution_plot(roc, at=plots.OperatingPoint.stored(scores))
+    """
 
     thresholds: np.ndarray
     false_rejects: np.ndarray
@@ -27,6 +41,7 @@ class OperatingPoint:
 
     @classmethod
     def at(cls, roc: Roc, threshold: float) -> Self:
+        """The errors that one threshold makes on the scores of `roc`."""
         rejects = roc.genuine[: np.searchsorted(roc.genuine, threshold)]
         accepts = roc.impostor[np.searchsorted(roc.impostor, threshold) :]
         rates = float(roc.frr(threshold)), float(roc.far(threshold))
@@ -34,7 +49,7 @@ class OperatingPoint:
 
     @classmethod
     def stored(cls, scores: pd.DataFrame) -> Self:
-        """The decisions in one model's rows of a score table."""
+        """The decisions in one model's rows of a score table: its `threshold` and `accepted`."""
         genuine, impostor = select_attempts(scores)
         score, accepted = scores["score"].to_numpy(float), scores["accepted"].to_numpy(bool)
         rejects, accepts = np.sort(score[genuine & ~accepted]), np.sort(score[impostor & accepted])

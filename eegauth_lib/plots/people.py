@@ -38,7 +38,21 @@ MOST_LABELS = 12
 def person_errors_plot(
     table: pd.DataFrame, *, selected: str | None = None, **options: Any
 ) -> hv.Overlay:
-    """Each person's FRR and FAR, from `evaluation.per_person` and in its order."""
+    """A pair of bars for each person: how often they are locked out, and others pass as them.
+
+    Parameters
+    ----------
+    table
+        From `evaluation.per_person`. People are drawn in its order.
+    selected
+        A person to highlight.
+    **options
+        HoloViews' options, such as `title` and `height`.
+
+    Examples
+    --------
+    >>> plot = plots.person_errors_plot(evaluation.per_person(scores).sort_values("frr"))
+    """
     names = [str(name) for name in table["person"]]
     defaults = {
         "xlabel": "Claimed person",
@@ -67,7 +81,23 @@ def person_errors_marks(table: pd.DataFrame) -> list[hv.Element]:
 def menagerie_plot(
     table: pd.DataFrame, *, selected: str | None = None, **options: Any
 ) -> hv.Overlay:
-    """Each person's mean impostor score against their mean genuine one: `evaluation.menagerie`."""
+    """Each person's mean impostor score against their mean genuine one, marked by animal.
+
+    Dotted lines are the quartiles.
+
+    Parameters
+    ----------
+    table
+        From `evaluation.menagerie`.
+    selected
+        A person to highlight.
+    **options
+        HoloViews' options, such as `title` and `height`.
+
+    Examples
+    --------
+    >>> plot = plots.menagerie_plot(evaluation.menagerie(scores), selected="sim01")
+    """
     axes = ["genuine_mean", "impostor_mean"]
     table = menagerie_places(table).assign(eer=lambda rows: rows["eer"].map(percent))
     quartiles = table[axes].quantile([QUARTER, 1 - QUARTER])
@@ -120,7 +150,21 @@ def menagerie_marks(table: pd.DataFrame, selected: str | None) -> list[hv.Elemen
 
 
 def matrix_plot(matrix: pd.DataFrame, *, selected: str | None = None, **options: Any) -> hv.Overlay:
-    """How often each person passes as each other one: `evaluation.impostor_matrix`."""
+    """How often each person passes as each other one: grey if never, white if not compared.
+
+    Parameters
+    ----------
+    matrix
+        From `evaluation.impostor_matrix`.
+    selected
+        A person to highlight.
+    **options
+        HoloViews' options, such as `title` and `height`.
+
+    Examples
+    --------
+    >>> plot = plots.matrix_plot(evaluation.impostor_matrix(scores))
+    """
     claimed, actual = ([str(name) for name in names] for names in matrix.axes)
     claimed_at, actual_at = (
         CustomJSHover(args={"names": names}, code="return names[Math.round(value)] ?? ''")

@@ -49,7 +49,21 @@ MARKERS = {
 
 
 def save(plot: Any, path: str | PathLike[str], width: float | None = None) -> None:
-    """Write a .pdf, .svg or .png file, `width` inches wide: by default a journal's column."""
+    """Write a plot to a file for print.
+
+    Parameters
+    ----------
+    plot
+        Any plot or layout of plots from `eegauth_lib.plots`.
+    path
+        A .pdf, .svg or .png file, which is replaced if it exists. A PNG has 600 dots per inch.
+    width
+        In inches. By default a journal's column, 3.4, for each column of panels.
+
+    Examples
+    --------
+    >>> plots.save(plots.det_plot(roc), "det.pdf")
+    """
     path = Path(path).expanduser()
     path.write_bytes(printed(plot, path.suffix.lower().removeprefix("."), width))
 

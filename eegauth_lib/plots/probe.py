@@ -12,9 +12,23 @@ MOST_TRACES, MOST_ROWS = 4, 12
 
 
 def probe_plot(probe: Trials, enrolment: Trials, title: str = "") -> hv.Layout:
-    """Traces, spectra and band powers of the first trial of `probe`, where it differs most.
+    """Traces, spectra and band powers of a probe, where it differs most from an enrolment.
 
     The traces beside it are of the enrolment trial of median amplitude, on the same scale.
+
+    Parameters
+    ----------
+    probe
+        Its first trial is drawn.
+    enrolment
+        The claimed person's trials, with the same channels, rate and length.
+    title
+        Above the probe's traces.
+
+    Examples
+    --------
+    >>> own = trials[trials.table["subject"] == "sim01"]
+    >>> plot = plots.probe_plot(probe=own[-1], enrolment=own[:8])
     """
     X, sfreq, band = probe.X[0], probe.sfreq, probe.preprocessing.band
     table = band_differences(X, enrolment.X, sfreq, probe.ch_names, band)

@@ -27,9 +27,30 @@ def traces(
     most: int = 8,
     **options: Any,
 ) -> hv.Overlay:
-    """Signals ``(n_signals, n_times)`` one above another, each about its own median.
+    """Signals one above another, each about its own median.
 
-    At most `most` are drawn, evenly chosen. `shaded` holds the start and end of spans in seconds.
+    Parameters
+    ----------
+    microvolts
+        ``(n_signals, n_times)``, in µV. Multiply a trial's volts by 1e6.
+    sfreq
+        The sampling rate in Hz.
+    names
+        A name for each signal.
+    start
+        The time of the first sample, in seconds.
+    spacing
+        The µV between rows. By default it suits the signals' amplitude.
+    shaded
+        The start and end of each span to shade, in seconds.
+    most
+        At most this many signals are drawn, evenly chosen.
+    **options
+        HoloViews' options, such as `title` and `height`.
+
+    Examples
+    --------
+    >>> plot = plots.traces(1e6 * trials.X[0], trials.sfreq, trials.ch_names, shaded=[(1, 2)])
     """
     signals = np.asarray(microvolts)
     rows = np.unique(np.linspace(0, len(signals) - 1, most).round().astype(int))[::-1]
@@ -50,7 +71,23 @@ def traces(
 
 
 def scalp_places(ch_names: Sequence[str]) -> np.ndarray:
-    """``(n_channels, 2)`` as seen from above, the head's rim at radius 1. NaN where unknown."""
+    """Where electrodes lie on the head as seen from above, with its rim at radius 1.
+
+    Parameters
+    ----------
+    ch_names
+        Standard names, such as "Cz".
+
+    Returns
+    -------
+    ndarray
+        ``(n_channels, 2)``: towards the right ear, and towards the nose. NaN where unknown.
+
+    Examples
+    --------
+    >>> np.sign(plots.signals.scalp_places(["F4", "O1"])).tolist()
+    [[1.0, 1.0], [-1.0, -1.0]]
+    """
     from ..datasets import electrode_positions  # loads MNE
 
     right, front, up = (electrode_positions(ch_names) - HEAD_CENTRE).T
@@ -67,10 +104,29 @@ def scalp_map(
     places: np.ndarray | None = None,
     **options: Any,
 ) -> hv.Overlay:
-    """A disc for each electrode, coloured by its value. With None, only the montage.
+    """The head from above, with a disc for each electrode, coloured by its value.
 
     Nothing is interpolated, so the map is as honest with 2 electrodes as with 64. If any channel
     has no standard position, the values are drawn as bars.
+
+    Parameters
+    ----------
+    values
+        ``(n_channels,)``. With None, only the montage is drawn.
+    ch_names
+        The channels' standard names.
+    label
+        Names the colour bar.
+    clim
+        The values at the two ends of the colour bar; by default the least and the greatest.
+    places
+        ``(n_channels, 2)``, if not those of `signals.scalp_places`.
+    **options
+        HoloViews' options, such as `title` and `height`.
+
+    Examples
+    --------
+    >>> plot = plots.scalp_map(1e6 * trials.X.std(axis=(0, 2)), trials.ch_names, "SD (µV)")
     """
     shades = np.zeros(len(ch_names)) if values is None else np.asarray(values, float)
     places = scalp_places(ch_names) if places is None else places
@@ -118,7 +174,30 @@ def heatmap(
     columns: Sequence[str] = (),
     **options: Any,
 ) -> hv.Overlay:
-    """A matrix with named rows, the first on top. `label` names the colour bar."""
+    """A matrix as colours, with named rows, the first on top.
+
+    Parameters
+    ----------
+    matrix
+        ``(n_rows, n_columns)``.
+    rows
+        A name for each row.
+    xlabel, ylabel, label
+        The labels of the two axes and of the colour bar.
+    clim
+        The values at the two ends of the colour bar.
+    diverging
+        Go from blue through white to red, and not from white to blue.
+    columns
+        A name for each column. By default they are numbered from 0.
+    **options
+        HoloViews' options, such as `title` and `height`.
+
+    Examples
+    --------
+    >>> r, names = np.corrcoef(trials.X[0]), trials.ch_names
+    >>> plot = plots.signals.heatmap(r, names, "", "", "r", clim=(-1, 1), columns=names)
+    """
     values = np.asarray(matrix)
     bounds = (-0.5, -0.5, values.shape[1] - 0.5, len(values) - 0.5)
     image = hv.Image(values, bounds=bounds).opts(

@@ -21,7 +21,25 @@ def people_plot(
     selected: str | None = None,
     **options: Any,
 ) -> hv.Overlay:
-    """The scores of the attempts that claim each of `people`, by default everyone."""
+    """For each person, the genuine and impostor scores that claim them, as in `spread_plot`.
+
+    Parameters
+    ----------
+    index
+        One model's attempts.
+    at
+        A threshold, or an `OperatingPoint`'s thresholds, to draw as lines.
+    people
+        The names to draw, in order; by default everyone.
+    selected
+        A person to highlight.
+    **options
+        HoloViews' options, such as `title` and `height`.
+
+    Examples
+    --------
+    >>> plot = plots.people_plot(evaluation.ScoreIndex(scores), at=roc.eer_threshold)
+    """
     people = list(index.people if people is None else people)
     groups = {
         person: (index.genuine.by_claimed[position], index.impostor.by_claimed[position])
@@ -39,9 +57,27 @@ def spread_plot(
     selected: str | None = None,
     **options: Any,
 ) -> hv.Overlay:
-    """A pair of bars for each named pair of ascending genuine and impostor scores.
+    """A pair of bars for each group: the spread of its genuine and of its impostor scores.
 
-    The pale bar spans all usable scores and the dark one their middle half. `roc` sets the axis.
+    The pale bar spans all usable scores and the dark one their middle half.
+
+    Parameters
+    ----------
+    groups
+        For each name, its genuine and its impostor scores, both ascending.
+    roc
+        All the model's scores, which set the score axis.
+    at
+        A threshold, or an `OperatingPoint`'s thresholds, to draw as lines.
+    selected
+        A group to highlight.
+    **options
+        HoloViews' options, such as `title` and `height`.
+
+    Examples
+    --------
+    >>> rocs = {task: evaluation.ScoreIndex(rows).roc for task, rows in scores.groupby("task")}
+    >>> plot = plots.spread_plot({task: (r.genuine, r.impostor) for task, r in rocs.items()}, roc)
     """
     names, x = [str(name) for name in groups], np.arange(len(groups))
     low, high = score_range(roc)

@@ -22,9 +22,22 @@ AXES = {
 
 
 def sweep_plot(table: pd.DataFrame, measure: str = "eer", **options: Any) -> hv.Overlay:
-    """Each model's "eer", "far" or "frr" at each value, with its 95% interval.
+    """Each model's error rate at each value of a setting, with its 95% interval.
 
     Numbers go along the x axis, and any other value gets a row.
+
+    Parameters
+    ----------
+    table
+        From `sweep`.
+    measure
+        "eer", "far" or "frr".
+    **options
+        HoloViews' options, such as `title` and `height`.
+
+    Examples
+    --------
+    >>> plot = plots.sweep_plot(sweep(trials, "people", [6, 8], jobs=1, progress=False))
     """
     setting, interval = table["setting"].iloc[0], [measure, f"{measure}_low", f"{measure}_high"]
     label, models = (
@@ -82,7 +95,19 @@ def channel_map(
 ) -> hv.Overlay:
     """The first model's EER with each channel alone, or with each left out, on the scalp.
 
-    `places` are the channels' `signals.scalp_places`, if they are known already.
+    Parameters
+    ----------
+    table
+        From a `sweep` of "channels". If it has rows of both sorts, those left out are drawn.
+    places
+        Each channel's `signals.scalp_places` by name, if they are known already.
+    **options
+        HoloViews' options, such as `title` and `height`.
+
+    Examples
+    --------
+    >>> table = sweep(trials, "channels", ["C3", "Oz"], jobs=1, progress=False)
+    >>> plot = plots.channel_map(table)
     """
     from .signals import scalp_map
 

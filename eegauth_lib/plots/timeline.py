@@ -16,9 +16,26 @@ MOST_DOTS, MOST_DIVIDERS = 1500, 40
 
 
 def timeline_plot(attempts: pd.DataFrame, roc: Roc, at: At = None, **options: Any) -> hv.Overlay:
-    """A dot for each of one person's genuine rows of scores. `roc` sets the axis.
+    """A dot for each of one person's own scores, in the order in which they were recorded.
 
     A probe that was scored in several folds has several dots. Dotted lines divide the recordings.
+
+    Parameters
+    ----------
+    attempts
+        That person's genuine rows of one model's score table. It needs `score`. `trial` gives the
+        order, and `file`, `session` and `run` the recordings.
+    roc
+        All the model's scores, which set the score axis.
+    at
+        A threshold, or an `OperatingPoint`'s thresholds, to draw as lines.
+    **options
+        HoloViews' options, such as `title` and `height`.
+
+    Examples
+    --------
+    >>> own = scores[(scores["claimed"] == "sim01") & (scores["actual"] == "sim01")]
+    >>> plot = plots.timeline_plot(own, roc)
     """
     low, high = score_range(roc)
     order = 1 + np.unique_inverse(attempts.get("trial", attempts.index)).inverse_indices
