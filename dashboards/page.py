@@ -151,9 +151,26 @@ class Dashboard(pn.viewable.Viewer):
 
 
 def show(*sources: Openable, **settings: Any) -> Dashboard:
-    """The dashboard inside a notebook, on studies, score files or a `Study` in memory.
+    """Show the dashboard inside a notebook.
 
-    `settings` are those of `State`, such as `view="People"`. Its `state` can be changed later.
+    Parameters
+    ----------
+    *sources
+        Folders of studies or sweeps, score files, or a `Study` in memory. With none, it shows the
+        examples that come with eegauth.
+    **settings
+        Those of `State`, such as ``view="People"``, `model`, `person` and `threshold`.
+
+    Returns
+    -------
+    Dashboard
+        It draws itself as a cell's last value. Its `state` can be changed later.
+
+    Examples
+    --------
+    >>> from eegauth_dashboard import show
+    >>> dashboard = show(study, view="People")
+    >>> dashboard.state.person = "sim03"
     """
     pn.extension("filedropper", inline=True)
     load_plotting()

@@ -144,7 +144,23 @@ def with_montage(data: Placed) -> Placed:
 
 
 def electrode_positions(ch_names: Sequence[str]) -> np.ndarray:
-    """(n_channels, 3) in metres: right, front, up. NaN for a name with no standard position."""
+    """Where electrodes of the 10-5 system lie on a standard head.
+
+    Parameters
+    ----------
+    ch_names
+        In any usual spelling, such as "FC5", "Fc5." or "EEG FC5-REF".
+
+    Returns
+    -------
+    ndarray
+        (n_channels, 3) in metres: right, front, up. NaN for a name with no standard position.
+
+    Examples
+    --------
+    >>> datasets.electrode_positions(["C3", "C4", "Ch1"])[:, 0].round(2)
+    array([-0.07,  0.07,   nan])
+    """
     known = standard_montage().get_positions()["ch_pos"]
     places = list(known.values())
     found = locate_channels(ch_names, list(known))

@@ -32,12 +32,29 @@ _MAY_BE_A_PART = re.compile(r"(-\d+|split-\d+.*)\.fif(\.gz)?$", re.IGNORECASE)
 def read_recording(
     path: str | Path, sfreq: float | None = None, unit: str | None = None
 ) -> mne.io.BaseRaw:
-    """Read anything that MNE reads, XDF, a headset's text export, or a plain CSV of channels.
+    """Read one file's EEG, unfiltered, as an MNE `Raw`.
 
-    `sfreq` (Hz) and `unit` ("uV", "mV" or "V") are used only where the file does not state its
-    own. Returns the EEG channels, in volts, unfiltered, and with the positions that their names
-    imply. Lost samples are filled in under a `BAD` annotation,
-    and whatever else was mended gives a warning. A damaged file raises `InputError`.
+    Lost samples are filled in under a `BAD` annotation, and whatever else was mended gives a
+    warning. A damaged file raises `InputError`.
+
+    Parameters
+    ----------
+    path
+        Anything that MNE reads, XDF, a headset's text export, or a plain CSV of channels.
+    sfreq, unit
+        The rate in Hz, and "uV", "mV" or "V". They are used only where the file does not state its
+        own.
+
+    Returns
+    -------
+    mne.io.BaseRaw
+        The EEG channels, in volts, with the positions that their names imply.
+
+    Examples
+    --------
+    >>> table = datasets.SimulatedCohort(n_people=1, n_runs=1, n_channels=2).save("eeg")
+    >>> read_recording("eeg/sim01_day1_run1.edf").ch_names
+    ['C3', 'C4']
     """
     raw = open_recording(Path(path).expanduser(), sfreq, unit)
     for note in remarks(raw).notes:

@@ -35,10 +35,29 @@ def download_physionet(
     folder: str | Path | None = None,
     base_url: str | None = None,
 ) -> list[Path]:
-    """Fetch the files that are missing or damaged, and return the paths of all.
+    """Fetch files of PhysioNet's EEG Motor Movement/Imagery Dataset, if missing or damaged.
 
-    `folder` defaults to MNE's (`~/mne_data`), and `base_url` to `EEGAUTH_PHYSIONET_URL`, if set,
-    or else PhysioNet.
+    Parameters
+    ----------
+    subjects
+        Numbers from 1 to 109.
+    runs
+        Numbers from 1 to 14. By default the paper's: 3, 7 and 11.
+    folder
+        Where the files are kept. By default MNE's folder, `~/mne_data`.
+    base_url
+        A mirror. By default `EEGAUTH_PHYSIONET_URL`, if set, or else PhysioNet.
+
+    Returns
+    -------
+    list of Path
+        All the EDF files, fetched now or before: each subject's runs in turn.
+
+    Examples
+    --------
+    >>> paths = datasets.download_physionet([1, 2], runs=[3, 7])  # doctest: +SKIP
+    >>> datasets.download_physionet([])
+    []
     """
     if not all(1 <= n <= N_SUBJECTS for n in subjects) or not all(1 <= n <= N_RUNS for n in runs):
         raise InputError(

@@ -35,10 +35,30 @@ PERSON_SPREAD, DAY_SPREAD, RUN_SPREAD = 1.8, 1.2, 0.5
 
 @dataclass(frozen=True)
 class SimulatedCohort:
-    """A source for `load_trials`: people who clench the left or right fist on cue.
+    """A source for `load_trials`: people who clench the left or right fist on cue, at 160 Hz.
 
-    A recording is generated when it is read, from the seed and its own labels alone, so person 3
-    is the same in a cohort of any size. Each session is another day.
+    A recording is generated when it is read, from the seed and its own labels alone, so person 3 is
+    the same in a cohort of any size.
+
+    Parameters
+    ----------
+    n_people
+        They are named sim01, sim02 and so on.
+    n_runs
+        The recordings in each session.
+    n_sessions
+        Each session is another day.
+    n_channels
+        Up to 64. The first are C3, C4, Fz and Oz.
+    seed
+        Another seed gives other people.
+    n_trials
+        The cues in each run.
+
+    Examples
+    --------
+    >>> load_trials(datasets.SimulatedCohort(n_people=2, n_sessions=2, n_channels=4, n_trials=5))
+    <Trials: 60 of 4 s from 2 simulated people, 4 channels at 160 Hz; 0 dropped>
     """
 
     n_people: int = 16
@@ -57,6 +77,7 @@ class SimulatedCohort:
             )
 
     def recordings(self) -> list[Recording]:
+        """One for each person, session and run. Its `read()` gives an unfiltered MNE `Raw`."""
         digits = max(2, len(str(self.n_people)))
         return [
             SimulatedRecording(
@@ -74,7 +95,13 @@ class SimulatedCohort:
         ]
 
     def save(self, folder: str | Path) -> Path:
-        """Write EDF files and the `recordings.csv` that lists them, and return its path."""
+        """Write EDF files and the `recordings.csv` that lists them, and return its path.
+
+        Parameters
+        ----------
+        folder
+            It is made if need be, and must not hold a recordings.csv already.
+        """
         table = Path(folder, "recordings.csv")
         if table.exists():
             raise InputError(f"{table} exists already. Choose an empty folder.")

@@ -29,7 +29,31 @@ GAPS, MIXED = ("days", "minutes", "nothing"), "mixed"
 
 @dataclass(frozen=True, eq=False)
 class Fold:
-    """One division of the trials. The arrays are positions in the table, in ascending order."""
+    """One division of the trials. The arrays are positions in the table, in ascending order.
+
+    Parameters
+    ----------
+    fold
+        Its number, from 0.
+    train
+        The trials that the model is fitted on.
+    join
+        The trials that newcomers then enrol with.
+    probes
+        The trials that are tested.
+    enrolled
+        Everyone in `train` or `join`.
+    claimed
+        Those of them whom the probes claim to be.
+    strangers
+        The people whom nothing fitted has seen.
+
+    Examples
+    --------
+    >>> fold = evaluation.protocols.split(trials.table)[0]
+    >>> fold.strangers, trials[fold.train].X.shape
+    (('sim01', 'sim05'), (48, 4, 640))
+    """
 
     fold: int
     train: np.ndarray  # what the model is fitted on
@@ -47,11 +71,28 @@ def split(
     trial_seconds: float = 0.0,
     choice: EnrolmentChoice | None = None,
 ) -> list[Fold]:
-    """Divide the trials into the folds of `strangers`, `paper` or `newcomers`.
+    """Divide trials into a protocol's folds. A cohort that is too small raises `InputError`.
 
-    Only `paper` uses `seed`. `trial_seconds` keeps overlapping trials of a person's only recording
-    off both sides of the gap. `choice` narrows the enrolment and the probes.
-    A cohort that is too small raises InputError.
+    Parameters
+    ----------
+    table
+        `Trials.table`, or `Trials.timeline()` to count unusable trials among the probes. It needs
+        `subject`, `session`, `run`, `task` and `onset`, in time order within each person.
+    protocol
+        "strangers" or "newcomers", which make 4 folds of people, or "paper", which makes 5 of
+        shuffled trials.
+    seed
+        For the shuffle. Only "paper" uses it.
+    trial_seconds
+        The length of a trial. It keeps overlapping trials of a person's only recording off both
+        sides of the gap.
+    choice
+        An `evaluation.choice.EnrolmentChoice`, which narrows the enrolment and the probes.
+
+    Examples
+    --------
+    >>> [len(fold.probes) for fold in evaluation.protocols.split(trials.table, "strangers")]
+    [128, 128, 128, 128]
     """
     check_people(table["subject"].nunique(), protocol)
     choice = choice or EnrolmentChoice()
@@ -82,7 +123,24 @@ def check_people(n_people: int, protocol: str) -> None:
 
 
 def gap(table: pd.DataFrame, protocol: str = "strangers") -> str:
-    """What lies between enrolment and probe: "nothing", "minutes", "days" or "mixed"."""
+    """What lies between enrolment and probe.
+
+    Parameters
+    ----------
+    table, protocol
+        As in `split`.
+
+    Returns
+    -------
+    str
+        "nothing" if they share a recording, "minutes" for any time within one day, "days", or
+        "mixed" if people differ.
+
+    Examples
+    --------
+    >>> [evaluation.protocols.gap(trials.table, name) for name in ("strangers", "paper")]
+    ['minutes', 'nothing']
+    """
     return common_gap(gaps(table, protocol).values())
 
 
@@ -106,6 +164,18 @@ def days_by_label(table: pd.DataFrame) -> list[str]:
 
 
 def count_days(table: pd.DataFrame) -> dict[str, int]:
+    """On how many days each person was recorded: by the clock, or else by their sessions.
+
+    Parameters
+    ----------
+    table
+        As in `split`.
+
+    Examples
+    --------
+    >>> evaluation.protocols.count_days(trials.table)
+    {'sim01': 1, 'sim02': 1, ...}
+    """
     people = table.groupby("subject", observed=True)
     return {str(person): 1 + int(np.sum(new_days(own))) for person, own in people}
 

@@ -9,9 +9,22 @@ from .templates import template_entropies
 
 
 def entropies(signals: ArrayLike) -> np.ndarray:
-    """Shannon, log-energy, sample and approximate entropy, as ``(..., 4)``.
+    """Shannon, log-energy, sample and approximate entropy, at the cost of one of them.
 
-    A signal of zeros has 0 for all four.
+    Parameters
+    ----------
+    signals
+        (..., n_times), with at least 8 samples. The first two entropies depend on the unit.
+
+    Returns
+    -------
+    ndarray
+        (..., 4), in that order. A signal of zeros has 0 for all four.
+
+    Examples
+    --------
+    >>> features.entropies(1e6 * trials.X[0]).shape
+    (4, 4)
     """
     signals = as_signals(signals)
     rows = signals.reshape(-1, signals.shape[-1])
@@ -26,27 +39,72 @@ def entropies(signals: ArrayLike) -> np.ndarray:
 
 
 def shannon_entropy(signals: ArrayLike) -> np.ndarray:
-    """-Σ x² ln x² over the non-zero samples, as MATLAB's ``wentropy``. It depends on the unit."""
+    """-Σ x² ln x² over the non-zero samples, as MATLAB's ``wentropy``.
+
+    Parameters
+    ----------
+    signals
+        (..., n_times). The result has one value for each, and depends on their unit.
+
+    Examples
+    --------
+    >>> print(features.shannon_entropy([2, 0, 0, 0, 0, 0, 0, 0]).round(3))  # -4 ln 4
+    -5.545
+    """
     return entropies(signals).take(0, axis=-1)
 
 
 def log_energy_entropy(signals: ArrayLike) -> np.ndarray:
-    """Σ ln x² over the non-zero samples, as MATLAB's ``wentropy``. It depends on the unit."""
+    """Σ ln x² over the non-zero samples, as MATLAB's ``wentropy``.
+
+    Parameters
+    ----------
+    signals
+        (..., n_times). The result has one value for each, and depends on their unit.
+
+    Examples
+    --------
+    >>> print(features.log_energy_entropy([2, 0, 0, 0, 0, 0, 0, 0]).round(3))  # ln 4
+    1.386
+    """
     return entropies(signals).take(1, axis=-1)
 
 
 def sample_entropy(signals: ArrayLike) -> np.ndarray:
-    """-ln(A / B): of B pairs of templates that match for 2 samples, A match for a third.
+    """How unpredictable a signal is: 0 if it repeats itself, and more for noise.
 
-    Samples match within 0.15 SD. Where A is 0, the result is the largest that a signal of this
-    length can have: the logarithm of the number of pairs. Richman and Moorman (2000).
+    It is -ln(A / B): of B pairs of templates that match for 2 samples, A match for a third. Samples
+    match within 0.15 SD. Where A is 0, the result is the largest that a signal of this length can
+    have: the logarithm of the number of pairs. Richman and Moorman (2000).
+
+    Parameters
+    ----------
+    signals
+        (..., n_times), in any unit. The result has one value for each.
+
+    Examples
+    --------
+    >>> print(features.sample_entropy([1, 2, 3] * 20))
+    0.0
     """
     return entropies(signals).take(2, axis=-1)
 
 
 def approximate_entropy(signals: ArrayLike) -> np.ndarray:
-    """Φ(2) - Φ(3), where Φ(m) is the mean log share of the m-sample templates that match each.
+    """How unpredictable a signal is, by the older measure in which a template matches itself.
 
-    Samples match within 0.15 SD, and a template matches itself. Pincus (1991).
+    It is Φ(2) - Φ(3), where Φ(m) is the mean log share of the m-sample templates that match each.
+    Samples match within 0.15 SD. Pincus (1991).
+
+    Parameters
+    ----------
+    signals
+        (..., n_times), in any unit. The result has one value for each.
+
+    Examples
+    --------
+    >>> noise = np.random.default_rng(0).normal(size=600)
+    >>> print(features.approximate_entropy(noise) > features.approximate_entropy([1, 2, 3] * 200))
+    True
     """
     return entropies(signals).take(3, axis=-1)

@@ -13,10 +13,14 @@ TOLERANCE = 0.15
 
 TIME_BANDWIDTH = 3
 N_TAPERS = 5
-#: In Hz. A band holds its lower edge and not its upper one.
 BAND_EDGES = np.logspace(0, 1.6, 21)
+"""The 21 edges of the 20 bands in Hz, evenly spaced in the logarithm from 1 to 39.8.
+
+A band holds its lower edge and not its upper one.
+"""
 
 FEATURE_NAMES = (
     *(f"imf{imf}_{name}" for imf in range(1, N_IMFS + 1) for name in ENTROPY_NAMES),
     *(f"power_{low:.1f}-{high:.1f}Hz" for low, high in pairwise(BAND_EDGES)),
 )
+"""The names of `feature_matrix`'s 40 columns, from "imf1_shannon" to "power_33.1-39.8Hz"."""

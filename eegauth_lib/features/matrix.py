@@ -19,14 +19,29 @@ np.empty(2**24, np.uint8)
 
 
 def feature_matrix(X: ArrayLike, sfreq: float, *, threads: int | None = None) -> np.ndarray:
-    """Features ``(n_trials, n_channels, 40)`` of trials ``(n_trials, n_channels, n_times)``.
+    """The 40 features of Barayeu et al., for each channel of each trial.
 
-    ``X`` is in volts, and the features are computed on microvolts. Columns 0-19 are the four
-    `entropies` of IMF 1 to 5 in turn, with zeros for an IMF that the signal lacks; columns 20-39
-    are `multitaper_band_power`. `FEATURE_NAMES` names them. All are finite.
+    Parameters
+    ----------
+    X
+        (n_trials, n_channels, n_times) in volts. The features are computed on microvolts.
+    sfreq
+        The sampling rate in Hz, from 80 up.
+    threads
+        By default the work is spread over the cores that the caller may use. The result does not
+        depend on it.
 
-    By default the work is spread over the cores that the caller may use. The result does not
-    depend on ``threads``.
+    Returns
+    -------
+    ndarray
+        (n_trials, n_channels, 40), all finite. Columns 0-19 are the four `entropies` of IMF 1 to 5
+        in turn, with zeros for an IMF that the signal lacks. Columns 20-39 are
+        `multitaper_band_power`, in µV²/Hz. `FEATURE_NAMES` names them.
+
+    Examples
+    --------
+    >>> features.feature_matrix(trials.X[:3], trials.sfreq).shape
+    (3, 4, 40)
     """
     X = np.asarray(X)
     if X.ndim != 3:

@@ -17,7 +17,23 @@ MAX_SFREQ = 100_000
 
 @lru_cache(maxsize=4)
 def tapers(n_times: int) -> np.ndarray:
-    """The Slepian tapers, each of unit energy, as read-only ``(5, n_times)``."""
+    """The five Slepian tapers of `multitaper_psd`, for a time-bandwidth of 3.
+
+    Parameters
+    ----------
+    n_times
+        The samples in a signal.
+
+    Returns
+    -------
+    ndarray
+        (5, n_times), read-only. Each has unit energy.
+
+    Examples
+    --------
+    >>> (features.tapers(640) ** 2).sum(axis=1)
+    array([1., 1., 1., 1., 1.])
+    """
     from scipy.signal.windows import dpss  # slow to import, and cached features never need it
 
     windows = np.ascontiguousarray(dpss(n_times, TIME_BANDWIDTH, N_TAPERS))
@@ -26,10 +42,29 @@ def tapers(n_times: int) -> np.ndarray:
 
 
 def multitaper_psd(signals: ArrayLike, sfreq: float) -> tuple[np.ndarray, np.ndarray]:
-    """Frequencies ``(n_freqs,)`` in Hz and one-sided power ``(..., n_freqs)`` in unit²/Hz.
+    """The power spectrum, as the mean of five tapered periodograms (Thomson, 1982).
 
-    The mean of five tapered periodograms (Thomson, 1982), padded to a power of two that gives a
-    grid of 0.16 Hz or finer.
+    Signals are padded to a power of two that gives a grid of 0.16 Hz or finer.
+
+    Parameters
+    ----------
+    signals
+        (..., n_times), in any unit.
+    sfreq
+        The sampling rate in Hz, from 80 up.
+
+    Returns
+    -------
+    freqs : ndarray
+        (n_freqs,) in Hz, from 0 to half of `sfreq`.
+    power : ndarray
+        (..., n_freqs), one-sided, in unit²/Hz.
+
+    Examples
+    --------
+    >>> freqs, power = features.multitaper_psd(np.sin(2 * np.pi * 10 * np.arange(640) / 160), 160)
+    >>> print((power.sum() * freqs[1]).round(2))  # the area is the sine's variance
+    0.5
     """
     signals = as_signals(signals)
     if not MIN_SFREQ <= sfreq <= MAX_SFREQ:
@@ -49,7 +84,25 @@ def multitaper_psd(signals: ArrayLike, sfreq: float) -> tuple[np.ndarray, np.nda
 
 
 def multitaper_band_power(signals: ArrayLike, sfreq: float) -> np.ndarray:
-    """The mean of `multitaper_psd` in each of the 20 bands, as ``(..., 20)``."""
+    """The mean of `multitaper_psd` in each of the 20 bands between `BAND_EDGES`.
+
+    Parameters
+    ----------
+    signals
+        (..., n_times), in any unit.
+    sfreq
+        The sampling rate in Hz, from 80 up.
+
+    Returns
+    -------
+    ndarray
+        (..., 20) in unit²/Hz.
+
+    Examples
+    --------
+    >>> features.multitaper_band_power(1e6 * trials.X[0], trials.sfreq).shape
+    (4, 20)
+    """
     freqs, power = multitaper_psd(signals, sfreq)
     edges = np.searchsorted(freqs, BAND_EDGES)
     return np.add.reduceat(power[..., : edges[-1]], edges[:-1], axis=-1) / np.diff(edges)

@@ -35,18 +35,64 @@ PROBES_AT_A_TIME = 256
 
 
 class EnrolmentWarning(UserWarning):
-    """The enrolment data fall short. The text is also kept in `notes_`."""
+    """The enrolment data fall short. The text is also kept in the authenticator's `notes_`.
+
+    Examples
+    --------
+    >>> import warnings
+    >>> with warnings.catch_warnings(action="ignore", category=models.EnrolmentWarning):
+    ...     print(make_authenticator(target_far=0.001).fit(trials).notes_[0])
+    Too few people to support a FAR of 0.1%: ...
+    """
 
 
 class Authenticator(BaseEstimator):
-    """Scores claims of identity from trials ``(n_trials, n_channels, n_times)`` in volts.
+    """Enrols people from their EEG, and then accepts or rejects claims to be one of them.
 
-    `features` turns trials into what `scorer`, a scikit-learn estimator, takes. `fit` sets
-    `threshold_` so that strangers pass at about `target_far`. With ``target_far=None`` it is 0,
-    and fitting is several times quicker.
+    `make_authenticator` and `as_authenticator` make one. Every `X` below is `Trials`, or an array
+    (n_trials, n_channels, n_times) in volts. Only "vubm" and "vubm-entropy" can `enrol`, `update`,
+    `remove` and `refit`.
 
-    With a `background`, both come fitted from there, and one person is enough. `epochs` and
-    `device` go to a scorer that has such a parameter.
+    Parameters
+    ----------
+    features
+        The step that turns trials into what `scorer` takes.
+    scorer
+        A scikit-learn estimator. A copy of it is fitted.
+    name
+        The model's name.
+    background
+        A `Background`, its file, or "muse". The feature step and the scorer then come fitted from
+        there, and one person is enough.
+    sfreq
+        The sampling rate of arrays, in Hz. `Trials` and a background bring their own.
+    target_far
+        `fit` sets `threshold_` so that strangers pass at about this rate. With None the threshold
+        is 0, and fitting is several times quicker.
+    random_state
+        The seed of all that is random in fitting.
+    epochs, device
+        They go to a scorer that has such a parameter.
+
+    Attributes
+    ----------
+    classes_ : ndarray
+        (n_people,): the enrolled people.
+    threshold_ : float
+        The least score that is accepted.
+    notes_ : list of str
+        Where the enrolment data fall short.
+    background_ : Background
+        The fitted feature step, scorer and gate.
+    simulated_ : bool
+        Whether anything that it learned from was simulated.
+
+    Examples
+    --------
+    >>> later = trials.table["run"] == "3"
+    >>> auth = make_authenticator(target_far=0.05).fit(trials[~later])
+    >>> auth.verify(trials[later], "sim01").shape
+    (64,)
     """
 
     background_: Background
@@ -104,11 +150,19 @@ class Authenticator(BaseEstimator):
         strict: bool = True,
         joinable: bool = True,
     ) -> Self:
-        """Enrol everyone in `y`; `groups` names the runs. `Trials` bring both, and their channel
-        names and preprocessing are remembered.
+        """Train the model, enrol everyone, and set the threshold.
 
-        Without `strict`, people who cannot enrol are left out, and only `notes_` says so. If
-        nobody will enrol later, ``joinable=False`` saves the rehearsal of newcomers.
+        Parameters
+        ----------
+        X
+            The enrolment trials. `Trials` bring `y` and `groups`, and their channel names and
+            preprocessing are remembered.
+        y, groups
+            (n_trials,): each trial's person, and its run.
+        strict
+            If False, people who cannot enrol are left out, and only `notes_` says so.
+        joinable
+            If nobody will enrol later, False saves the rehearsal of newcomers.
         """
         if self.target_far is not None and not 0 < self.target_far < 1:
             raise InputError(f"target_far={self.target_far} must be a fraction between 0 and 1.")
@@ -129,15 +183,34 @@ class Authenticator(BaseEstimator):
     def enrol(
         self, X: np.ndarray | Trials, y: Any = None, groups: Any = None, *, strict: bool = True
     ) -> Self:
-        """Add new people. Nobody else's scores change, and nor does the threshold."""
+        """Add new people. Nobody else's scores change, and nor does the threshold.
+
+        Parameters
+        ----------
+        X, y, groups, strict
+            As in `fit`.
+        """
         return self._add(X, y, groups, True, strict)._warn_of_notes(strict)
 
     def update(self, X: np.ndarray | Trials, y: Any = None, groups: Any = None) -> Self:
-        """Add further recordings, of a later day above all, to enrolled people's templates."""
+        """Add further recordings, of a later day above all, to enrolled people's templates.
+
+        Parameters
+        ----------
+        X, y, groups
+            As in `fit`.
+        """
         return self._add(X, y, groups, are_new=False, strict=True)._warn_of_notes()
 
     def remove(self, person: Any) -> Self:
-        """Delete all that is kept of a person. For a founder, the background is fitted anew."""
+        """Delete all that is kept of a person.
+
+        Parameters
+        ----------
+        person
+            Their name. If they are a founder, one of those on whom the background was fitted, it is
+            fitted anew.
+        """
         roster, people = self.require_roster(), self.classes_[self.columns(person)].tolist()
         rest = roster.without(people)
         if any(roster.members[name].is_founder for name in people):
@@ -155,7 +228,18 @@ class Authenticator(BaseEstimator):
         return self.adopt(found_again(self, roster, list(roster.members)))._warn_of_notes()
 
     def decision_function(self, X: np.ndarray | Trials) -> np.ndarray:
-        """``(n_trials, n_people)`` scores, in the order of `classes_`. Higher is more alike."""
+        """Score every trial as every enrolled person. Higher is more alike.
+
+        Parameters
+        ----------
+        X
+            The probes, with the channels, rate and length of the enrolment trials.
+
+        Returns
+        -------
+        ndarray
+            (n_trials, n_people), in the order of `classes_`. A trial unlike EEG scores -1e9.
+        """
         signal = self._probe_signal(X)
         scores = np.empty((len(signal), len(self.classes_)))
         for start in range(0, len(signal), PROBES_AT_A_TIME):
@@ -164,7 +248,15 @@ class Authenticator(BaseEstimator):
         return scores
 
     def claim_scores(self, X: np.ndarray | Trials, claims: Any) -> np.ndarray:
-        """Each trial's score as the person it claims to be. One name may stand for all trials."""
+        """(n_trials,): each trial's score as the person it claims to be.
+
+        Parameters
+        ----------
+        X
+            The probes.
+        claims
+            (n_trials,) enrolled names. One name may stand for all trials.
+        """
         columns = self.columns(claims)
         if np.ndim(claims) and np.shape(claims) != (len(X),):
             raise InputError(f"Give one claim, or one for each of the {len(X)} trials.")
@@ -172,13 +264,26 @@ class Authenticator(BaseEstimator):
         return scores[np.arange(len(scores)), columns]
 
     def verify(self, X: np.ndarray | Trials, claims: Any) -> np.ndarray:
-        """``(n_trials,)``: whether each trial's claim is accepted."""
+        """(n_trials,): whether each trial's claim is accepted.
+
+        Parameters
+        ----------
+        X, claims
+            As in `claim_scores`.
+        """
         return self.claim_scores(X, claims) >= self.threshold_
 
     def decide(self, X: np.ndarray | Trials, claim: Any) -> Decision:
         """One decision from one recording's trials: more than half of them must pass.
 
         The score is their lower median, in which the dropped trials of `Trials` count as failed.
+
+        Parameters
+        ----------
+        X
+            The recording's trials.
+        claim
+            One enrolled name.
         """
         if np.ndim(claim):
             raise InputError("One decision is about one claim. Give one person's name.")
@@ -195,14 +300,26 @@ class Authenticator(BaseEstimator):
         return self.background_.gate.reasons(vitals)
 
     def enrolled_from(self, trials: np.ndarray | Trials) -> set[str]:
-        """The people who enrolled with any stretch of this signal. It proves nothing as a probe."""
+        """The people who enrolled with any stretch of this signal. It proves nothing as a probe.
+
+        Parameters
+        ----------
+        trials
+            The probes to check.
+        """
         if not len(signal := self._probe_signal(trials)):
             return set()
         marks = fingerprints_of(trials, signal) if isinstance(trials, Trials) else None
         return self._owners(marks, vital_signs(signal, self.sfreq_))
 
     def log_likelihood_ratio(self, scores: np.ndarray) -> np.ndarray:
-        """Scores as natural log ratios, calibrated on the background's held-out trials."""
+        """Scores as natural log ratios, calibrated on the background's held-out trials.
+
+        Parameters
+        ----------
+        scores
+            This authenticator's, in any shape. The result has the same.
+        """
         scores = np.asarray(scores)
         line = self.calibration_.llr_slope * scores + self.calibration_.llr_intercept
         return np.where(scores == FLOOR_SCORE, FLOOR_SCORE, line)
@@ -210,7 +327,13 @@ class Authenticator(BaseEstimator):
     def save(self, path: str | PathLike[str]) -> None:
         """Write one file, atomically, that only its owner can read.
 
-        It refuses to undo an edit that was made to the file since this was loaded or saved.
+        It refuses to undo an edit that was made to the file since this was loaded or saved. Only
+        "vubm", "vubm-entropy" and "cnn" can be saved.
+
+        Parameters
+        ----------
+        path
+            The file, for `load_authenticator`.
         """
         check_is_fitted(self, "setup_")
         write_authenticator(self, Path(path))
@@ -222,14 +345,17 @@ class Authenticator(BaseEstimator):
 
     @property
     def can_enrol(self) -> bool:
+        """Whether people can be added and removed after `fit`."""
         return isinstance(self.scorer, VariationalUBM)
 
     @property
     def sfreq_(self) -> float:
+        """The sampling rate that probes must have, in Hz."""
         return self.setup_.sfreq
 
     @property
     def preprocessing_(self) -> Preprocessing | None:
+        """How to cut probes, for `file_trials` and `raw_trials`. None if it only saw arrays."""
         return self.setup_.preprocessing
 
     @property

@@ -19,7 +19,19 @@ from .templates import Template
 
 
 def load_authenticator(path: str | PathLike[str]) -> Authenticator:
-    """Open a file that `save` wrote. It runs no code from the file, and refuses a damaged one."""
+    """Open a saved authenticator. It runs no code from the file, and refuses a damaged one.
+
+    Parameters
+    ----------
+    path
+        A file that `Authenticator.save` or `eegauth enrol` wrote.
+
+    Examples
+    --------
+    >>> make_authenticator(target_far=0.05).fit(trials).save("lab.auth")
+    >>> load_authenticator("lab.auth").classes_[:2].tolist()
+    ['sim01', 'sim02']
+    """
     path = Path(path).expanduser()
     if not path.exists():
         raise FileNotFoundError(f"There is no authenticator {path}. Check the name.")

@@ -28,7 +28,39 @@ class Origin:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Background:
-    """Anyone can enrol against a background model's. A classifier's holds its people already."""
+    """What is fitted once, on a group of people, and then measures how alike two people are.
+
+    Anyone can enrol against a background model's. A classifier's holds its people already.
+    `fit_background` and `load_background` give one.
+
+    Parameters
+    ----------
+    model
+        The model's name, such as "vubm".
+    features, scorer
+        The fitted feature step and scorer.
+    gate
+        Refuses trials that do not look like EEG.
+    rehearsal
+        What held-out trials scored, from which thresholds and likelihood ratios come.
+    target_far
+        The FAR that it was fitted for, as a fraction, or None if it has no threshold.
+    n_people, n_trials
+        How much it was fitted on.
+    setup
+        The `sfreq`, `trial_shape` and `preprocessing` that trials must match. None in a background
+        that an authenticator fitted on its own people.
+    origin
+        Its `name` and `credit`, whether it is `simulated`, and its recordings' `checksums`.
+    fingerprints
+        Hashes of its trials, by which a study knows them again.
+
+    Examples
+    --------
+    >>> background = load_background("muse")
+    >>> background.model, background.setup.sfreq, background.setup.trial_shape
+    ('vubm', 256.0, (4, 1024))
+    """
 
     model: str
     features: Any
@@ -47,6 +79,7 @@ class Background:
         return f"<Background{name}: {self.model}, {self.describe()}>"
 
     def describe(self) -> str:
+        """How many trials and people it was fitted on, in words."""
         people = f"{self.n_people:,} {'simulated ' * self.origin.simulated}people"
         return f"from {self.n_trials:,} trials of {people}"
 
@@ -54,18 +87,43 @@ class Background:
         return self  # it never changes, so every copy of an authenticator can share it
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Write one file, atomically, that only its owner can read."""
+        """Write one file, atomically, that only its owner can read.
+
+        Parameters
+        ----------
+        path
+            The file, for `load_background`.
+        """
         write_background(self, Path(path))
 
     def for_sharing(self, credit: str = "") -> Self:
-        """Without the hashes of single trials, and with a credit for the recordings."""
+        """A copy without the hashes of single trials.
+
+        Parameters
+        ----------
+        credit
+            Whose recordings it was fitted on, in words.
+        """
         return replace(self, fingerprints=None, origin=replace(self.origin, credit=credit))
 
     def encode(self, values: np.ndarray) -> np.ndarray:
+        """Latent vectors (n_trials, n_latent) of unit length.
+
+        Parameters
+        ----------
+        values
+            What ``features.extractor(X, sfreq)`` gives for the trials.
+        """
         return self.scorer.encode(self.features.transform(values))
 
     def template(self, z: np.ndarray) -> Template:
-        """A person's, from their encoded trials. Its offset is their handicap."""
+        """A person's template. Its offset is their handicap.
+
+        Parameters
+        ----------
+        z
+            (n_trials, n_latent): their trials, from `encode`.
+        """
         mixture, handicap = guarded(self.scorer, z, self._level_basis, self.rehearsal.usual)
         return Template(mixture, place_in_pool(z.mean(axis=0), self.scorer.pool_), -handicap)
 

@@ -20,7 +20,18 @@ from .templates import Distance
 
 
 def load_background(source: Background | str | PathLike[str]) -> Background:
-    """Open a file that `Background.save` wrote, or the shipped background "muse"."""
+    """Open a saved background, or one that comes with eegauth.
+
+    Parameters
+    ----------
+    source
+        A file that `Background.save` wrote, or "muse". A `Background` is returned as it is.
+
+    Examples
+    --------
+    >>> load_background("muse").setup.preprocessing.ch_names
+    ('TP9', 'AF7', 'AF8', 'TP10')
+    """
     if isinstance(source, Background):
         return source
     path = Path(source).expanduser()

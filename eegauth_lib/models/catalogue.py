@@ -19,10 +19,22 @@ from .steps import Features
 
 
 def make_authenticator(name: str = "vubm", **parameters: Any) -> Authenticator:
-    """An unfitted "vubm", "vubm-entropy", "cnn", "twin", "tangent-lr" or "psd-svm".
+    """Make an unfitted `Authenticator` of a built-in model.
 
-    `parameters` are those of `Authenticator`, or of the model's scorer, such as `n_components`.
-    With a `background` and no `target_far`, the target is the background's.
+    Parameters
+    ----------
+    name
+        "vubm", "vubm-entropy", "cnn", "twin", "tangent-lr" or "psd-svm".
+    **parameters
+        Those of `Authenticator`, such as `target_far`, `background` and `sfreq`, or of the model's
+        scorer, such as `n_components`. With a `background` and no `target_far`, the target is the
+        background's.
+
+    Examples
+    --------
+    >>> auth = make_authenticator("vubm", target_far=0.05, n_components=1)
+    >>> auth.fit(trials[trials.table["run"] != "3"]).decision_function(trials[-3:]).shape
+    (3, 8)
     """
     if (background := parameters.get("background")) is not None:
         background = parameters["background"] = load_background(background)
@@ -31,9 +43,22 @@ def make_authenticator(name: str = "vubm", **parameters: Any) -> Authenticator:
 
 
 def as_authenticator(estimator: Any, **parameters: Any) -> Authenticator:
-    """Give any estimator of trials a threshold and a gate.
+    """Give any estimator of trials a threshold, and a gate that refuses what is not EEG.
 
-    It needs `decision_function`, `predict_proba`, or a `transform` to embeddings.
+    Parameters
+    ----------
+    estimator
+        It takes (n_trials, n_channels, n_times) in volts. It needs `fit` with `decision_function`
+        or `predict_proba`, or a `transform` to embeddings.
+    **parameters
+        Those of `Authenticator`, such as `target_far` and `sfreq`.
+
+    Examples
+    --------
+    >>> from sklearn.preprocessing import FunctionTransformer
+    >>> levels = FunctionTransformer(lambda X: np.log(X.std(axis=-1)))
+    >>> models.as_authenticator(levels, target_far=0.05).fit(trials).classes_.shape
+    (8,)
     """
     return Authenticator(Features(), estimator, **parameters)
 
@@ -46,10 +71,26 @@ def fit_background(
     model: str = "vubm",
     **parameters: Any,
 ) -> Background:
-    """A background for people who are recorded as these were, from all their runs and days.
+    """Fit a `Background`, against which people who are recorded as these were can enrol alone.
 
-    `X`, `y` and `groups` are those of `Authenticator.fit`, and `parameters` those of
-    `make_authenticator`: `sfreq`, `target_far`, `random_state` and the model's own.
+    It is fitted on all their runs and days.
+
+    Parameters
+    ----------
+    X, y, groups
+        As in `Authenticator.fit`: `Trials`, or (n_trials, n_channels, n_times) in volts with each
+        trial's person and run.
+    model
+        "vubm" or "vubm-entropy".
+    **parameters
+        Those of `make_authenticator`: `sfreq`, `target_far`, `random_state` and the model's own.
+
+    Examples
+    --------
+    >>> is_new = trials.table["subject"] == "sim08"
+    >>> background = fit_background(trials[~is_new], target_far=0.05)
+    >>> make_authenticator(background=background).fit(trials[is_new]).classes_.tolist()
+    ['sim08']
     """
     auth = make_authenticator(model, **parameters)
     if not auth.can_enrol or auth.background is not None:

@@ -18,7 +18,31 @@ class _Outcome(NamedTuple):
 
 
 class Decision(_Outcome):
-    """Unpacks as its four figures. `reason` says in words why a claim was rejected."""
+    """The answer of `Authenticator.decide` to one claim. It unpacks as its four figures.
+
+    Parameters
+    ----------
+    accepted : bool
+        Whether `score` is at least `threshold`.
+    score : float
+        The lower median of the trials' scores.
+    threshold : float
+        What the score had to reach.
+    n_trials : int
+        The trials that counted, with the unusable ones.
+
+    Attributes
+    ----------
+    reason : str
+        Why the claim was rejected, in words. Empty if it was accepted.
+
+    Examples
+    --------
+    >>> auth = make_authenticator(target_far=0.05).fit(trials[trials.table["run"] != "3"])
+    >>> accepted, score, threshold, n_trials = auth.decide(trials[-8:], "sim08")
+    >>> n_trials, accepted == (score >= threshold)
+    (8, True)
+    """
 
     reason: str = ""
 

@@ -11,11 +11,24 @@ from numpy.typing import ArrayLike
 def gaussian_kl(
     mean_f: ArrayLike, var_f: ArrayLike, mean_g: ArrayLike, var_g: ArrayLike
 ) -> np.ndarray:
-    """KL(f ‖ g) in nats for Gaussians with diagonal covariances.
+    """The Kullback-Leibler divergence KL(f ‖ g) for Gaussians with diagonal covariances.
 
-    ½ Σ_i [(var_f + (mean_f - mean_g)²) / var_g - 1 - ln(var_f / var_g)]
+        ½ Σ_i [(var_f + (mean_f - mean_g)²) / var_g - 1 - ln(var_f / var_g)]
 
-    The arguments broadcast against each other as ``(..., n_dims)``; the result is ``(...)``.
+    Parameters
+    ----------
+    mean_f, var_f, mean_g, var_g
+        The means and variances of f and g. They broadcast against each other as (..., n_dims).
+
+    Returns
+    -------
+    ndarray
+        (...), in nats.
+
+    Examples
+    --------
+    >>> print(models.gaussian_kl([0, 0], 1, [3, 4], 1))  # half the squared distance
+    12.5
     """
     mean_f, var_f, mean_g, var_g = map(np.asarray, (mean_f, var_f, mean_g, var_g))
     spread = (var_f + (mean_f - mean_g) ** 2) / var_g
@@ -25,10 +38,27 @@ def gaussian_kl(
 def full_gaussian_kl(
     mean_f: ArrayLike, cov_f: ArrayLike, mean_g: ArrayLike, cov_g: ArrayLike
 ) -> np.ndarray:
-    """KL(f ‖ g) in nats, for means ``(..., n_dims)`` and covariances ``(..., n_dims, n_dims)``.
+    """KL(f ‖ g) for Gaussians with full covariances.
 
-    The divergence does not depend on the basis, so it is `gaussian_kl` in the one where g is
-    white and f is diagonal.
+    The divergence does not depend on the basis, so it is `gaussian_kl` in the one where g is white
+    and f is diagonal.
+
+    Parameters
+    ----------
+    mean_f, mean_g
+        (..., n_dims).
+    cov_f, cov_g
+        (..., n_dims, n_dims), positive definite.
+
+    Returns
+    -------
+    ndarray
+        (...), in nats.
+
+    Examples
+    --------
+    >>> print(models.full_gaussian_kl([0, 0], np.eye(2), [3, 4], np.eye(2)))
+    12.5
     """
     mean_f, cov_f, mean_g, cov_g = map(np.asarray, (mean_f, cov_f, mean_g, cov_g))
     whiten = np.linalg.inv(np.linalg.cholesky(cov_g))
@@ -38,8 +68,23 @@ def full_gaussian_kl(
 
 
 def mixture_kl_bound(log_weights: ArrayLike, divergences: ArrayLike) -> np.ndarray:
-    """The upper bound -ln Σ_k α_k exp(-D_k) on KL(f ‖ Σ_k α_k g_k), where D_k = KL(f ‖ g_k).
+    """The upper bound -ln Σ_k α_k exp(-D_k) on KL(f ‖ Σ_k α_k g_k), for a mixture of the g_k.
 
-    Both arguments are ``(..., n_components)``; the result is ``(...)``.
+    Parameters
+    ----------
+    log_weights
+        (..., n_components): ln α_k, for weights that sum to 1.
+    divergences
+        (..., n_components): D_k = KL(f ‖ g_k), in nats.
+
+    Returns
+    -------
+    ndarray
+        (...), in nats.
+
+    Examples
+    --------
+    >>> print(models.mixture_kl_bound(np.log([0.5, 0.5]), [0, 100]).round(3))  # ln 2
+    0.693
     """
     return -np.logaddexp.reduce(np.asarray(log_weights) - np.asarray(divergences), axis=-1)

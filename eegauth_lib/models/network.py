@@ -70,9 +70,36 @@ def fit_network(
     device: str = "cpu",
     after_epoch: Callable[[InceptionNetwork], None] | None = None,
 ) -> InceptionNetwork:
-    """Train on feature matrices and their people's indices, for a fixed number of epochs.
+    """Train the network of the model "cnn", with one output for each person.
 
-    Each output is a balanced yes-or-no task. `after_epoch` may watch, to draw a learning curve.
+    Each output is a balanced yes-or-no task.
+
+    Parameters
+    ----------
+    features
+        (n_trials, n_channels, n_features), as `feature_matrix` gives.
+    people
+        (n_trials,): each trial's person, as an index from 0.
+    epochs
+        The passes over the trials. Training never stops early.
+    seed
+        For the first weights and the order of the batches.
+    device
+        Where torch trains, such as "cpu" or "cuda".
+    after_epoch
+        Called with the network after each epoch, to draw a learning curve.
+
+    Returns
+    -------
+    InceptionNetwork
+        A torch module on the CPU, from a float32 tensor of features to logits (n_trials, n_people).
+
+    Examples
+    --------
+    >>> F = features.feature_matrix(trials.X[:48], trials.sfreq)
+    >>> network = models.fit_network(F, np.repeat([0, 1], 24), epochs=2)
+    >>> network.people.out_features
+    2
     """
     x, n_people = torch.tensor(features, dtype=torch.float32), int(people.max()) + 1
     network = InceptionNetwork(x.shape[1], x.shape[2], n_people)

@@ -53,8 +53,31 @@ class Vectors(Features):
     """The background models' front end: a centred vector for each trial.
 
     Covariances become tangent vectors at their mean. The 40 features are compressed, entropies by
-    arcsinh and powers by the logarithm, and standardised. Then tanh levels off beyond `squash`
-    times the typical deviation, so that no feature, a loose electrode's say, outvotes the others.
+    arcsinh and powers by the logarithm, and standardised.
+
+    Parameters
+    ----------
+    kind
+        What ``extractor(X, sfreq)`` computes from trials: "covariance" for each band's matrix, or
+        "entropy" for the 40 features.
+    squash
+        At the end, tanh levels off beyond this many times the typical deviation, so that no
+        feature, a loose electrode's say, outvotes the others.
+
+    Attributes
+    ----------
+    reference_ : ndarray
+        What whitens the mean covariances, or each of the 40 features' SD on each channel.
+    centre_ : ndarray
+        (n_features,): the mean vector.
+    spread_ : float
+        The typical deviation from it.
+
+    Examples
+    --------
+    >>> front_end = models.Vectors("entropy")
+    >>> front_end.fit_transform(front_end.extractor(trials.X[:10], trials.sfreq)).shape
+    (10, 160)
     """
 
     def __init__(self, kind: str = "covariance", squash: float = 1.4) -> None:
@@ -62,6 +85,13 @@ class Vectors(Features):
         self.squash = squash
 
     def fit_transform(self, values: np.ndarray) -> np.ndarray:
+        """Learn the centre and the scale from these trials, and `transform` them.
+
+        Parameters
+        ----------
+        values
+            What ``extractor(X, sfreq)`` gives.
+        """
         values = self._prepare(values)
         if self.kind == "covariance":
             self.reference_ = reference_whitener(values)
@@ -74,6 +104,13 @@ class Vectors(Features):
         return self._squash(vectors)
 
     def transform(self, values: np.ndarray) -> np.ndarray:
+        """Vectors (n_trials, n_features), with every entry between -1 and 1.
+
+        Parameters
+        ----------
+        values
+            What ``extractor(X, sfreq)`` gives.
+        """
         return self._squash(self._refer(self._prepare(values)) - self.centre_)
 
     def level_axes(self) -> np.ndarray:

@@ -12,7 +12,7 @@ from .mixtures import Mixture, adapt_mixture, fit_mixture, log_ratio, stack, str
 
 
 class VariationalUBM(BaseEstimator):
-    """Scores vectors ``(n_trials, n_features)`` by ln(p(z | claimed person) / p(z | pool)).
+    """Scores vectors (n_trials, n_features) by ln(p(z | claimed person) / p(z | pool)).
 
     A linear encoder E gives each trial a Gaussian q(z|x), the decoder is its inverse, and each
     person is a Gaussian mixture over z. Training lowers, for every trial and its own person,
@@ -21,15 +21,41 @@ class VariationalUBM(BaseEstimator):
 
     The trained people's mixtures are then pooled, and anyone else gets a mixture from `adapt`.
 
-    `n_components`: the Gaussians in a person's mixture.
-    `n_own_axes`: the directions in which they are as much wider as the person's trials vary.
-    `n_axes`: the encoder is learned on this many principal axes, and passes the rest unchanged.
-    `drift`, `noise`: a later run strays further than enrolment trials do. So training pretends
-    that each trial is disturbed: by the share `drift` of the covariance between people, and in
-    every direction by the share `noise` of the whole variance within a person.
-    `relevance`: the imaginary trials that tie each component to its person's mean.
-    `precision`: one over the variance of a component, for latent vectors of unit length.
-    `epochs`: the passes of training. Each lowers the loss in closed form.
+    Parameters
+    ----------
+    n_components
+        The Gaussians in a person's mixture.
+    n_own_axes
+        The directions in which they are as much wider as the person's trials vary.
+    n_axes
+        The encoder is learned on this many principal axes, and passes the rest unchanged.
+    drift, noise
+        A later run strays further than enrolment trials do. So training pretends that each trial is
+        disturbed: by the share `drift` of the covariance between people, and in every direction by
+        the share `noise` of the whole variance within a person.
+    relevance
+        The imaginary trials that tie each component to its person's mean.
+    precision
+        One over the variance of a component, for latent vectors of unit length.
+    epochs
+        The passes of training. Each lowers the loss in closed form.
+
+    Attributes
+    ----------
+    classes_ : ndarray
+        (n_people,): the trained people, sorted.
+    pool_ : Mixture
+        Their mixtures, whose `means` are (n_people, n_components, n_features).
+    loss_ : ndarray
+        (epochs,): the loss in each pass.
+
+    Examples
+    --------
+    >>> front_end = models.Vectors()
+    >>> vectors = front_end.fit_transform(front_end.extractor(trials.X, trials.sfreq))
+    >>> ubm = models.VariationalUBM().fit(vectors, trials.table["subject"])
+    >>> ubm.decision_function(vectors).shape
+    (192, 8)
     """
 
     def __init__(
@@ -53,7 +79,15 @@ class VariationalUBM(BaseEstimator):
         self.epochs = epochs
 
     def fit(self, X: np.ndarray, y: Any) -> Self:
-        """Train the encoder on these people, and pool their mixtures."""
+        """Train the encoder on these people, and pool their mixtures.
+
+        Parameters
+        ----------
+        X
+            (n_trials, n_features), as `Vectors` gives.
+        y
+            (n_trials,): each trial's person.
+        """
         self._check_parameters()
         y = np.asarray(y)
         self.classes_ = np.unique(y)
@@ -104,7 +138,13 @@ class VariationalUBM(BaseEstimator):
         return (np.sqrt(weights)[..., None] * ways).reshape(-1, x.shape[1])
 
     def encode(self, X: np.ndarray) -> np.ndarray:
-        """The mean of q(z|x), at unit length so that a noisy trial shouts no louder than others."""
+        """The mean of q(z|x), at unit length so that a noisy trial shouts no louder than others.
+
+        Parameters
+        ----------
+        X
+            (n_trials, n_features). The result has the same shape.
+        """
         z = X - self.centre_
         coordinates = z @ self.axes_.T
         z += (coordinates @ self.encoder_ - coordinates) @ self.axes_
@@ -112,16 +152,38 @@ class VariationalUBM(BaseEstimator):
         return z
 
     def adapt(self, z: np.ndarray) -> Mixture:
-        """One person's template, from their encoded trials and nobody else's."""
+        """One person's template, from their encoded trials and nobody else's.
+
+        Parameters
+        ----------
+        z
+            (n_trials, n_features), from `encode`.
+        """
         return adapt_mixture(z, self.n_components, self.n_own_axes, self.relevance, self.precision)
 
     def log_ratio(self, z: np.ndarray, templates: Mixture, in_pool: np.ndarray) -> np.ndarray:
-        """``(n_trials, n_templates)``. `in_pool` is each template's place in the pool, or -1."""
+        """(n_trials, n_templates) scores against any templates.
+
+        Parameters
+        ----------
+        z
+            (n_trials, n_features), from `encode`.
+        templates
+            Mixtures from `adapt`, stacked along a first axis.
+        in_pool
+            (n_templates,): each template's place in the pool, or -1.
+        """
         claimed, pool = (-each.bound(z, self.precision) for each in (templates, self.pool_))
         return log_ratio(claimed, pool, in_pool)
 
     def decision_function(self, X: np.ndarray) -> np.ndarray:
-        """``(n_trials, n_people)`` scores as each of the people on whom it was trained."""
+        """(n_trials, n_people) scores as each of the people on whom it was trained.
+
+        Parameters
+        ----------
+        X
+            (n_trials, n_features).
+        """
         return self.log_ratio(self.encode(X), self.pool_, np.arange(len(self.pool_.means)))
 
     def to_arrays(self) -> dict[str, np.ndarray]:

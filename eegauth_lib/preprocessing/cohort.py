@@ -90,16 +90,53 @@ def open_cohort(
     baseline_seconds: float = 2.0,
     sessions_are_days: bool | None = None,
 ) -> Cohort:
-    """Find and check the recordings without loading them.
+    """Find and check a source's recordings without loading them.
 
-    `source` is "simulated", "physionet", a `SimulatedCohort`, a MOABB dataset or "moabb:NAME", a
-    folder, a recordings table or one recording.
-    `subjects`, `sessions` and `runs` take names, numbers and ranges ("1-20"), and
-    `max_people` keeps the first few. `seed` is the simulation's. `sfreq` and `unit` serve files
-    that do not state their own; `resample` is the rate of the trials, by default the commonest.
-    With `one_person`, a folder of loose recordings is taken to be one person's.
-    `sessions_are_days` says whether, with no clock, another session is another day: by default it
-    is, except in MOABB. The rest are the fields of `Preprocessing`.
+    Parameters
+    ----------
+    source
+        "simulated", "physionet", a `SimulatedCohort`, a MOABB dataset or "moabb:NAME", a folder, a
+        recordings table or one recording.
+    subjects, sessions, runs
+        Which to take: names, numbers and ranges, such as "1-20". By default all, but of "physionet"
+        only runs 3, 7 and 11.
+    channels
+        Their names, in the order wanted. By default those that every recording has.
+    max_people
+        Keep only the first so many people.
+    one_person
+        Take a folder of loose recordings to be one person's.
+    seed
+        That of the source "simulated".
+    sfreq, unit
+        The rate in Hz, and "uV", "mV" or "V", for files that do not state their own.
+    resample
+        The rate of the trials in Hz. By default the commonest among the recordings.
+    trial_seconds
+        The length of a trial.
+    band
+        The lower and upper edge of the filter, in Hz.
+    remove_mains
+        Also remove the hum at 50 and 60 Hz.
+    events
+        The annotations that start a trial. By default the cues of eegmmidb or MOABB, and otherwise
+        consecutive windows. An empty list always takes windows.
+    baseline_seconds
+        The mean of up to this much rest before a cue is subtracted from its trial.
+    sessions_are_days
+        Whether, with no clock, another session is another day. By default it is, except in MOABB.
+
+    Returns
+    -------
+    Cohort
+        Its `recordings`, `people`, `preprocessing` and `notes`. `load_trials`, `run_study` and
+        `sweep` take it as a source.
+
+    Examples
+    --------
+    >>> opened = preprocessing.open_cohort("simulated", subjects="1-4", runs=[1, 2])
+    >>> len(opened.recordings), opened.preprocessing.sfreq
+    (8, 160.0)
     """
     source = resolved(source)
     recordings, notes = find_recordings(

@@ -33,9 +33,33 @@ def filter_signal(
     to_sfreq: float | None = None,
     guessed: np.ndarray | None = None,
 ) -> np.ndarray:
-    """Filter an unbroken stretch of signal, (..., n_times), with no delay, and resample it.
+    """Delete what lies outside a band, with no delay, and resample.
 
-    `guessed` is a mask of the samples that were lost, and hold only a first guess.
+    Parameters
+    ----------
+    signal
+        An unbroken stretch, (..., n_times), in any unit.
+    sfreq
+        Its sampling rate in Hz.
+    band
+        The lower and upper edge of what is kept, in Hz.
+    remove_mains
+        Also delete 2 Hz on either side of 50 and of 60 Hz.
+    to_sfreq
+        The rate of the result in Hz. By default `sfreq`.
+    guessed
+        (n_times,): a mask of the samples that were lost, and hold only a first guess.
+
+    Returns
+    -------
+    ndarray
+        (..., n_times * to_sfreq / sfreq), rounded up, in the unit of `signal`.
+
+    Examples
+    --------
+    >>> alpha_and_hum = np.sin(2 * np.pi * np.outer([10, 50], np.arange(2560) / 256))
+    >>> preprocessing.filter_signal(alpha_and_hum, 256).std(axis=-1).round(1)
+    array([0.7, 0. ])
     """
     band, ratio = (band[0], band[1]), rate_ratio(sfreq, to_sfreq or sfreq)
     rows = signal.reshape(-1, signal.shape[-1])
@@ -71,7 +95,25 @@ def filter_signal(
 
 
 def filter_gain(hertz: np.ndarray, band: Band = BAND, remove_mains: bool = True) -> np.ndarray:
-    """The factor by which `filter_signal` scales each frequency: exactly 0 outside the band."""
+    """The factor by which `filter_signal` scales each frequency.
+
+    Parameters
+    ----------
+    hertz
+        (n_freqs,): the frequencies.
+    band, remove_mains
+        As in `filter_signal`.
+
+    Returns
+    -------
+    ndarray
+        (n_freqs,): exactly 0 outside the band, and rising to 1 within 0.5 Hz of its edges.
+
+    Examples
+    --------
+    >>> preprocessing.filter_gain(np.array([0.5, 1.25, 10, 49]))
+    array([0. , 0.5, 1. , 0. ])
+    """
     gain = np.clip(_depth(hertz, band, remove_mains) / _slope(band), 0, 1)
     sloping = (gain > 0) & (gain < 1)
     gain[sloping] = np.sin(np.pi / 2 * gain[sloping]) ** 2

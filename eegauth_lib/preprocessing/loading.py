@@ -34,9 +34,37 @@ MAX_BATCH_TRIALS = 64
 
 
 def load_trials(source: Source | Cohort | mne.BaseEpochs | np.ndarray, **options: Any) -> Trials:
-    """Preprocessed trials from any source, with the options of `open_cohort`.
+    """Read EEG from any source, filter it, and cut it into trials.
 
-    MNE `Epochs` and arrays of (n_trials, n_channels, n_times) take those of `array_trials`.
+    Parameters
+    ----------
+    source
+        "simulated", "physionet", a `SimulatedCohort`, a MOABB dataset or "moabb:NAME", a folder, a
+        recordings table, one recording, or what `open_cohort` gave. Or trials that are already cut:
+        MNE `Epochs`, or an array (n_trials, n_channels, n_times), in time order within each run.
+    **options
+        For recordings, those of `open_cohort`, such as `subjects`, `runs`, `channels`,
+        `trial_seconds`, `band` and `events`. Epochs and arrays take its `channels`, `resample`,
+        `band` and `remove_mains`, and those below.
+
+    Other Parameters
+    ----------------
+    subject, session, run, task : str or array
+        One label, or one for each trial. `subject` is needed. Epochs may carry them as metadata
+        instead, and their task defaults to the event's name.
+    sfreq : float
+        An array's sampling rate in Hz. It is needed.
+    ch_names : list of str
+        An array's channels. By default Ch1, Ch2 and so on.
+    unit : str
+        An array's unit: "V" (the default), "mV" or "uV".
+
+    Examples
+    --------
+    >>> load_trials("simulated", subjects="1-2", runs=1, channels="C3,C4", trial_seconds=2)
+    <Trials: 30 of 2 s from 2 simulated people, 2 channels at 160 Hz; 0 dropped>
+    >>> load_trials(trials.X[:5], sfreq=160, subject="ada").X.shape
+    (5, 4, 640)
     """
     if isinstance(source, mne.BaseEpochs | np.ndarray):
         from .arrays import array_trials
@@ -57,13 +85,56 @@ def file_trials(
     sfreq: float | None = None,
     unit: str | None = None,
 ) -> Trials:
-    """One file's trials. `sfreq` and `unit` serve a file that does not state its own."""
+    """Cut one file into trials, with settings that are already fixed.
+
+    Parameters
+    ----------
+    path
+        The recording, in any format that `read_recording` reads.
+    preprocessing
+        The settings. For a probe, give the authenticator's `preprocessing_`.
+    sfreq, unit
+        The rate in Hz, and "uV", "mV" or "V", for a file that does not state its own.
+
+    Returns
+    -------
+    Trials
+        Empty if no trial is usable. Its `dropped` and `notes` then say why.
+
+    Examples
+    --------
+    >>> table = datasets.SimulatedCohort(n_people=1, n_runs=1).save("eeg")
+    >>> preprocessing.file_trials("eeg/sim01_day1_run1.edf", trials.preprocessing).X.shape
+    (15, 4, 640)
+    """
     recording = replace(single_recording(Path(path).expanduser()), sfreq=sfreq, unit=unit)
     return gather(Cohort([recording], preprocessing))
 
 
 def raw_trials(raw: mne.io.BaseRaw, preprocessing: Preprocessing, **labels: Any) -> Trials:
-    """The trials of a recording in memory. `labels` are the fields of `Recording`."""
+    """Cut a recording in memory into trials, with settings that are already fixed.
+
+    Parameters
+    ----------
+    raw
+        Unfiltered EEG, in volts.
+    preprocessing
+        The settings. For a probe, give the authenticator's `preprocessing_`.
+    **labels
+        The fields of `Recording`, for the table: `person`, `session`, `run`, `task`, `name`,
+        `start` and `simulated` among them.
+
+    Returns
+    -------
+    Trials
+        Empty if no trial is usable. Its `dropped` and `notes` then say why.
+
+    Examples
+    --------
+    >>> raw = cohort.recordings()[0].read()
+    >>> preprocessing.raw_trials(raw, trials.preprocessing, person="ada", simulated=True).people
+    {'ada'}
+    """
     labels = {"person": "", "name": "The recording"} | labels
     return gather(Cohort([RawRecording(raw=raw, **labels)], preprocessing))
 

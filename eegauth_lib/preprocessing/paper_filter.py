@@ -17,7 +17,27 @@ EDGE_FIT_SECONDS = 1.0
 def filter_kernel(
     sfreq: float, band: tuple[float, float] = BAND, remove_mains: bool = False
 ) -> np.ndarray:
-    """The symmetric taps of MNE's default band-pass, with stop bands at 50 and 60 Hz if asked."""
+    """The taps of the paper's filter, which is MNE's default band-pass.
+
+    Parameters
+    ----------
+    sfreq
+        The sampling rate in Hz.
+    band
+        The lower and upper edge of the pass band in Hz, as a tuple.
+    remove_mains
+        Add stop bands at 50 and 60 Hz.
+
+    Returns
+    -------
+    ndarray
+        (n_taps,), symmetric and read-only.
+
+    Examples
+    --------
+    >>> preprocessing.filter_kernel(160).shape
+    (529,)
+    """
     from scipy.signal import firwin, kaiserord  # slow to import, and not needed for cached features
 
     kernel = mne.filter.create_filter(None, sfreq, *band, verbose="error")

@@ -16,7 +16,37 @@ STOP_BAND_HZ = 4.0  # the width that is removed around each
 
 @dataclass(frozen=True)
 class Preprocessing:
-    """Plain values: `Preprocessing(**json.loads(json.dumps(asdict(p)))) == p`."""
+    """Everything that decides how a recording becomes trials.
+
+    It holds plain values: `Preprocessing(**json.loads(json.dumps(asdict(p)))) == p`.
+
+    Parameters
+    ----------
+    sfreq
+        The rate of the trials in Hz: at least twice the band's upper edge, plus 1.
+    ch_names
+        The channels to take, in order.
+    trial_seconds
+        The length of a trial, from 0.25 to 600 s.
+    band
+        The lower and upper edge of the filter, in Hz.
+    remove_mains
+        Also remove 2 Hz on either side of 50 and of 60 Hz.
+    events
+        The annotations that start a trial. None takes eegmmidb's cues in a recording that has them,
+        and consecutive windows in any other. An empty tuple always takes windows.
+    baseline_seconds
+        The mean of up to this much rest before a cue is subtracted from its trial. 0 for none.
+    gentle_filter
+        Use the paper's filter, whatever the band. True in an authenticator of format 1, whose
+        probes must be filtered as its enrolment was.
+
+    Examples
+    --------
+    >>> settings = preprocessing.Preprocessing(256, ("TP9", "TP10"), trial_seconds=2)
+    >>> settings.n_times, settings.describe_filter()
+    (512, '1 to 50 Hz, without 50 and 60 Hz')
+    """
 
     sfreq: float
     ch_names: tuple[str, ...]
@@ -59,9 +89,11 @@ class Preprocessing:
 
     @property
     def n_times(self) -> int:
+        """The samples in a trial."""
         return round(self.trial_seconds * self.sfreq)
 
     def describe_filter(self) -> str:
+        """The filter in words."""
         return (
             f"{self.band[0]:g} to {self.band[1]:g} Hz"
             + ", without 50 and 60 Hz" * self.remove_mains

@@ -28,16 +28,43 @@ OWN_COLUMNS = {
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Trials:
-    """`X` is (n_trials, n_channels, n_times), preprocessed, in volts, with a row of `table` each.
+    """Preprocessed trials, with a table that says whose they are. `load_trials` makes them.
 
-    The table's columns are `subject`, `session`, `run`, `task`, `onset` (seconds into the
-    recording), `recording` (its name), `position` (the recording's place in the cohort) and
-    `start` (when the recording began, if a real clock says), and then any further labels from
-    recordings.csv or participants.tsv. Rows are in time order within each
-    person. `dropped` lists the unusable trials, with a `reason` and the first `channel` at fault.
+    ``trials[selection]`` selects by mask, indices or slice, and keeps the table in step.
 
-    Within a study, `features` holds what was computed from `X`, by name. Both may then lie on
-    disk, and `X` has no samples unless a model reads them.
+    Parameters
+    ----------
+    X
+        (n_trials, n_channels, n_times), preprocessed, in volts.
+    table
+        A row for each trial, in time order within each person. The columns are `subject`,
+        `session`, `run`, `task`, `onset` (seconds into the recording), `recording` (its name),
+        `position` (the recording's place in the cohort) and `start` (when the recording began, if a
+        real clock says), and then any further labels from recordings.csv or participants.tsv.
+    dropped
+        The same for the unusable trials, with a `reason` and the first `channel` at fault.
+    preprocessing
+        The settings that made them.
+    notes
+        What was mended, resampled or left out on the way.
+    simulated
+        Whether any recording is simulated.
+    checksums
+        Each recording's SHA-256, by its name.
+    features
+        Within a study, what was computed from `X`, by name. Both may then lie on disk, and `X` has
+        no samples unless a model reads them.
+    without_trials
+        The people whose recordings gave no trial at all.
+    origin
+        The source's name, and the choices that were made of it.
+
+    Examples
+    --------
+    >>> trials.X.shape
+    (192, 4, 640)
+    >>> trials[trials.table["run"] == "1"].pick("C3,C4")
+    <Trials: 64 of 4 s from 8 simulated people, 2 channels at 160 Hz; 0 dropped>
     """
 
     X: np.ndarray
@@ -53,10 +80,12 @@ class Trials:
 
     @property
     def sfreq(self) -> float:
+        """The sampling rate, in Hz."""
         return self.preprocessing.sfreq
 
     @property
     def ch_names(self) -> list[str]:
+        """The channels, in the order of `X`."""
         return list(self.preprocessing.ch_names)
 
     @property
@@ -99,7 +128,13 @@ class Trials:
         )
 
     def of(self, scores: pd.DataFrame | pd.Series) -> "Trials":
-        """The trials behind these rows of a study's score table, in their order, one for each."""
+        """The trials behind rows of a study's score table, in their order, one for each.
+
+        Parameters
+        ----------
+        scores
+            Whole rows of `Study.scores`, or one row. None may be of a dropped trial.
+        """
         rows = scores.to_frame().T if isinstance(scores, pd.Series) else scores
         if not {"file", "onset"} <= set(rows.columns):
             raise InputError(
@@ -109,7 +144,13 @@ class Trials:
         return self.at(rows["file"], rows["onset"])
 
     def at(self, files: Any, onsets: Any) -> "Trials":
-        """The trials that start at these onsets, in seconds, of these recordings."""
+        """The trials that start at these places.
+
+        Parameters
+        ----------
+        files, onsets
+            For each trial, its recording's name and its onset in seconds.
+        """
         wanted, known = (
             _places(files, onsets),
             _places(*self.table[["recording", "onset"]].T.values),
@@ -129,6 +170,13 @@ class Trials:
         return replace(self[found], dropped=self.dropped[:0])
 
     def of_people(self, people: Collection[str]) -> "Trials":
+        """The trials of some people.
+
+        Parameters
+        ----------
+        people
+            A list or set of names, as in the column `subject`.
+        """
         return self[self.table["subject"].astype(str).isin(people)]
 
     def tasks(self) -> Iterator[set[str]]:
@@ -141,7 +189,13 @@ class Trials:
         return as_epochs(self.X, self.table, self.ch_names, self.sfreq, self.simulated)
 
     def pick(self, channels: Choice) -> "Trials":
-        """These channels, in this order. Trials that another channel spoilt stay dropped."""
+        """The same trials on fewer channels. Those that another channel spoilt stay dropped.
+
+        Parameters
+        ----------
+        channels
+            In the order wanted, as ``["C3", "C4"]`` or ``"C3,C4"``.
+        """
         picks = channel_indices(choice_items(channels), self.ch_names, "This cohort")
         picks = list(dict.fromkeys(picks))
         if not picks:
@@ -152,7 +206,11 @@ class Trials:
     def timeline(self) -> pd.DataFrame:
         """Usable and unusable trials together, in time order within each person.
 
-        Adds `usable`, the `reason` if not, and `row`: the trial's index into `X`, or -1.
+        Returns
+        -------
+        DataFrame
+            The columns of `table`, and `usable`, the `reason` if not, and `row`: the trial's index
+            into `X`, or -1.
         """
         table, dropped = self.table, self.dropped
         if len(dropped):  # someone who was renamed is renamed in their recordings' dropped trials

@@ -32,7 +32,24 @@ ONE_SITTING = (
 
 
 def interpret(table: pd.DataFrame) -> list[str]:
-    """In plain words, what each model's rows of a control sweep suggest, and what they cannot."""
+    """Say in plain words what a sweep of controls suggests, and what it cannot.
+
+    Parameters
+    ----------
+    table
+        What ``sweep(source, "control")`` returned.
+
+    Returns
+    -------
+    list of str
+        Each model's findings, and then their limits.
+
+    Examples
+    --------
+    >>> from eegauth_lib.study import interpret
+    >>> interpret(sweep(trials, "control", ["unchanged", "level"], jobs=1))[-1]
+    'Not every probe here is from a later day. ...'
+    """
     lines = [
         f"{model}: {line}" if table["model"].nunique() > 1 else line
         for model, rows in table.groupby("model", sort=False)

@@ -36,10 +36,28 @@ def export(
     by: Sequence[str] = (),
     overwrite: bool = False,
 ) -> list[Path]:
-    """Write each plot as PDF and SVG, each table as LaTeX and CSV, and the methods, into `out`.
+    """Write what a paper needs: plots as PDF and SVG, tables as LaTeX and CSV, and the methods.
 
-    `results` is a study or a sweep, or its folder. `by` names columns of a study's scores, each
-    for a table of subgroups. Returns the files. `all.tex` shows them together.
+    Parameters
+    ----------
+    results
+        A study or a sweep, or its folder.
+    out
+        A new or empty folder.
+    by
+        Columns of a study's scores, each for a table of subgroups.
+    overwrite
+        Write into a folder that is not empty, and replace files of the same names.
+
+    Returns
+    -------
+    list of Path
+        The files. `all.tex` shows them together.
+
+    Examples
+    --------
+    >>> [file.name for file in export(study, "paper")][:3]
+    ['methods.txt', 'methods.tex', 'references.bib']
     """
     folder = Path(out).expanduser()
     if (folder / INFO).exists() or (folder / SWEEP).exists():

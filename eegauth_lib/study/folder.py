@@ -35,7 +35,27 @@ _FACTS = {
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Study:
-    """`scores` has a row per comparison, `summary` a row per model; `info` is study.json."""
+    """The results of `run_study`: every score, their summary, and how they were made.
+
+    Parameters
+    ----------
+    scores
+        A row for each comparison of a probe with a claim. `model` and `fold` name the fit;
+        `claimed`, `actual` and `kind` ("genuine", "stranger" or "enrolled") the people; `score`,
+        `threshold`, `accepted` and `llr` the outcome; and `file` and `onset` the probe.
+        [The manual](../studies.md#the-folder) has every column.
+    summary
+        A row for each `model`: `eer`, `far` and `frr` as fractions, their intervals, such as
+        `eer_low` to `eer_high`, and [the other measures](../evaluation.md#measures).
+    info
+        What study.json holds: the source, protocol, settings, notes, versions and checksums.
+
+    Examples
+    --------
+    >>> study.summary[["model", "n_genuine", "n_impostor"]]
+      model  n_genuine  n_impostor
+    0  vubm        384         768
+    """
 
     scores: pd.DataFrame
     summary: pd.DataFrame
@@ -49,17 +69,31 @@ class Study:
         return describe(self.info)
 
     def worst_attempt(self, person: str | None = None, model: str | None = None) -> pd.Series:
-        """The row of the usable genuine attempt that fell furthest below its threshold."""
+        """The row of the usable genuine attempt that fell furthest below its threshold.
+
+        Parameters
+        ----------
+        person
+            Whose attempts to search. By default everyone's.
+        model
+            By default the study's first.
+        """
         from .tracing import worst_attempt
 
         return worst_attempt(self.scores, person, model)
 
     def explain(self, source: Any, attempt: pd.Series | str | None = None) -> Any:
-        """Plot a probe beside the claimed person's enrolment: traces, spectra, and the channels
-        and bands that differ most.
+        """Plot a probe beside the claimed person's enrolment.
 
-        `source` is the study's trials or its source. `attempt` is a row of `scores`, or a
-        person's name for their worst attempt. By default it is the worst of all.
+        It shows traces, spectra, and the channels and bands that differ most.
+
+        Parameters
+        ----------
+        source
+            The study's trials or its source.
+        attempt
+            A row of `scores`, or a person's name for their worst attempt. By default it is the
+            worst of all.
         """
         from ..plots.probe import probe_plot
         from .tracing import attempt_title, probe_and_enrolment
@@ -71,7 +105,17 @@ class Study:
     def save(
         self, folder: str | os.PathLike[str], overwrite: bool = False, report: bool = True
     ) -> None:
-        """Write the study whole or not at all. Only `overwrite` replaces an earlier study."""
+        """Write scores.parquet, summary.csv, study.json and report.html, whole or not at all.
+
+        Parameters
+        ----------
+        folder
+            A new or empty folder.
+        overwrite
+            Replace an earlier study that is there.
+        report
+            False leaves out report.html.
+        """
         folder = Path(folder).expanduser()
         check_destination(folder, overwrite)
         texts = {SUMMARY: to_csv(self.summary), INFO: json.dumps(self.info, indent=2)}
@@ -134,7 +178,19 @@ def _nearest_existing(folder: Path) -> Path:
 
 
 def load_study(folder: str | os.PathLike[str]) -> Study:
-    """Open a study that this or any earlier release saved."""
+    """Open a study that this or any earlier release saved.
+
+    Parameters
+    ----------
+    folder
+        What `Study.save`, `run_study` or `eegauth run` wrote.
+
+    Examples
+    --------
+    >>> study.save("my-study", report=False)
+    >>> load_study("my-study").info["protocol"]
+    'strangers'
+    """
     folder = Path(folder).expanduser()
     if not (folder / INFO).is_file():
         raise InputError(

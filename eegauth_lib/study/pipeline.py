@@ -32,38 +32,66 @@ def run_study(
     progress: bool | None = None,
     **options: Any,
 ) -> Study:
-    """Put models through a protocol, and save the study in `out` if that is given.
+    """Put models through a protocol, and measure how often they err.
 
     Every fold fits a fresh copy of each model, and sets its threshold from enrolment trials alone.
 
-    Args:
-        trials: `Trials`, or a source, whose recordings are then streamed and never all in memory.
-        models: Names of built-in models, or a mapping from your own names to those or to
-            estimators of (n_trials, n_channels, n_times).
-        out: A new or empty folder.
-        overwrite: Replace a study that is there.
-        jobs: Local processes. The scores do not depend on them.
-        scheduler: The address of a Dask scheduler, to use in their place.
-        progress: Show progress bars. By default they show on a terminal.
-        **options: Those below, and for a source, those of `load_trials`.
+    Parameters
+    ----------
+    trials
+        `Trials`, or a source, whose recordings are then streamed and never all in memory.
+    models
+        Names of built-in models, or a mapping from your own names to those or to estimators of
+        (n_trials, n_channels, n_times).
+    out
+        A new or empty folder to save the study in.
+    overwrite
+        Replace a study that is there.
+    jobs
+        Local processes, by default up to one for each core. The scores do not depend on them.
+    scheduler
+        The address of a Dask scheduler, to use in their place.
+    progress
+        Show progress bars. By default they show on a terminal.
+    **options
+        Those below, and for a source, those of `open_cohort`, such as `subjects` and `channels`.
 
-    Other Args:
-        protocol (str): "strangers" (the default), "newcomers" or "paper".
-        enrol_tasks (list[str]): Enrol only with trials of these tasks.
-        probe_tasks (list[str]): Test only trials of these tasks.
-        enrol_trials (int): Enrol with at most so many trials of each person.
-        enrol_days (int): Enrol with each person's first so many days, and test the later ones.
-        folds (list): In place of all those: `Fold`s, or pairs of enrolment trials and probes, as
-            positions in `trials.table`. Folds that leak are refused.
-        allow_overlap (bool): Let overlapping windows cross a split, to show what that does.
-        by (list[str]): Columns to report subgroups of: "task", "day", or your own.
-        background (Background | str): People enrol against it in the models of its kind, and it
-            gives the defaults of `target_far` and of the source's options.
-        target_far (float): The FAR that thresholds aim for. By default 0.01.
-        seed (int): For the models, the `paper` folds, the bootstrap and a simulation.
-        costs (Costs): For the detection cost.
-        resamples (int): Of the bootstrap. By default 1,000.
-        device (str): Where the torch models train.
+    Other Parameters
+    ----------------
+    protocol : str
+        "strangers" (the default), "newcomers" or "paper".
+    enrol_tasks, probe_tasks : list of str
+        Enrol only with trials of these tasks, and test only trials of those.
+    enrol_trials : int
+        Enrol with at most so many trials of each person.
+    enrol_days : int
+        Enrol with each person's first so many days, and test the later ones.
+    folds : list
+        In place of all those: `Fold`s, or pairs of enrolment trials and probes, as positions in
+        `trials.table`. Folds that leak are refused.
+    allow_overlap : bool
+        Let overlapping windows cross a split, to show what that does.
+    by : list of str
+        Columns to report subgroups of: "task", "day", or your own.
+    background : Background or str
+        People enrol against it in the models of its kind, and it gives the defaults of `target_far`
+        and of the source's options.
+    target_far : float
+        The FAR that thresholds aim for. By default 0.01.
+    seed : int
+        For the models, the `paper` folds, the bootstrap and a simulation.
+    costs : Costs
+        For the detection cost.
+    resamples : int
+        Of the bootstrap. By default 1,000.
+    device : str
+        Where the torch models train.
+
+    Examples
+    --------
+    >>> study = run_study(trials, ["vubm", "psd-svm"], target_far=0.05, jobs=1)
+    >>> study.summary["model"].tolist()
+    ['vubm', 'psd-svm']
     """
     settings = Settings.of(models, **options)
     folder = None if out is None else Path(out).expanduser()

@@ -27,8 +27,27 @@ SWEEP, TABLE, DIFFERENCES = "sweep.json", "sweep.csv", "differences.csv"
 
 @dataclass(frozen=True, eq=False)
 class Sweep:
-    """`table` is what `sweep` returned. `differences` sets each value against the first, and
-    `studies` has the folder of each value, by its text."""
+    """A finished sweep, as `load_sweep` opens it.
+
+    Parameters
+    ----------
+    table
+        What `sweep` returned.
+    differences
+        Each later value minus the first. A row has the `model`, `value`, `against` and `measure`,
+        the `difference` with its interval `low` to `high`, `distinguishable`, `p_value`, and Holm's
+        `p_adjusted`.
+    studies
+        The folder of each value's study, by the value's text.
+    info
+        What sweep.json holds.
+
+    Examples
+    --------
+    >>> table = sweep(trials, "enrol_trials", [4, 8], out="sizes", jobs=1)
+    >>> load_study(load_sweep("sizes").studies["4"]).info["choice"]["enrol_trials"]
+    4
+    """
 
     table: pd.DataFrame
     differences: pd.DataFrame
@@ -37,6 +56,7 @@ class Sweep:
 
     @property
     def setting(self) -> str:
+        """The setting that was varied."""
         return self.info["setting"]
 
 
@@ -128,7 +148,19 @@ def is_sweep(folder: Path) -> bool:
 
 
 def load_sweep(folder: str | os.PathLike[str]) -> Sweep:
-    """Open the folder that `sweep` wrote."""
+    """Open a finished sweep.
+
+    Parameters
+    ----------
+    folder
+        What `sweep` was given as `out`.
+
+    Examples
+    --------
+    >>> table = sweep(trials, "enrol_trials", [4, 8], out="sizes", jobs=1)
+    >>> load_sweep("sizes").setting
+    'enrol_trials'
+    """
     folder = Path(folder).expanduser()
     if not is_sweep(folder):
         raise InputError(f"{folder} is not a sweep: it has no {SWEEP}.")

@@ -42,14 +42,34 @@ def sweep(
 ) -> pd.DataFrame:
     """Run a study for each value of one setting.
 
-    `setting` is "trial_seconds", "enrol_trials", "enrol_days", "channels", "band", "people",
-    "background_size", "control", "target_far", "seed", or a model's parameter. The other
-    arguments are those of `run_study`.
+    Parameters
+    ----------
+    source
+        `Trials`, or a source of recordings, as for `run_study`.
+    setting
+        "trial_seconds", "enrol_trials", "enrol_days", "channels", "band", "people",
+        "background_size", "control", "target_far", "seed", or a model's parameter.
+    values
+        A list of [those to try](../analysis.md#sweeps). Without it, "channels" tries each one
+        alone, and "control" every control that the source allows.
+    models, jobs, scheduler, progress
+        As in `run_study`.
+    out
+        A folder for the table, a report and the studies. Those that it already holds are not run
+        again.
+    overwrite
+        Replace a sweep of other recordings, settings or code that is there.
+    **study_options
+        The options of `run_study`, such as `protocol`, `target_far` and a source's `subjects`.
 
-    Returns a row for each value and model: `setting`, `value`, and the columns of summary.csv.
-    `out` gets that table, a report and the studies. Those that it already holds are not run again.
+    Returns
+    -------
+    DataFrame
+        A row for each value and model: `setting`, `value`, and the columns of `Study.summary`.
 
-    >>> table = sweep("simulated", "enrol_trials", [4, 8], "psd-svm", subjects="1-6")
+    Examples
+    --------
+    >>> table = sweep(trials, "enrol_trials", [4, 8], "psd-svm", jobs=1)
     >>> table["value"].tolist()
     [4, 8]
     """
