@@ -28,6 +28,7 @@ plugins:
             show_bases: false
             separate_signature: true
             merge_init_into_class: true
+            filters: ["!^_", "!^(adopt|faults|columns|files_|extractors|identity)$"]
             members_order: source
 nav:
   - Start: index.md

@@ -12,7 +12,7 @@ from eegauth_lib.plots import OperatingPoint
 
 from .sources import Source
 
-BOTH_HANDS = "both-hands"
+BOTH_HANDS, ONE_HAND = "both-hands", "one-hand"
 TRIAL_COUNTS = (1, 2, 3, 5, 8)
 
 
@@ -26,7 +26,7 @@ class Choice(NamedTuple):
 
     @property
     def is_fused(self) -> bool:
-        return self.trials > 1 or self.rule == BOTH_HANDS
+        return self.trials > 1 or self.rule in (BOTH_HANDS, ONE_HAND)
 
     def describe_rule(self) -> str:
         if not self.is_fused:
@@ -89,6 +89,11 @@ class Result:
         )
 
     @cached_property
+    def one_hand(self) -> "Result":
+        """The single trials that the rule of both hands decides on."""
+        return Result(self.source, self.choice._replace(rule=ONE_HAND))
+
+    @cached_property
     def menagerie(self) -> pd.DataFrame:
         return evaluation.menagerie(self.index)
 
@@ -117,6 +122,8 @@ def looks_inverted(source: Source, model: str) -> bool:
 
 
 def _fuse(rows: pd.DataFrame, choice: Choice) -> pd.DataFrame:
+    if choice.rule == ONE_HAND:
+        return evaluation.paired_hands(rows)
     if choice.rule == BOTH_HANDS:
         fused, needs = evaluation.both_hands(rows), "left-fist and right-fist trials"
     else:

@@ -60,9 +60,14 @@ def _send_promptly(handler: RequestHandler) -> None:
     IOLoop.current().call_later(0.01, without_delay)
 
 
-def _unless_a_tab_closed(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
-    if not isinstance(context.get("exception"), WebSocketClosedError):
-        loop.default_exception_handler(context)
+def _ignore_closed_tabs() -> None:
+    """An update that was on its way to one would print a traceback."""
+
+    def handle(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
+        if not isinstance(context.get("exception"), WebSocketClosedError):
+            loop.default_exception_handler(context)
+
+    asyncio.get_running_loop().set_exception_handler(handle)
 
 
 def allow_both_loopback_names() -> None:
@@ -112,7 +117,7 @@ def listen(
     url = f"http://{host or '127.0.0.1'}:{candidate}/"
     print(f"The {name} is at {url} (Ctrl+C stops it)", flush=True)
     gc.freeze()  # or else every full collection walks all the libraries, in the middle of a drag
-    server.io_loop.asyncio_loop.set_exception_handler(_unless_a_tab_closed)
+    server.io_loop.add_callback(_ignore_closed_tabs)
     server.start()
     if browser:
         server.io_loop.add_callback(webbrowser.open, url)

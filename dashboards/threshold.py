@@ -165,7 +165,10 @@ class Threshold(View):
 
     def _write_fusion(self) -> None:
         state, rows = self.state, []
-        for name, result in {"One trial": self._single(), "This rule": state.result}.items():
+        single = {"One trial": self._single()}
+        if state.rule == BOTH_HANDS:
+            single = {"One hand, same trials": state.result.one_hand}
+        for name, result in (single | {"This rule": state.result}).items():
             at_picked = OperatingPoint.at(result.roc, state.threshold)
             point = result.fixed if result.fixed and state.picked is None else at_picked
             rows.append([name, result.choice.describe_rule(), point.frr, point.far, result.roc.eer])

@@ -59,7 +59,8 @@ class Wearer:
             self._agrees.value, self._name.value = False, ""
 
     def _pick(self, person: str) -> None:
-        self._agrees.value, self._asked_of = False, ""
+        self._agrees.value = False
+        self._ask(False)
         self.practical.do(self.practical.wear, person)
 
     def _join(self) -> None:
@@ -70,9 +71,9 @@ class Wearer:
     def _ask(self, is_asked: bool) -> None:
         self._asked_of = self.practical.wearer * is_asked
         question = f"Erase all recordings and attempts of {self._asked_of}? It cannot be undone."
-        show(self._question, markup.notice(question, "error"))
+        show(self._question, markup.notice(question, "error") if is_asked else "")
 
     def _erase_now(self) -> None:
         if person := self._asked_of:
-            self._asked_of = ""
+            self._ask(False)
             self.practical.do(self.practical.erase, person)

@@ -87,6 +87,22 @@ def one_thread() -> Iterator[None]:
         yield
 
 
+def without_spinning() -> AbstractContextManager:
+    """`one_thread`, if this is the main one, which alone may limit the whole process.
+
+    The threads of torch and BLAS spin while they wait for each other. On a machine that a class
+    shares, each program would hold up the others many times over.
+    """
+    return one_thread() if threading.current_thread() is threading.main_thread() else nullcontext()
+
+
+def share_the_cores() -> None:
+    """The same from now on, for a notebook's own code. Our kernels, which sleep, keep all cores."""
+    _libraries().limit(limits=1)
+    if torch := sys.modules.get("torch"):
+        torch.set_num_threads(1)
+
+
 def _libraries() -> ThreadpoolController:
     import scipy.linalg  # noqa: F401 (its BLAS must be loaded to be found)
 

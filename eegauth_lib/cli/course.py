@@ -1,16 +1,18 @@
-"""`eegauth notebooks` and `eegauth lab`."""
+"""`eegauth lab`, `notebooks` and `homework`."""
 
 import argparse
 import os
 import sys
 import time
+from collections.abc import Sequence
 from pathlib import Path
 
-from .._io.files import refuse_data_folder
+from .._io.files import refuse_data_folder, write_text
 from ..course.catalogue import EFFORTS, copy_course, course_notebooks
 from ..errors import InputError
 
 EXIT_NOTEBOOK_FAILED = 1
+NAMED_SOURCES = ("simulated", "physionet")
 
 
 def register(subparsers: argparse._SubParsersAction) -> None:
@@ -30,6 +32,21 @@ def register(subparsers: argparse._SubParsersAction) -> None:
 
     summary = "run the course, and write it as notebooks and as HTML pages that work offline"
     parser = subparsers.add_parser("notebooks", help=summary, description=summary)
+    _add_copy_arguments(parser)
+    parser.set_defaults(handler=notebooks)
+
+    summary = "write the students' copy of the course: no solutions, and answers that are checked"
+    parser = subparsers.add_parser("homework", help=summary, description=summary)
+    _add_copy_arguments(parser)
+    parser.add_argument(
+        "--students",
+        metavar="N|FILE",
+        help="a number, or a class list: each gets a folder and a seed (default: one copy)",
+    )
+    parser.set_defaults(handler=homework)
+
+
+def _add_copy_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--out", type=Path, required=True, metavar="FOLDER")
     parser.add_argument(
         "--data",
@@ -44,7 +61,6 @@ def register(subparsers: argparse._SubParsersAction) -> None:
     parser.add_argument("--effort", choices=EFFORTS, default="normal", help="default: normal")
     parser.add_argument("--only", type=_numbers, metavar="LIST", help="these notebooks, as in 0,3")
     parser.add_argument("--overwrite", action="store_true", help="replace those already in FOLDER")
-    parser.set_defaults(handler=notebooks)
 
 
 def lab(args: argparse.Namespace) -> int:
@@ -73,19 +89,20 @@ def lab(args: argparse.Namespace) -> int:
 
 def notebooks(args: argparse.Namespace) -> int:
     chosen = course_notebooks(args.only)
-    _check_out(args.out, chosen, args.overwrite)
-    data = _checked_source(args.data, args.people, args.out)
-    parameters = {"data": data, "people": args.people, "seed": args.seed, "effort": args.effort}
+    pages = [*(f"{notebook.stem}.html" for notebook in chosen), "index.html"]
+    _check_out(args.out, chosen, args.overwrite, pages)
+    data, shown = _checked_source(args.data, args.people, args.out), _shown_parameters(args)
 
     from ..course.execute import execute_notebook
-    from ..course.handout import write_handout
+    from ..course.handout import tidy_parameters, write_handout
 
     args.out.mkdir(parents=True, exist_ok=True)
     failed = False
     for notebook in chosen:
         print(f"{notebook.stem} ... ", end="", flush=True)
         start = time.perf_counter()
-        failure = execute_notebook(notebook, args.out / notebook.name, **parameters)
+        failure = execute_notebook(notebook, args.out / notebook.name, **shown | {"data": data})
+        tidy_parameters(args.out / notebook.name, shown)
         print("failed" if failure else f"{time.perf_counter() - start:.0f} s", flush=True)
         if failure:
             print(f"{args.out / notebook.name}: {failure}", file=sys.stderr)
@@ -94,12 +111,44 @@ def notebooks(args: argparse.Namespace) -> int:
     return EXIT_NOTEBOOK_FAILED if failed else 0
 
 
-def _check_out(out: Path, chosen: list[Path], overwrite: bool) -> None:
+def homework(args: argparse.Namespace) -> int:
+    import nbformat
+
+    from ..course.homework import read_students, seed_of, students_copy
+
+    chosen, seeds = course_notebooks(args.only), {args.out: args.seed}
+    if args.students is not None:
+        seeds = {args.out / name: seed_of(name, args.seed) for name in read_students(args.students)}
+    for folder in seeds:
+        _check_out(folder, chosen, args.overwrite)
+    _checked_source(args.data, args.people, args.out)
+    shown = _shown_parameters(args)
+    for folder, seed in seeds.items():
+        folder.mkdir(parents=True, exist_ok=True)
+        for notebook in chosen:
+            copy = students_copy(notebook, **shown | {"seed": seed})
+            write_text(folder / notebook.name, nbformat.writes(copy))
+    whose = f" for each of {len(seeds)} students" * (args.students is not None)
+    print(f"Wrote {len(chosen)} notebook{'s' * (len(chosen) > 1)}{whose} to {args.out}.")
+    if args.data not in NAMED_SOURCES:
+        print(f"They look for the recordings beside them, under the name {shown['data']}.")
+    return 0
+
+
+def _shown_parameters(args: argparse.Namespace) -> dict[str, object]:
+    """The copies get passed around, so they name the recordings without the folders above."""
+    path = Path(args.data).expanduser().resolve()
+    name = path.name if path.is_dir() else f"{path.parent.name}/{path.name}"
+    data = args.data if args.data in NAMED_SOURCES else name
+    return {"data": data, "people": args.people, "seed": args.seed, "effort": args.effort}
+
+
+def _check_out(out: Path, chosen: list[Path], overwrite: bool, pages: Sequence[str] = ()) -> None:
     """The folder may be a reader's own copy of the course, with their work in it."""
     if any((out / notebook.name).resolve() == notebook.resolve() for notebook in chosen):
         raise InputError(f"{out} holds the course's originals. Choose another folder.")
-    names = [notebook.stem + suffix for notebook in chosen for suffix in (".ipynb", ".html")]
-    if not overwrite and (taken := [n for n in [*names, "index.html"] if (out / n).exists()]):
+    names = [*(notebook.name for notebook in chosen), *pages]
+    if not overwrite and (taken := [name for name in names if (out / name).exists()]):
         raise InputError(
             f"{out / taken[0]} exists already. Choose another folder, or add --overwrite."
         )
@@ -113,7 +162,7 @@ def _checked_source(data: str, people: int, out: Path) -> str:
     if people == 0:
         raise InputError("--people is 0. Give at least 1.")
     open_cohort(data, max_people=people)
-    if data in ("simulated", "physionet"):
+    if data in NAMED_SOURCES:
         return data
     source = Path(data).expanduser().resolve()
     recordings, _notes = find_recordings(source)

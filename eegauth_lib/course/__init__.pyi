@@ -1,3 +1,4 @@
+from .exercises import check as check
 from .lesson import Lesson as Lesson
 from .page import answer as answer
 from .page import say as say

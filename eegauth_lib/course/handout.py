@@ -5,9 +5,11 @@ the MathJax that Bokeh ships, so a page needs neither a network nor a running Py
 """
 
 import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+import nbformat
 from bokeh.resources import Resources
 from nbconvert import HTMLExporter
 from nbformat import NotebookNode
@@ -15,8 +17,10 @@ from nbformat.v4 import new_markdown_cell, new_notebook
 from panel.io.resources import DIST_DIR
 from pygments.formatters import HtmlFormatter
 
+from .._io.files import write_text
 from .catalogue import course_notebooks
 from .execute import read_notebook
+from .parameters import set_parameters
 
 TEMPLATES = Path(__file__).parent / "templates"
 CONTENTS = "index.html"
@@ -49,6 +53,12 @@ def write_handout(folder: Path) -> Path:
     html, _ = exporter.from_notebook_node(_contents(pages), shared)
     (folder / CONTENTS).write_text(html, encoding="utf-8")
     return folder / CONTENTS
+
+
+def tidy_parameters(executed: Path, parameters: Mapping[str, object]) -> None:
+    notebook = read_notebook(executed)
+    set_parameters(notebook, parameters)
+    write_text(executed, nbformat.writes(notebook))
 
 
 def _page(original: Path) -> Page:

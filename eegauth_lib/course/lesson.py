@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 import mne
 import numpy as np
 
+from .._compute.threads import share_the_cores
 from ..datasets import SimulatedCohort
 from ..datasets.channels import channel_indices
 from ..errors import InputError
@@ -21,7 +22,24 @@ MOST_NOTES = 3
 
 
 class Lesson:
-    """Checks a notebook's parameters, prepares its page, and loads what they name."""
+    """Checks a notebook's parameters, prepares its page, and loads what they name.
+
+    Parameters
+    ----------
+    data
+        "simulated", "physionet", a folder of recordings or a recordings.csv.
+    people
+        At most this many are loaded.
+    seed
+        For the simulation, and for the generator `rng`.
+    effort
+        "low", "normal" or "high".
+
+    Examples
+    --------
+    >>> from eegauth_lib.course import Lesson
+    >>> trials = Lesson("simulated", 4, 0, "low").trials()  # doctest: +SKIP
+    """
 
     def __init__(self, data: str | Path, people: int, seed: int, effort: str) -> None:
         # `papermill -p` passes on as a string whatever it cannot read as a number.
@@ -34,6 +52,7 @@ class Lesson:
         self.rng = np.random.default_rng(seed)
         load_plotting()
         say_our_warnings()
+        share_the_cores()
 
     def by_effort(self, low: T, normal: T, high: T) -> T:
         """The value for this run's effort: a number of samples or epochs, say."""

@@ -13,17 +13,57 @@ _COMPUTED = "margin: 0.5em 0; padding-left: 0.8em; border-left: 4px solid #E69F0
 
 
 def say(text: str) -> None:
-    """Show a sentence that holds computed figures. `**bold**` is the only markup."""
+    """Show a sentence that holds computed figures. `**bold**` is the only markup.
+
+    Parameters
+    ----------
+    text
+        Anything else in it stays text.
+
+    Examples
+    --------
+    >>> from eegauth_lib.course import say
+    >>> say(f"There are **{len(trials)}** trials.")
+    <...HTML object>
+    """
     display(HTML(f"<p style='{_COMPUTED}'>{_html(text)}</p>"))
 
 
 def answer(text: str) -> None:
-    """Like `say`, but folded, so that running every cell gives nothing away."""
+    """Like `say`, but folded, so that running every cell gives nothing away.
+
+    Parameters
+    ----------
+    text
+        As for `say`.
+
+    Examples
+    --------
+    >>> from eegauth_lib.course import answer
+    >>> answer("One in ten.")
+    <...HTML object>
+    """
     display(HTML(f"<details><summary>Answer</summary><p>{_html(text)}</p></details>"))
 
 
 def table(frame: pd.DataFrame, percent: bool | list[str] = False, digits: int = 3) -> None:
-    """Show a table. `percent` names the columns that hold rates, or is True for all of them."""
+    """Show a table.
+
+    Parameters
+    ----------
+    frame
+        Its index is shown unless it only counts the rows.
+    percent
+        The columns that hold rates, or True for all of them.
+    digits
+        Decimals of the other numbers.
+
+    Examples
+    --------
+    >>> from eegauth_lib.course import table
+    >>> table(study.summary[["model", "eer"]], percent=["eer"])
+    <...HTML object>
+    """
     rates = frame.columns if percent is True else percent or []
     html = frame.to_html(
         formatters=dict.fromkeys(rates, "{:.1%}".format),

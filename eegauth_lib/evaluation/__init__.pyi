@@ -8,6 +8,7 @@ from .fusion import both_hands as both_hands
 from .fusion import by_recording as by_recording
 from .fusion import error_by_duration as error_by_duration
 from .fusion import fuse as fuse
+from .fusion import paired_hands as paired_hands
 from .identification import cmc as cmc
 from .index import ScoreIndex as ScoreIndex
 from .index import index_models as index_models

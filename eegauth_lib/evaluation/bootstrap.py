@@ -75,7 +75,9 @@ class Bootstrap:
         shares = np.full(len(people), 1 / len(people))
         draws = np.random.default_rng(seed).multinomial(len(people), shares, resamples)
         #: (n_people, n_resamples): how often each person was drawn.
-        self.weights = draws.T[people.get_indexer(index.people)].astype(np.float32, order="C")
+        if ((places := people.get_indexer(index.people)) < 0).any():
+            raise InputError("`people` must hold everyone who is in the scores.")
+        self.weights = draws.T[places].astype(np.float32, order="C")
         self._genuine_totals = self._weigh(index.genuine, index.genuine.per_pair)
         self._impostor_totals = self._weigh(index.impostor, index.impostor.per_pair)
         #: People behind the genuine attempts, and in the scarcer role of the impostors' attempts.

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri, stdtr, stdtrit
 
+from ..errors import InputError
 from .bootstrap import Bootstrap, standard_error
 from .index import ScoreIndex, index_models
 from .intervals import CONFIDENCE
@@ -54,6 +55,8 @@ def compare(
     """
     given: Mapping[str, Any] = index_models(scores) if isinstance(scores, pd.DataFrame) else scores
     indexes = {model: getattr(each, "index", each) for model, each in given.items()}
+    if against is not None and against not in indexes:
+        raise InputError(f"There is no model {against!r}. Choose from {list(indexes)}.")
 
     @cache
     def resample(model: str, people: tuple[object, ...]) -> Bootstrap:

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
+from ..errors import InputError
 from .bootstrap import Bootstrap
 from .index import select_attempts, split_models
 from .intervals import Estimate
@@ -44,6 +45,11 @@ def password_table(scores: pd.DataFrame, passwords: str | Mapping[str, str]) -> 
     >>> table[["person", "task"]].to_numpy().tolist()
     [['right', 'right'], ['wrong', 'right'], ['right', 'wrong'], ['wrong', 'wrong']]
     """
+    if isinstance(passwords, str):
+        known = {str(task).casefold(): task for task in scores["task"].unique()}
+        if passwords.casefold() not in known:
+            raise InputError(f"No probe has the task {passwords!r}. They have {sorted(known)}.")
+        passwords = known[passwords.casefold()]
     rows = []
     for model, own in split_models(scores):
         tasks = own["task"].astype("category")

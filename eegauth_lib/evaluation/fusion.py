@@ -27,6 +27,27 @@ def fuse(scores: pd.DataFrame, n: int, rule: str = "mean", k: int | None = None)
 
     An unusable genuine trial fails, and fails any mean that it is part of. An impostor's unusable
     trials have no rows, so each of their decisions rests on `n` usable ones.
+
+    Parameters
+    ----------
+    scores
+        A score table that names people.
+    n
+        Trials in a decision.
+    rule
+        "mean", "all" or "k-of-n".
+    k
+        For "k-of-n", how many must pass.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A score table with a row for each decision.
+
+    Examples
+    --------
+    >>> len(evaluation.fuse(scores, 2)) == len(scores) / 2
+    True
     """
     members = _consecutive(*_in_time_order(scores), n)
     fused = _combine(scores["score"].to_numpy(float)[members], rule, k)
@@ -38,6 +59,21 @@ def by_recording(scores: pd.DataFrame) -> pd.DataFrame:
 
     The score is the share that passed. Unusable trials count as failed, an impostor's too: they
     have no rows for that claim, but show among the recording's genuine attempts.
+
+    Parameters
+    ----------
+    scores
+        A study's score table, with `trial` and `accepted`.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A score table with a row for each decision.
+
+    Examples
+    --------
+    >>> bool(evaluation.by_recording(scores)["score"].between(0, 1).all())
+    True
     """
     same = [column for column in SAME if column in scores]
     recording = [column for column in ("actual", "session", "run", "recording") if column in same]
@@ -50,20 +86,29 @@ def by_recording(scores: pd.DataFrame) -> pd.DataFrame:
 def both_hands(scores: pd.DataFrame, name: str | None = None) -> pd.DataFrame:
     """Accept only if a left-fist and a right-fist trial both pass; empty without such trials.
 
-    A recording's i-th left trial is paired with its i-th right one. With `name`, the rows may be
-    of one model per hand, and the result is the model of that name.
-    """
-    if "task" not in scores:
-        return scores.iloc[:0]
-    scores = scores[scores["task"].isin(HANDS)]
-    if name is not None:
-        scores = scores.assign(model=_constant(name, len(scores)))
-    order, series = _in_time_order(scores)
-    is_left = (scores["task"] == HANDS[0]).to_numpy()[order]
-    turns = [series[hand] * len(order) + _rank_within(series[hand]) for hand in (is_left, ~is_left)]
-    _, left, right = np.intersect1d(turns[0], turns[1], assume_unique=True, return_indices=True)
-    left, right = order[is_left][left], order[~is_left][right]
+    A recording's i-th left trial is paired with its i-th right one. The rest are left out, so
+    compare the result with `paired_hands`, and not with all the scores.
 
+    Parameters
+    ----------
+    scores
+        A score table whose `task` has `left fist` and `right fist`.
+    name
+        If given, the rows may be of one model per hand, and the result is of this model.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A score table with a row for each decision.
+
+    Examples
+    --------
+    >>> set(evaluation.both_hands(scores)["task"])
+    {'both fists'}
+    """
+    scores, left, right = _pairs(scores, name)
+    if scores.empty:
+        return scores
     score = scores["score"].to_numpy(float)
     right_score = score[right]
     if "threshold" in scores:  # move the right hand's score to the left hand's threshold
@@ -72,6 +117,23 @@ def both_hands(scores: pd.DataFrame, name: str | None = None) -> pd.DataFrame:
         right_score[moved] += threshold[left[moved]] - threshold[right[moved]]
     fused = _decisions(scores, np.c_[left, right], np.minimum(score[left], right_score))
     return fused.assign(task=_constant("both fists", len(fused)))
+
+
+def paired_hands(scores: pd.DataFrame) -> pd.DataFrame:
+    """The single trials that `both_hands` decides on. On these, it can only raise the FRR.
+
+    Parameters
+    ----------
+    scores
+        As for `both_hands`.
+
+    Examples
+    --------
+    >>> len(evaluation.paired_hands(scores)) == 2 * len(evaluation.both_hands(scores))
+    True
+    """
+    hands, left, right = _pairs(scores, None)
+    return hands.iloc[np.sort(np.r_[left, right])]
 
 
 def error_by_duration(
@@ -83,6 +145,22 @@ def error_by_duration(
     """EER, FAR and FRR of each model and rule against the seconds of EEG in a decision.
 
     Counts that no recording is long enough for are left out, and `n_people` shows who remains.
+
+    Parameters
+    ----------
+    scores
+        A score table that names people.
+    trial_seconds
+        The length of one trial.
+    counts
+        The numbers of trials in a decision.
+    rules
+        Those of `fuse`.
+
+    Examples
+    --------
+    >>> evaluation.error_by_duration(scores, 4, [1, 2], ["mean"])["seconds"].tolist()
+    [4, 8]
     """
     rows = []
     for model, own in split_models(scores):
@@ -103,6 +181,20 @@ def error_by_duration(
             rows.append((model, rule, n, n * trial_seconds, eer, far, frr, *counted))
     columns = "model rule trials seconds eer far frr n_people n_genuine n_impostor"
     return pd.DataFrame(rows, columns=columns.split())
+
+
+def _pairs(scores: pd.DataFrame, name: str | None) -> tuple[pd.DataFrame, np.ndarray, np.ndarray]:
+    """The rows of either hand, and among them the positions of each pair's left and right."""
+    if "task" not in scores:
+        return scores.iloc[:0], *np.empty((2, 0), int)
+    scores = scores[scores["task"].isin(HANDS)]
+    if name is not None:
+        scores = scores.assign(model=_constant(name, len(scores)))
+    order, series = _in_time_order(scores)
+    is_left = (scores["task"] == HANDS[0]).to_numpy()[order]
+    turns = [series[hand] * len(order) + _rank_within(series[hand]) for hand in (is_left, ~is_left)]
+    _, left, right = np.intersect1d(turns[0], turns[1], assume_unique=True, return_indices=True)
+    return scores, order[is_left][left], order[~is_left][right]
 
 
 def _combine(trials: np.ndarray, rule: str, k: int | None = None) -> np.ndarray:

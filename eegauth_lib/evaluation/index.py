@@ -146,7 +146,12 @@ class ScoreIndex:
 
     def person_roc(self, person: object) -> Roc | None:
         """The curve of the attempts that claim `person`; None unless there are both kinds."""
-        return self.person_rocs[self.people.get_loc(person)]
+        return self.person_rocs[self.place_of(person)]
+
+    def place_of(self, person: object) -> int:
+        if person not in self.people:
+            raise InputError(f"These scores have nobody called {person!r}. Check the spelling.")
+        return int(self.people.get_loc(person))
 
 
 def select_attempts(

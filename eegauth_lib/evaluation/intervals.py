@@ -6,6 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import betaincinv, ndtri, stdtrit
 
+from ..errors import InputError
+
 CONFIDENCE = 0.95
 
 
@@ -117,6 +119,8 @@ def attempts_needed(rate: float) -> int:
     >>> evaluation.attempts_needed(0.01)
     299
     """
+    if not 0 < rate < 1:
+        raise InputError(f"A rate of {rate} cannot be shown. Give a fraction between 0 and 1.")
     return math.ceil(math.log(1 - CONFIDENCE) / math.log1p(-rate))
 
 

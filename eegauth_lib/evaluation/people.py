@@ -140,7 +140,7 @@ def closest_impostors(
     index = as_index(scores)
     impostor = index.impostor
     theirs, others = (impostor.claimed, impostor.actual)[:: -1 if reverse else 1]
-    own = theirs == index.people.get_loc(person)
+    own = theirs == index.place_of(person)
     counts, sums = impostor.usable_totals
     table = pd.DataFrame(
         {
@@ -176,7 +176,9 @@ def worst_attempts(
     """
     rows = scores[(scores["claimed"] == person) & (scores["actual"] == person)]
     limit = rows.get("threshold", np.nan) if threshold is None else threshold
-    rows = rows.assign(threshold=limit, accepted=rows["score"] >= limit)
+    is_stored = threshold is None and "accepted" in rows
+    accepted = rows["accepted"] if is_stored else rows["score"] >= limit
+    rows = rows.assign(threshold=limit, accepted=accepted)
     margin = (rows["score"] - rows["threshold"].fillna(0)).mask(
         rows["score"] == FLOOR_SCORE, -np.inf
     )

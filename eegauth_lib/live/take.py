@@ -61,6 +61,8 @@ class Take:
         if raw.n_times > wanted:  # lost samples were put back
             raw.crop(tmax=(wanted - 1) / raw.info["sfreq"])
         is_whole = raw.n_times >= wanted or n_samples == wanted
+        if is_whole and not len(raw.annotations):  # so it has no hole
+            return raw.set_meas_date(self._start)
         trials = raw_trials(raw, settings)
         has_holes = trials.dropped["reason"].isin(HOLES).any()
         if self.claim and (has_holes or "boundary" in raw.annotations.description):

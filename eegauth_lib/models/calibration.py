@@ -64,8 +64,8 @@ def too_few_people(n_people: int, far: float | None) -> list[str]:
     if n_people >= (needed := people_needed(far)):
         return []
     return [
-        f"Too few people to support a FAR of {100 * (far or 0):g}%: that takes about {needed}. "
-        "The threshold errs towards rejecting."
+        f"Too few people to support a FAR of {100 * (far or 0):g}%: that takes about {needed}, "
+        f"and it was fitted on {n_people}. The threshold errs towards rejecting."
     ]
 
 

@@ -1,12 +1,11 @@
 """Fits a background on an authenticator's first people, its founders."""
 
-from contextlib import nullcontext
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from sklearn.base import clone
 
-from .._compute.threads import one_blas_thread
+from .._compute.threads import without_spinning
 from ..errors import InputError
 from .background import Background
 from .calibration import Calibration
@@ -34,13 +33,14 @@ def train_background(
     for name in ("epochs", "device"):
         if getattr(auth, name) is not None and hasattr(scorer, name):
             setattr(scorer, name, getattr(auth, name))
-    seed, vectors = checked_seed(auth.random_state), features.fit_transform(samples.values)
+    seed = checked_seed(auth.random_state)
 
     def train(vectors: np.ndarray, codes: np.ndarray) -> Any:
         return fit_scorer(scorer, vectors, labels[codes], seed)
 
     rehearsal = Rehearsal(Calibration(), Calibration(), Distance(1.0, 1.0))
-    with one_blas_thread() if auth.can_enrol else nullcontext():
+    with without_spinning():
+        vectors = features.fit_transform(samples.values)
         fitted = train(vectors, codes)
         if auth.target_far is not None:
             axes = features.level_axes() if auth.can_enrol else None

@@ -8,6 +8,7 @@ import torch
 from sklearn.base import BaseEstimator
 from torch import Tensor, nn
 
+from .._compute.threads import without_spinning
 from ..errors import InputError
 
 
@@ -63,14 +64,15 @@ def train(
     batches = math.ceil(n_trials / batch_size)
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.05, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 3e-3, total_steps=epochs * batches)
-    for _ in range(epochs):
-        network.train()
-        for batch in torch.randperm(n_trials, generator=generator).tensor_split(batches):
-            optimiser.zero_grad()
-            loss(batch).backward()
-            optimiser.step()
-            schedule.step()
-        if after_epoch:
-            with torch.no_grad():
-                after_epoch(network.eval())
+    with without_spinning():
+        for _ in range(epochs):
+            network.train()
+            for batch in torch.randperm(n_trials, generator=generator).tensor_split(batches):
+                optimiser.zero_grad()
+                loss(batch).backward()
+                optimiser.step()
+                schedule.step()
+            if after_epoch:
+                with torch.no_grad():
+                    after_epoch(network.eval())
     network.cpu().eval().requires_grad_(False)

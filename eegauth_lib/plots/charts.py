@@ -29,7 +29,31 @@ def curves(
     extras: Sequence[hv.Element] = (),
     **options: Any,
 ) -> hv.Overlay:
-    """Lines over one x axis. `extras` are drawn with them, such as `level(0.01)`."""
+    """Lines over one x axis.
+
+    Parameters
+    ----------
+    x
+        ``(n_points,)``.
+    series
+        By legend label, the ``(n_points,)`` values of a line.
+    xlabel, ylabel
+        The axes' names, with their units.
+    dashed
+        The labels of the lines to dash.
+    markers
+        Whether each point gets a dot.
+    colours
+        One for each series, in turn.
+    extras
+        Further elements to draw, such as `level(0.01)` or `mark(50)`.
+    **options
+        HoloViews' options, such as `title`, `height` and `ylim`.
+
+    Examples
+    --------
+    >>> plot = plots.charts.curves([1, 2, 4], {"square": [1, 4, 16]}, "Side (m)", "Area (m²)")
+    """
     layers = []
     for (label, y), colour in zip(series.items(), cycle(colours)):
         data = (np.asarray(x), np.asarray(y))
@@ -51,7 +75,25 @@ def points(
     extras: Sequence[hv.Element] = (),
     **options: Any,
 ) -> hv.Overlay:
-    """A scatter plot, with an (x, y) pair of arrays for each label."""
+    """A scatter plot, with an (x, y) pair of arrays for each label.
+
+    Parameters
+    ----------
+    series
+        By legend label, the x and the y, each ``(n_points,)``.
+    xlabel, ylabel
+        The axes' names, with their units.
+    colours
+        One for each series, in turn.
+    extras
+        Further elements to draw, such as `level(0.01)` or `mark(50)`.
+    **options
+        HoloViews' options, such as `title`, `height` and `ylim`.
+
+    Examples
+    --------
+    >>> plot = plots.charts.points({"one": ([1, 2], [3, 1])}, "x (m)", "y (m)")
+    """
     layers = [
         hv.Scatter((np.asarray(x), np.asarray(y)), label=label).opts(
             color=colour, size=6, alpha=0.7
@@ -62,7 +104,21 @@ def points(
 
 
 def bars(values: Mapping[str, float], label: str, **options: Any) -> hv.Overlay:
-    """Horizontal bars, the first on top."""
+    """Horizontal bars, the first on top.
+
+    Parameters
+    ----------
+    values
+        Each bar's length, by its name.
+    label
+        What the lengths are, with their unit.
+    **options
+        HoloViews' options, such as `title`, `height` and `ylim`.
+
+    Examples
+    --------
+    >>> plot = plots.charts.bars({"left": 12, "right": 9}, "Trials")
+    """
     names, lengths = list(values)[::-1], list(values.values())[::-1]
     boxes = [(0, row - 0.35, length, row + 0.35) for row, length in enumerate(lengths)]
     layer = hv.Rectangles(boxes).opts(color=style.GENUINE, line_color=None)
@@ -100,7 +156,19 @@ def finish(layers: Sequence[hv.Element], xlabel: str, ylabel: str, **options: An
 
 
 def panels(*plots: hv.core.Dimensioned, columns: int = 2) -> hv.Layout:
-    """Plots side by side, each with axes of its own."""
+    """Plots side by side, each with axes of its own. On a narrow page in the course, they stack.
+
+    Parameters
+    ----------
+    *plots
+        Any of eegauth's.
+    columns
+        How many go in a row.
+
+    Examples
+    --------
+    >>> plot = plots.charts.panels(plots.det_plot(roc), plots.roc_plot(roc))
+    """
     layout = hv.Layout(list(plots)).cols(columns)
     return layout.opts(
         shared_axes=False, sizing_mode="stretch_width", title="", merge_tools=False, toolbar=None
@@ -116,6 +184,19 @@ def control(
 
     Every combination is drawn at once and stored in the page, so the controls still work in a
     handout. Each must have the same layers with the same labels.
+
+    Parameters
+    ----------
+    draw
+        Takes a value for each control, and returns a plot.
+    choices
+        Each control's values, by its label.
+    start
+        The values shown first. By default, the first of each.
+
+    Examples
+    --------
+    >>> plot = plots.charts.control(lambda at: plots.det_plot(roc, at), {"Threshold": [0, 0.5]})
     """
     start = start or [values[0] for values in choices.values()]
     dimensions = [

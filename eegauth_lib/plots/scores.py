@@ -6,7 +6,7 @@ import holoviews as hv
 import numpy as np
 from bokeh.models import CustomJSTickFormatter
 
-from ..evaluation import Roc
+from ..evaluation import Roc, percent
 from .operating_point import At, OperatingPoint, above_floor, as_point, score_range
 from .style import GENUINE, IMPOSTOR, INK, MARK, MUTED, framed
 
@@ -24,9 +24,24 @@ def distribution_plot(
 ) -> hv.Overlay:
     """Histograms of genuine and impostor scores, each as a share of its own attempts.
 
-    The errors made `at` a threshold are shaded. `log` magnifies the tails, `person` adds a tick
-    for each of one person's scores, and other options go to `style.frame`. Outliers join the
-    outermost bins.
+    Outliers join the outermost bins.
+
+    Parameters
+    ----------
+    roc
+        The scores: `evaluation.ScoreIndex(scores).roc`.
+    at
+        A threshold or an `OperatingPoint`, whose errors are shaded.
+    log
+        Magnify the tails.
+    person
+        One person's scores, each of which gets a tick.
+    **options
+        HoloViews' options, such as `title`, `height` and `ylim`.
+
+    Examples
+    --------
+    >>> plot = plots.distribution_plot(roc, 0.5)
     """
     edges, base = _edges(roc), _baseline(roc, log)
     width = edges[1] - edges[0]
@@ -79,8 +94,24 @@ def distribution_marks(roc: Roc, point: OperatingPoint, log: bool = False) -> li
     return [*marks, threshold_lines(roc, point)]
 
 
-def rates_plot(roc: Roc, at: At = None, **options: Any) -> hv.Overlay:
-    """FAR and FRR against the threshold, on a logarithmic axis."""
+def rates_plot(roc: Roc, at: At = None, *, crossing: bool = False, **options: Any) -> hv.Overlay:
+    """FAR and FRR against the threshold, on a logarithmic axis.
+
+    Parameters
+    ----------
+    roc
+        The scores: `evaluation.ScoreIndex(scores).roc`.
+    at
+        A threshold or an `OperatingPoint`, which gets a line.
+    crossing
+        Mark where the two meet, and give the EER.
+    **options
+        HoloViews' options, such as `title`, `height` and `ylim`.
+
+    Examples
+    --------
+    >>> plot = plots.rates_plot(roc, 0.5, crossing=True)
+    """
     low, high = score_range(roc)
     thresholds = np.union1d(roc.thinned()[0].clip(low, high), np.linspace(low, high, 200))
     base = _baseline(roc, log=True)
@@ -95,6 +126,9 @@ def rates_plot(roc: Roc, at: At = None, **options: Any) -> hv.Overlay:
     ]
     if at is not None:
         layers += rates_marks(roc, as_point(roc, at))
+    if crossing:
+        point = [(np.clip(roc.eer_threshold, low, high), max(100 * roc.eer, base))]
+        layers.append(hv.Points(point, label=f"EER: {percent(roc.eer)}").opts(color=INK, size=9))
     defaults = {
         "xlabel": "Threshold",
         "ylabel": "Error rate (%)",
@@ -108,7 +142,7 @@ def rates_plot(roc: Roc, at: At = None, **options: Any) -> hv.Overlay:
 
 
 def rates_marks(roc: Roc, point: OperatingPoint) -> list[hv.Element]:
-    return [threshold_lines(roc, point, label="")]
+    return [threshold_lines(roc, point)]
 
 
 def threshold_lines(

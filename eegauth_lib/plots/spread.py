@@ -43,7 +43,7 @@ def people_plot(
     people = list(index.people if people is None else people)
     groups = {
         person: (index.genuine.by_claimed[position], index.impostor.by_claimed[position])
-        for person, position in zip(people, index.people.get_indexer(people), strict=True)
+        for person, position in zip(people, map(index.place_of, people), strict=True)
     }
     options = {"xlabel": "Claimed person"} | options
     return spread_plot(groups, index.roc, at, selected=selected, **options)

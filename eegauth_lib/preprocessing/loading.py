@@ -75,6 +75,8 @@ def load_trials(source: Source | Cohort | mne.BaseEpochs | np.ndarray, **options
             f"A {type(source).__name__} is not a source of trials. Give a path, 'simulated', "
             "'physionet', MNE Epochs or a NumPy array."
         )
+    if isinstance(source, Cohort) and options:
+        raise InputError(f"This cohort is already open. Give {min(options)} to open_cohort.")
     cohort = source if isinstance(source, Cohort) else open_cohort(source, **options)
     return require_trials(gather(cohort))
 

@@ -156,5 +156,10 @@ def _add_model(
 
 def _durations(scores: pd.DataFrame, seconds: float) -> pd.DataFrame:
     hands = evaluation.error_by_duration(evaluation.both_hands(scores), 2 * seconds, [1], ["all"])
-    parts = evaluation.error_by_duration(scores, seconds), hands.assign(rule="Both hands", trials=2)
+    alone = evaluation.error_by_duration(evaluation.paired_hands(scores), seconds, [1], ["all"])
+    parts = (
+        evaluation.error_by_duration(scores, seconds),
+        hands.assign(rule="Both hands", trials=2),
+        alone.assign(rule="One hand, on the same trials"),
+    )
     return pd.concat([part for part in parts if len(part)], ignore_index=True)

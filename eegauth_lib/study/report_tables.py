@@ -203,7 +203,8 @@ def ranks(table: pd.DataFrame) -> pd.DataFrame:
 def durations(table: pd.DataFrame) -> pd.DataFrame:
     """`evaluation.error_by_duration` of one model, without the rules that say the same."""
     table = table[(table["rule"] != "k-of-n") | (table["trials"] > 2)]  # most of two is all
-    rules = table["rule"].replace(RULE_NAMES).mask(table["trials"] == 1, "One trial")
+    rules = table["rule"].replace(RULE_NAMES)
+    rules = rules.mask((table["trials"] == 1) & table["rule"].isin(RULE_NAMES), "One trial")
     return pd.DataFrame(
         {
             "Rule": rules,

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..evaluation.fusion import both_hands
+from ..evaluation.fusion import both_hands, paired_hands
 from ..evaluation.protocols import Fold
 from ..preprocessing.trials import OWN_COLUMNS
 
@@ -107,10 +107,18 @@ def _delays(fold: Fold, timeline: pd.DataFrame) -> np.ndarray:
 
 
 def with_both_hands(scores: pd.DataFrame, networks: Collection[str], name: str) -> pd.DataFrame:
-    """Add the paper's rule that both hands' networks must pass, as the model `name`."""
-    both = both_hands(scores[scores["model"].isin(networks)], name=name)
-    if both.empty:
+    """Add the paper's rule that both hands' networks must pass, as the model `name`.
+
+    The networks keep only the trials that found a partner, so that all three can be compared. The
+    paper's folds mix the runs and hold few trials of each, so partners may come from any run.
+    """
+    is_hand, places = scores["model"].isin(networks), ["session", "run", "recording"]
+    hands = scores[is_hand].drop(columns=places).assign(model=name)
+    if (paired := paired_hands(hands)).empty:
         return scores
+    both = both_hands(hands.assign(row=hands.index), name=name)
+    both = both.join(scores[places], on="row").drop(columns="row")
+    scores = scores[~is_hand | scores.index.isin(paired.index)]
     labels = {}
     for column in ("model", "task"):
         categories = dict.fromkeys([*scores[column].cat.categories, *both[column].unique()])

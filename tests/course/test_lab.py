@@ -5,6 +5,9 @@ import re
 import subprocess
 
 import pytest
+from playwright.sync_api import expect
+
+from tests.support.headset import until
 
 NOTEBOOK = "01-preprocessing.ipynb"
 
@@ -23,7 +26,9 @@ def lab_address(eegauth, tmp_path):
             server.communicate()
 
 
-def test_a_plot_and_its_control_work_in_jupyterlab(offline_page, lab_address, press_and_redraw):
+def test_a_plot_and_its_control_work_in_jupyterlab(
+    offline_page, lab_address, press_and_redraw, tmp_path
+):
     page, (origin, token) = offline_page, lab_address
     assert origin.startswith("http://127.0.0.1:")
     page.set_viewport_size({"width": 1280, "height": 20_000})  # JupyterLab draws only what is seen
@@ -38,4 +43,12 @@ def test_a_plot_and_its_control_work_in_jupyterlab(offline_page, lab_address, pr
     output.locator("canvas").first.wait_for()
     press_and_redraw(output.locator(".noUi-handle"), "End")
     assert page.locator(".jp-InputPlaceholder").count() == 3  # the folded solutions
+
+    saved = tmp_path / "my course" / NOTEBOOK
+    output.locator(".noUi-handle").press("Control+s")
+    until(lambda: page.wait_for_timeout(100) or "holoviews_exec" in saved.read_text("utf-8"), 20)
+    prompt = page.locator(".jp-Cell", has=output).locator(".jp-InputPrompt")
+    before = prompt.inner_text()
+    output.locator(".noUi-handle").press("Shift+Enter")
+    expect(prompt).not_to_have_text(before)
     assert page.problems == []

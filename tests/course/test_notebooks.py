@@ -1,7 +1,9 @@
 """Every notebook has the course's shape, and runs through papermill."""
 
+import ast
 import os
 import re
+from pathlib import Path
 
 import nbformat
 import papermill
@@ -9,8 +11,11 @@ import pytest
 
 from eegauth_lib.course.catalogue import course_notebooks
 from eegauth_lib.course.execute import execute_notebook, read_notebook
+from eegauth_lib.course.exercises import exercises_of
 
 NOTEBOOKS = course_notebooks()
+REFERENCE = Path(__file__).parents[2] / "docs" / "reference"
+every_lesson = pytest.mark.parametrize("path", NOTEBOOKS[:-1], ids=lambda path: path.stem)
 every_notebook = pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
 
 COHORTS = ("eegmmidb", "imagined-words", "muse", "multi-day")
@@ -23,6 +28,7 @@ USUAL_COHORT = {
     "05": "muse",
     "06": "multi-day",
     "07": "multi-day",
+    "08": "muse",
 }
 REAL_RUNS = [
     pytest.param(path, cohort, id=f"{path.stem}-{cohort}")
@@ -48,8 +54,8 @@ def assert_ran_clean(path):
     assert {cell.metadata.papermill.status for cell in cells} == {"completed"}
 
 
-def test_the_course_has_eight_notebooks():
-    assert [int(path.name[:2]) for path in NOTEBOOKS] == list(range(8))
+def test_the_course_has_nine_notebooks():
+    assert [int(path.name[:2]) for path in NOTEBOOKS] == list(range(9))
 
 
 @every_notebook
@@ -67,7 +73,7 @@ def test_has_one_cell_of_the_same_parameters(path):
     assert defaults == {"data": '"simulated"', "people": "12", "seed": "0", "effort": '"normal"'}
 
 
-@every_notebook
+@every_lesson
 def test_has_the_parts_of_a_lesson(path):
     opening, *rest = sources(path, "markdown")
     assert opening.startswith(f"# {int(path.name[:2])} · ")
@@ -78,7 +84,7 @@ def test_has_the_parts_of_a_lesson(path):
     assert any("charts.control(" in code for code in sources(path, "code"))
 
 
-@every_notebook
+@every_lesson
 def test_solutions_are_folded_and_check_themselves(path):
     solutions = tagged(path, "solution")
     assert len(solutions) in (2, 3)
@@ -86,6 +92,31 @@ def test_solutions_are_folded_and_check_themselves(path):
         assert cell.metadata.jupyter.source_hidden
         assert cell.source.startswith("# Solution")  # the line that shows while it is folded
         assert "assert " in cell.source
+
+
+@every_lesson
+def test_each_solution_gives_the_answers_that_its_exercise_names(path):
+    for exercise in exercises_of(read_notebook(path)):
+        nodes = ast.walk(ast.parse(exercise.solution.source))
+        assigned = {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
+        assert exercise.wanted and set(exercise.wanted) <= assigned
+
+
+def test_the_template_uses_only_names_in_the_reference():
+    listed = "".join(page.read_text(encoding="utf-8") for page in REFERENCE.glob("*.md"))
+    code = "\n".join(sources(NOTEBOOKS[-1], "code"))
+    used = set(re.findall(r"\b(?:evaluation|plots)\.([\w.]+)\(", code))
+    for names in re.findall(r"from eegauth_lib\S* import (.+)", code):
+        used |= set(names.split(", ")) - {"evaluation", "plots"}
+    assert len(used) > 10 and not [name for name in used if f".{name}\n" not in listed]
+
+
+@every_notebook
+def test_a_handout_s_parameters_stand_once_and_can_be_edited(path, course_run):
+    copy = course_run[0] / path.name
+    assert not tagged(copy, "injected-parameters")
+    assert papermill.inspect_notebook(str(copy))["effort"]["default"] == '"low"'
+    assert str(copy.parent) not in copy.read_text(encoding="utf-8")
 
 
 @every_notebook

@@ -165,6 +165,9 @@ def test_the_paper_protocol_has_a_network_for_each_hand(small_cohort):
         "cnn-both": {"both fists"},
         "psd-svm": {"left fist", "right fist"},
     }
+    hands = study.summary.set_index("model").loc[["cnn-left", "cnn-right", "cnn-both"]]
+    assert hands["n_genuine"].nunique() == hands["n_impostor"].nunique() == 1
+    assert hands["frr"].iloc[2] == hands["frr"].max() and hands["far"].iloc[2] == hands["far"].min()
     assert set(models["cnn-left"]["threshold"]) == {0}
     assert models["psd-svm"]["threshold"].nunique() == 5
     assert not study.info["settings"]["preprocessing"]["remove_mains"]
