@@ -45,7 +45,7 @@ def password_table(scores: pd.DataFrame, passwords: str | Mapping[str, str]) -> 
     >>> table[["person", "task"]].to_numpy().tolist()
     [['right', 'right'], ['wrong', 'right'], ['right', 'wrong'], ['wrong', 'wrong']]
     """
-    if isinstance(passwords, str):
+    if isinstance(passwords, str) and len(scores):
         known = {str(task).casefold(): task for task in scores["task"].unique()}
         if passwords.casefold() not in known:
             raise InputError(f"No probe has the task {passwords!r}. They have {sorted(known)}.")
