@@ -50,7 +50,7 @@ def groups(folder: Path) -> Iterator[Line]:
             "People": str(size),
             "FAR": f"{100 * pooled['far']:.2f}",
             "FRR": f"{100 * pooled['frr']:.1f}",
-            "FAR that 9 in 10 keep": f"{100 * worst:.1f}",
+            "FAR that 1 group in 10 exceeds": f"{100 * worst:.1f}",
         }
 
 

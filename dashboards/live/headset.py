@@ -4,11 +4,11 @@ from markupsafe import Markup
 
 from eegauth_lib.datasets.ordering import some
 from eegauth_lib.live.contact import ADVICE, GOOD, NOISY, SHOWN_SFREQ, Glance
-from eegauth_lib.live.practical import REHEARSAL, Practical
+from eegauth_lib.live.practical import FILES_ONLY, REHEARSAL, Practical
 from eegauth_lib.plots.live import rolling_marks, rolling_traces
 
 from .. import markup
-from ..components import button, card, row, text
+from ..components import button, card, column, row, text
 from ..plot_pane import LivePlot
 from .parts import Menu, Printing, show
 
@@ -30,6 +30,7 @@ class Headset:
         look.visible = not practical.options.replay
         self._fault, self._contact = text("", "stream-fault"), text("", "contact")
         self._plot = LivePlot(Printing(practical), "traces", 250)
+        self._traces = column(self._plot)
         self._shown: Glance | None = None
         self._drawn: tuple[str, ...] = ()
         self.layout = card(
@@ -37,19 +38,20 @@ class Headset:
             "The last 4 s, filtered as the model sees them. Blink, and watch the front channels.",
             row(self._streams.widget, self._rows.widget, look),
             self._fault,
-            self._plot,
+            self._traces,
             self._contact,
         )
 
     def refresh(self) -> None:
         practical, glance = self.practical, self.practical.glance
-        offered = [*practical.headsets, REHEARSAL]
+        offered = [] if practical.options.replay else [*practical.headsets, FILES_ONLY, REHEARSAL]
         self._streams.offer(
             list(dict.fromkeys([practical.connected, *offered])), practical.connected
         )
         fault = practical.stream_fault or "Waiting for the signal…" * (glance is None)
         show(self._fault, markup.notice(fault, "error") if fault else "")
         show(self._contact, _contact(glance) if glance and not fault else "")
+        self._traces.visible = glance is not None
         if glance is None or glance is self._shown:
             return
         self._shown, names = glance, glance.ch_names

@@ -122,4 +122,5 @@ def _replay_label(practical: Practical) -> str:
         return ""
     what = "simulated people" if replay.simulated else f"the recordings of {replay.source_name}"
     why = "No headset is connected. " * (not practical.options.replay)
-    return f"{why}This is a replay of {what}: a rehearsal, and no evidence of accuracy."
+    way = " To reach your class's own folder, choose it under Stream." * bool(why)
+    return f"{why}This is a replay of {what}: a rehearsal, and no evidence of accuracy.{way}"

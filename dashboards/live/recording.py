@@ -85,7 +85,8 @@ class Recording:
         self._try.disabled = self._enrol.disabled or classroom.auth is None
         self._files.visible, self._cancel.visible = is_free, practical.is_recording
         self._everyone.visible = bool(take and take.kept) and len(enrolled) > 1
-        about = classroom.describe_background(glance.ch_names) if glance else ""
+        ch_names = glance.ch_names if glance else classroom.ch_names
+        about = classroom.describe_background(ch_names) if ch_names else ""
         show(self._background, markup.hint(about))
         show(self._status, _status(take) if take else "")
         self._scores.visible = bool(take and take.claim)

@@ -32,15 +32,18 @@ class Classroom:
     def __init__(self, folder: ClassFolder, background: Background | None = None) -> None:
         self.folder, saved = folder, folder.path / BACKGROUND
         self._given = background or (load_background(saved) if saved.exists() else None)
+        self._unsaved = background  # it is kept once someone has enrolled against it
         self.auth: Authenticator | None = None
         self._seen: Fingerprints | None = None  # in place of people, they name recordings
         self._headset = folder.recordings[0].header() if folder.recordings else None
         for recording in folder.recordings:
             self._remember(recording, self._trials_of(recording))
         self._fit()
-        if background:
-            saved.unlink(missing_ok=True)
-            background.save(saved)
+
+    @property
+    def ch_names(self) -> tuple[str, ...]:
+        """Those of the class's headset, once it has made a recording."""
+        return self._headset.ch_names if self._headset else ()
 
     @property
     def enrolled(self) -> list[str]:
@@ -197,6 +200,9 @@ class Classroom:
         trials = load_trials(Cohort(recordings, self.settings_for(headset.ch_names, headset.sfreq)))
         self.auth = _authenticator(background or None).fit(trials, strict=False)
         self.auth.save(file)
+        if self._unsaved:
+            self._unsaved.save(self.folder.path / BACKGROUND)
+            self._unsaved = None
 
 
 def _authenticator(background: Background | None) -> Authenticator:

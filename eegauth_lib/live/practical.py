@@ -29,7 +29,11 @@ from .take import Take
 STEP_SECONDS, GLANCE_SECONDS, COUNTDOWN_SECONDS = 0.02, 0.1, 3.0
 #: A replay leaves this much after each stretch, since a recording never starts on the dot.
 SLACK_SECONDS = 2.0
-REHEARSAL = "Replay, without a headset"
+REHEARSAL, FILES_ONLY = "Replay, without a headset", "No headset: the class's own folder"
+_WITHOUT_A_STREAM = {
+    "": "There are several headsets. Choose yours.",
+    FILES_ONLY: "No headset is connected. You can still drop files, see results and erase people.",
+}
 
 
 @dataclass(frozen=True)
@@ -109,7 +113,7 @@ class Practical:
             self.news = "No headset was found. Start its software's LSL stream, and look again."
 
     def connect(self, name: str) -> None:
-        """To one of `headsets`, to the REHEARSAL, or with "" to nothing."""
+        """To one of `headsets`, to the REHEARSAL, or with FILES_ONLY or "" to nothing."""
         self._refuse_if_recording()
         options, replay, background = self.options, None, self._background
         if name == REHEARSAL:
@@ -124,8 +128,8 @@ class Practical:
             self.replay.close()
         self.replay, self.connected, self.wearer = replay, name, ""
         self.stream = self.glance = self.take = None
-        self.stream_fault = "" if name else "There are several headsets. Choose yours."
-        if name:
+        self.stream_fault = _WITHOUT_A_STREAM.get(name, "")
+        if not self.stream_fault:
             info = replay.find() if replay else self.headsets[name]
             self.stream = Stream(info, options.unit or "uV")
 

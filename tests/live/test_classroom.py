@@ -98,6 +98,14 @@ def test_erasing_leaves_nothing_of_a_person(tmp_path, eeg, background, has_backg
         assert room.folder.people == []
 
 
+def test_a_background_is_kept_only_once_it_has_served(tmp_path, eeg, background):
+    for given, has_served in (("muse", False), (background, True), (background, True)):
+        with opened(tmp_path, given) as room:
+            if has_served and not room.enrolled:
+                enrol(room, eeg, [0])
+        assert (tmp_path / "class.background").exists() == has_served
+
+
 def test_a_signal_is_kept_once(tmp_path, eeg, background):
     with opened(tmp_path, background) as room:
         enrol(room, eeg, range(2))

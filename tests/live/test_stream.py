@@ -8,7 +8,7 @@ import pytest
 from eegauth_lib import InputError, load_authenticator
 from eegauth_lib.live import network, stream
 from eegauth_lib.live.contact import glance_at
-from eegauth_lib.live.practical import REHEARSAL
+from eegauth_lib.live.practical import FILES_ONLY, REHEARSAL
 from eegauth_lib.preprocessing import file_trials
 from tests.support.headset import until
 
@@ -115,9 +115,15 @@ def test_without_a_headset_a_rehearsal_keeps_out_of_the_class_s_folder(started, 
     assert len(practical.classroom.folder.attempts) == 2
     assert [path.name for path in tmp_path.iterdir()] == ["class-replay-simulated"]
 
+    assert not done(practical, practical.connect, FILES_ONLY)
+    assert not done(practical, practical.join, "fox", True)
+    assert "no recording" in done(practical, practical.use_file, "notes.docx", b"text", None)
+    assert "own.edf" in done(practical, practical.use_file, "own.edf", b"no EEG", None)
+
     started.headset(1e6 * eeg(0, 0).get_data(), 160, None)
     done(practical, practical.look)
-    assert not practical.simulated and practical.classroom.folder.people == []
+    assert practical.stream and not practical.simulated
+    assert practical.classroom.folder.people == ["fox"]
 
 
 def test_contact_follows_the_rules_that_drop_trials(eeg):

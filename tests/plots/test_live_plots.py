@@ -1,0 +1,32 @@
+import holoviews as hv
+import numpy as np
+import pytest
+from scipy.stats import norm
+
+from eegauth_lib.constants import FLOOR_SCORE
+from eegauth_lib.evaluation import Roc
+from eegauth_lib.models.decisions import decide
+from eegauth_lib.plots import rates_plot
+from eegauth_lib.plots.live import attempt_marks, rolling_marks
+
+
+def test_the_running_median_is_the_decision_so_far():
+    scores = np.array([1.5, 0.2, FLOOR_SCORE, 1.2, 1.1])
+    middle, usable, unusable = attempt_marks(scores, 1.0)
+    so_far = [decide(scores[:n], [], None, 1.0).score for n in range(1, 6)]
+    assert middle.dimension_values(1).tolist() == so_far
+    assert (len(usable), unusable.dimension_values(0).tolist()) == (4, [3])
+
+
+def test_the_first_channel_is_on_top_and_the_newest_sample_at_0():
+    bottom, top = rolling_marks(np.array([[0.0, 100], [0, -1e4]]), 2).split(datatype="array")
+    np.testing.assert_allclose(top, [[-0.5, 1], [0, 1.5]])
+    assert bottom[1, 1] == pytest.approx(-0.85)
+
+
+def test_the_crossing_is_marked_where_two_gaussians_have_it():
+    bell = norm.ppf(np.linspace(0, 1, 2001)[1:-1])
+    plot = rates_plot(Roc(bell + 2, bell), 0.3, crossing=True)
+    [dot] = [layer for layer in plot if isinstance(layer, hv.Points)]
+    np.testing.assert_allclose(dot.array()[0], [1, 100 * norm.sf(1)], rtol=0.01)
+    assert "Threshold" in [layer.label for layer in plot]
