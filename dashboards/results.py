@@ -33,6 +33,7 @@ class Choice(NamedTuple):
             return "one trial"
         return {
             BOTH_HANDS: "both hands must pass",
+            ONE_HAND: "one trial of a pair",
             "mean": f"mean of {self.trials} trials",
             "all": f"all of {self.trials} trials must pass",
             "k-of-n": f"{self.trials // 2 + 1} of {self.trials} trials must pass",

@@ -76,6 +76,8 @@ def test_threshold(browser, server, good):
         page.locator(".rule select").select_option(label="Both hands")
         eer = evaluation.ScoreIndex(evaluation.both_hands(good)).roc.eer
         expect(cells(page, "fusion", "This rule").last).to_have_text(percent(eer))
+        eer = evaluation.ScoreIndex(evaluation.paired_hands(good)).roc.eer
+        expect(cells(page, "fusion", "One hand").last).to_have_text(percent(eer))
         page.get_by_role("button", name="Plot all rules").click()
         expect(page.locator(".plot-duration canvas").first).to_be_visible()
         assert_tidy(page)
