@@ -13,7 +13,7 @@ STUDY := studies/demo-$(shell date +%Y%m%d-%H%M%S)
 
 help:
 	@echo "make demo    run both papers' authenticators and open the dashboard (DATA=SOURCE)"
-	@echo "make test    run the tests"
+	@echo "make test    run the quick tests (ALL=1: also browsers, the course and the manual)"
 	@echo "make lint    run ruff and mypy"
 	@echo "make docs    build the manual as a site, in site/"
 	@echo "make bench   measure speed and memory (TOPICS='features study')"
@@ -31,7 +31,8 @@ demo: venv
 	$(BIN)/eegauth dashboard "$(STUDY)" $(DASHBOARD_ARGS)
 
 test: venv
-	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadgroup $(PYTEST_ARGS)
+	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadgroup \
+		$(if $(ALL),,-m "not slow") $(PYTEST_ARGS)
 
 lint: venv
 	$(BIN)/ruff check .

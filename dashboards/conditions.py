@@ -98,10 +98,9 @@ class Conditions(View):
 
     def settle(self) -> None:
         state, source = self.state, self.state.result.source
-        single, decided = (
-            state.at_threshold(rows)
-            for rows in (state.result.single_trials(), state.result.decisions())
-        )
+        single = decided = state.at_threshold(state.result.single_trials())
+        if state.result.choice.is_fused:
+            decided = state.at_threshold(state.result.decisions())
         seed, by = source.seed, self.by.value
         has_recordings = {"recording", "trial"} <= set(single) and source.protocol != "paper"
         self._show(

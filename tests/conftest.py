@@ -8,10 +8,15 @@ if "PYTEST_XDIST_WORKER" in os.environ:  # the other cores have tests of their o
     os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 
+SLOW_FIXTURES = {"browser", "cluster", "course_run"}
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Tests that share a slow fixture go to one worker: a file's, and those that run the course."""
+    """Tests that share a fixture go to one worker: a file's, and those that run the course."""
     for item in items:
+        if SLOW_FIXTURES & set(item.fixturenames):
+            item.add_marker(pytest.mark.slow)
         group = "course" if "course_run" in item.fixturenames else item.path.name
         item.add_marker(pytest.mark.xdist_group(group))
 

@@ -172,8 +172,9 @@ def split_models(scores: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
     if "model" not in scores:
         yield "scores", scores
         return
-    for model in scores["model"].unique():
-        yield str(model), scores[scores["model"] == model]
+    models = scores["model"].unique()
+    for model in models:  # a single model's rows need no copy
+        yield str(model), scores if len(models) == 1 else scores[scores["model"] == model]
 
 
 def index_models(scores: pd.DataFrame) -> dict[str, ScoreIndex]:

@@ -167,7 +167,6 @@ def label_columns(scores: pd.DataFrame) -> list[str]:
 
 
 def _by_groups(scores: pd.DataFrame, by: Sequence[str], options: dict[str, Any]) -> pd.DataFrame:
-    """A group that lacks genuine attempts or impostors has its counts, and no rates."""
     spelling = {str(name).casefold(): name for name in scores.columns}
     if unknown := [name for name in by if name.casefold() not in spelling]:
         raise InputError(
@@ -178,15 +177,23 @@ def _by_groups(scores: pd.DataFrame, by: Sequence[str], options: dict[str, Any])
     columns, parts = [spelling[name.casefold()] for name in by], []
     for model, own in split_models(scores):
         has_strangers = "kind" in own and (own["kind"] == "stranger").any()
-        groups = own.groupby(columns, observed=True, dropna=False)
-        for values, rows in sorted(groups, key=lambda group: natural_key(str(group[0]))):
-            genuine, impostor = select_attempts(rows, "stranger" if has_strangers else None)
-            part = pd.DataFrame({"n_genuine": [genuine.sum()], "n_impostor": impostor.sum()})
-            if genuine.any() and impostor.any():
-                part = summarise(rows, **options)
+        # Only the labels are split, so that one group's rows are in memory at a time.
+        groups = own[columns].reset_index(drop=True).groupby(columns, observed=True, dropna=False)
+        for values, group in sorted(groups, key=lambda group: natural_key(str(group[0]))):
+            part = _group_figures(own.iloc[group.index], has_strangers, options)
             parts.append(part.assign(model=model, **dict(zip(columns, values, strict=True))))
     order = dict.fromkeys(["model", *columns, *max((part.columns for part in parts), key=len)])
     return pd.concat(parts, ignore_index=True)[list(order)]
+
+
+def _group_figures(
+    rows: pd.DataFrame, has_strangers: bool, options: dict[str, Any]
+) -> pd.DataFrame:
+    """A group that lacks genuine attempts or impostors has its counts, and no rates."""
+    genuine, impostor = select_attempts(rows, "stranger" if has_strangers else None)
+    if genuine.any() and impostor.any():
+        return summarise(rows, **options)
+    return pd.DataFrame({"n_genuine": [genuine.sum()], "n_impostor": impostor.sum()})
 
 
 def _by_gap(

@@ -125,6 +125,11 @@ def test_links_lead_to_notebooks(path):
     assert set(links) <= {notebook.name for notebook in NOTEBOOKS}
 
 
+def test_the_tour_runs_on_few_people_and_another_seed(tmp_path):
+    execute_notebook(NOTEBOOKS[0], tmp_path / "tour.ipynb", people=8, seed=3, effort="low")
+    assert_ran_clean(tmp_path / "tour.ipynb")
+
+
 @every_notebook
 def test_runs_on_simulated_data(path, course_run):
     handout, _ = course_run

@@ -90,10 +90,9 @@ def test_controls_have_names_for_a_screen_reader(browser, server):
         expect(page.get_by_role("button", name="Save CSV: costs")).to_have_count(1)
         for view in VIEWS[2:]:
             open_view(page, view)
-            tree = page.locator("#page").aria_snapshot()
-            assert not re.findall(
-                r"- (?:button|textbox|combobox|checkbox|radio|slider)(?: \[.*)?:?$", tree, re.M
-            )
+            assert page.get_by_role("button").count() > len(VIEWS)
+            for role in ("button", "textbox", "combobox", "checkbox", "radio", "slider"):
+                expect(page.get_by_role(role, name=re.compile("^$"))).to_have_count(0)
 
 
 def test_a_clicked_persons_card_opens_in_view(browser, server):

@@ -37,6 +37,7 @@ def test_every_command_is_one_that_eegauth_has(page):
     assert all(callable(build_parser().parse_args(words).handler) for words in commands(page))
 
 
+@pytest.mark.slow
 @pages_with(lambda page: blocks(page, "python"))
 def test_python_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
