@@ -142,11 +142,7 @@ class ClassFolder:
     def _read_recordings(self) -> list[FileRecording]:
         file = self.path / RECORDINGS
         recordings = read_recordings_table(file)[0] if file.exists() else []
-        if unknown := {recording.person for recording in recordings} - set(self.people):
-            raise InputError(
-                f"{file} names {min(unknown)}, who gave no consent here. If a spreadsheet has "
-                "changed a name, change it back."
-            )
+        self._refuse_unknown({recording.person for recording in recordings}, file)
         return recordings
 
     def _read_attempts(self) -> pd.DataFrame:
@@ -156,8 +152,17 @@ class ClassFolder:
         table = replace(table, frame=table.frame.rename(columns=column_key))
         if missing := set(ATTEMPT_COLUMNS) - set(table.frame):
             raise InputError(f"{file} has lost its column {min(missing)}. Restore or remove it.")
+        self._refuse_unknown({*table.frame["claimed"], *table.frame["actual"]}, file)
         numbers = {name: table.numbers(name) for name in ("score", "threshold")}
         return table.frame[ATTEMPT_COLUMNS].assign(**numbers).reset_index(drop=True)
+
+    def _refuse_unknown(self, names: set[str], file: Path) -> None:
+        """Rows under a changed name would be miscounted, and outlast their person's erasure."""
+        if unknown := names - set(self.people):
+            raise InputError(
+                f"{file} names {max(unknown)!r}, who gave no consent here. If a spreadsheet has "
+                "changed a name, change it back."
+            )
 
     def _write_about(self) -> None:
         write_text(self.path / ABOUT, json.dumps(self._about, indent=1, ensure_ascii=False))

@@ -165,6 +165,16 @@ def test_tables_that_a_spreadsheet_saved_again_still_open(tmp_path, eeg, backgro
     ]
 
 
+@pytest.mark.parametrize("name", ["recordings.csv", "attempts.csv"])
+def test_a_name_that_a_spreadsheet_changed_is_refused(tmp_path, eeg, background, name):
+    with opened(tmp_path, background) as room:
+        enrol(room, eeg, [1])
+        room.attempt(eeg(1, 1), "007", "007")
+    pd.read_csv(tmp_path / name).to_csv(tmp_path / name, index=False)  # 007 becomes a number
+    with pytest.raises(InputError, match=f"{name} names '7', who gave no consent"):
+        ClassFolder(tmp_path, replayed=False)
+
+
 def test_a_kept_file_has_lost_its_header_s_personal_details(tmp_path, eeg, background):
     raw = eeg(0, 0)
     raw.info["subject_info"] = {"last_name": "Realname"}
