@@ -1,4 +1,5 @@
-// Gives screen readers a name for the controls that Bokeh leaves without one.
+// Gives screen readers a name for the controls that Bokeh leaves without one,
+// and lets a checkbox's words tick it.
 // Each lies in a shadow DOM of its own, which no selector reaches from outside.
 if (!window.eegauthNames) {
   const NAMES = [
@@ -15,8 +16,11 @@ if (!window.eegauthNames) {
         if (host.classList.contains(kind)) inside.querySelector(selector)?.setAttribute("aria-label", label)
       for (const [kind, label] of Object.entries(GROUPS))
         if (host.classList.contains(kind)) Object.assign(host, {role: "group", ariaLabel: label})
-      if (host.classList.contains("bk-Checkbox"))
-        inside.querySelector("input")?.setAttribute("aria-label", inside.querySelector(".bk-label")?.textContent)
+      const [box, words] = ["input", ".bk-label"].map(part => host.classList.contains("bk-Checkbox") && inside.querySelector(part))
+      if (box && words) {
+        box.ariaLabel = words.textContent
+        words.onclick = () => box.click()
+      }
       if (host.classList.contains("tabs"))
         for (const tab of inside.querySelectorAll("button")) tab.ariaCurrent = tab.classList.contains("bk-active")
       const saves = [...host.classList].find(kind => kind.startsWith("save-"))

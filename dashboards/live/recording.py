@@ -31,9 +31,7 @@ class Recording:
     def __init__(self, practical: Practical) -> None:
         self.practical = practical
         self._claims = Menu("Try to be", "claim")
-        self._enrol = button(
-            "Enrol", lambda: self._start(None), "enrol", "primary", width=150, align="end"
-        )
+        self._enrol = button("Enrol", lambda: self._start(None), "enrol", "primary", width=160)
         self._try = button(
             "Try", lambda: self._start(self._claims.value), "try", "primary", align="end"
         )
@@ -60,11 +58,13 @@ class Recording:
         self._plot = LivePlot(Printing(practical), "attempt", 190)
         self._scores = column(self._plot, visible=False)
         self._plotted: tuple[Any, ...] = (None, None)
+        self._wearer = "", False
         self.layout = card(
             "2. Enrol, then try to get in",
             "Sit still, with your eyes open and your jaw loose. Try as yourself, then as others.",
             self._background,
-            row(self._enrol, self._claims.widget, self._try),
+            self._enrol,
+            row(self._claims.widget, self._try),
             self._status,
             self._scores,
             self._cancel,
@@ -77,10 +77,7 @@ class Recording:
         classroom, enrolled = practical.classroom, practical.classroom.enrolled
         is_free = practical.wearer in classroom.folder.people and not practical.is_recording
         self._claims.offer(enrolled)
-        label = "Add to my enrolment" if practical.wearer in enrolled else "Enrol"
-        if label != self._enrol.label:
-            self._enrol.label = label
-            self._purpose.value = self._purpose.options[practical.wearer in enrolled]
+        self._follow(practical.wearer, practical.wearer in enrolled)
         self._enrol.disabled = not is_free or bool(practical.stream_fault) or not glance
         self._try.disabled = self._enrol.disabled or classroom.auth is None
         self._files.visible, self._cancel.visible = is_free, practical.is_recording
@@ -92,6 +89,15 @@ class Recording:
         self._scores.visible = bool(take and take.claim)
         if take and take.claim:
             self._draw(take)
+
+    def _follow(self, wearer: str, is_enrolled: bool) -> None:
+        """One wearer's choices must not pass to the next, whose attempt might then be enrolled."""
+        if (wearer, is_enrolled) != self._wearer:
+            self._wearer = wearer, is_enrolled
+            self._enrol.label = "Add to my enrolment" if is_enrolled else "Enrol"
+            self._purpose.value = self._purpose.options[is_enrolled]
+            if is_enrolled:
+                self._claims.widget.value = wearer
 
     def _draw(self, take: Take) -> None:
         scores = (trials := take.trials)["score"].to_numpy(float)
@@ -107,6 +113,8 @@ class Recording:
 
     def _use_file(self, name: str, content: bytes) -> None:
         claim = self._claims.value if self._purpose.value == "To try" else None
+        if self._wearer[1]:  # a second file is added to a template only if that is chosen again
+            self._purpose.value = "To try"
         self.practical.do(self.practical.use_file, name, content, claim)
 
     def _refuse(self, name: str) -> None:

@@ -49,7 +49,7 @@ class Wearer:
         practical, replay = self.practical, self.practical.replay
         people = practical.classroom.folder.people
         names = list(dict.fromkeys(["", *(replay.people if replay else ()), *people]))
-        self._who.offer(names, practical.wearer, "(choose)" if replay else "Someone new")
+        self._who.offer(names, practical.wearer, "(choose)" if replay else "(someone new)")
         self._who.widget.disabled = practical.is_recording
         has_joined = practical.wearer in people
         self._joining.visible = not has_joined and bool(practical.wearer or not replay)

@@ -74,9 +74,9 @@ class Classroom:
 
     def describe_background(self, ch_names: Sequence[str]) -> str:
         if background := self.background_for(ch_names):
-            whose = f"{'simulated ' * background.origin.simulated}people"
+            whose = f"other {'simulated ' * background.origin.simulated}people"
             whose = whose if self._given else "Muse users, which comes with eegauth"
-            return f"The background is that of {background.n_people} other {whose}."
+            return f"The background is that of {background.n_people} {whose}."
         to_start, to_trust = (
             n - len(self.enrolled) for n in (FEWEST_FOUNDERS, people_needed(0.01))
         )

@@ -16,6 +16,7 @@ from .._io.files import file_name, locked, scratch_folder, sweep, write_text, wr
 from .._io.spreadsheet import to_csv
 from .._io.text_tables import column_key, read_text_table
 from ..datasets import FileRecording
+from ..datasets.clocks import believable
 from ..datasets.table import read_recordings_table
 from ..errors import InputError
 from ..evaluation.score_layouts import is_header
@@ -75,7 +76,7 @@ class ClassFolder:
         """`check` sees the file before it is listed. It may raise, or return one that is kept."""
         if person not in self.people:
             raise InputError(f"{person} has not agreed to be recorded. Start with step 1.")
-        now = datetime.now()
+        (made,) = believable([raw.info["meas_date"]], [""])  # a dropped file may be an old one
         run = 1 + max((_number(r) for r in self.recordings if r.person == person), default=0)
         name = f"eeg/{file_name(person)}_{run:03}_{purpose}_raw.fif"
         with writing(self.path / name), scratch_folder(self.path) as scratch:
@@ -83,7 +84,7 @@ class ClassFolder:
             _bare(raw).save(draft := scratch / "draft_raw.fif", verbose="error")
             new = FileRecording(
                 person=person,
-                session=f"{now:%Y-%m-%d}",
+                session=f"{(made or datetime.now()).astimezone():%Y-%m-%d}",
                 run=str(run),
                 name=name,
                 path=draft,

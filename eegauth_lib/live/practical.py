@@ -1,6 +1,7 @@
 """The practical's one state, which every browser tab shows and one thread changes."""
 
 import logging
+import os
 import queue
 import threading
 import time
@@ -29,6 +30,8 @@ from .take import Take
 STEP_SECONDS, GLANCE_SECONDS, COUNTDOWN_SECONDS = 0.02, 0.1, 3.0
 #: A replay leaves this much after each stretch, since a recording never starts on the dot.
 SLACK_SECONDS = 2.0
+#: Formats that always keep a recording in several files.
+SPLIT_SUFFIXES = (".vhdr", ".ahdr", ".mff", ".cdt", ".lay")
 REHEARSAL, FILES_ONLY = "Replay, without a headset", "No headset: the class's own folder"
 _WITHOUT_A_STREAM = {
     "": "There are several headsets. Choose yours.",
@@ -122,11 +125,13 @@ class Practical:
             )
             background = background if options.replay else None
         self.classroom = self._classroom(replay, background)
+        if replay or self.replay:  # whoever reconnects a headset is still wearing it
+            self.wearer = ""
         if self.stream:
             self.stream.close()
         if self.replay and not replay:
             self.replay.close()
-        self.replay, self.connected, self.wearer = replay, name, ""
+        self.replay, self.connected = replay, name
         self.stream = self.glance = self.take = None
         self.stream_fault = _WITHOUT_A_STREAM.get(name, "")
         if not self.stream_fault:
@@ -172,12 +177,16 @@ class Practical:
         suffixes = [suffix for suffix in RECORDING_SUFFIXES if name.lower().endswith(suffix)]
         if not suffixes:
             raise InputError(f"{name} is no recording. Drop a CSV, TXT, EDF, BDF, FIF or XDF file.")
+        if suffixes[-1] in SPLIT_SUFFIXES:
+            raise InputError(f"{name} is only one of a recording's files. Export that as EDF.")
         with scratch_folder(self.classroom.folder.path) as scratch:
             (file := scratch / f"dropped_raw{suffixes[-1]}").write_bytes(content)
             try:
                 raw = open_recording(file, self.options.sfreq, self.options.unit)
             except InputError as error:
-                raise InputError(str(error).replace(str(file), name)) from None
+                raise InputError(
+                    str(error).replace(str(file), name).replace(f"{scratch}{os.sep}", "")
+                ) from None
             self._finish(take, raw)
 
     def try_as_everyone(self) -> None:

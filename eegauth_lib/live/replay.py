@@ -74,8 +74,8 @@ class Replay:
             free = [i for i, signal in enumerate(self._signals) if used[i] + length <= len(signal)]
             if not free:
                 raise InputError(
-                    f"The replay has no unused {seconds:.0f} s of {person} left. "
-                    "Choose another wearer, or shorter recordings."
+                    f"The replay has too little of {person} left: with its countdown, this takes "
+                    f"{seconds:.0f} unused seconds. Choose another wearer, or shorter recordings."
                 )
             at = free[0 if is_enrolment else -1]
             start, used[at] = used[at], used[at] + length

@@ -35,12 +35,13 @@ def rolling_marks(microvolts: np.ndarray, sfreq: float) -> hv.Path:
 
 def attempt_plot(scores: np.ndarray, threshold: float, n_trials: int, **options: Any) -> hv.Overlay:
     """Each trial's score so far, and the score that the attempt would get if it ended there."""
-    middle, usable, unusable = attempt_marks(scores, threshold)
+    middle, usable, beyond, unusable = attempt_marks(scores, threshold)
     line = hv.Curve([(0, threshold), (n_trials + 1, threshold)], label="Threshold")
     layers = [
         line.opts(color=style.INK, line_width=1.5, line_dash="dashed"),
         middle.opts(color=style.ACCENT, line_width=2),
         usable.opts(color=style.INK, size=8),
+        beyond.opts(color=style.INK, size=10, marker="diamond", fill_alpha=0),
         unusable.opts(color=style.IMPOSTOR, size=9, marker="x", line_width=2),
     ]
     low, high = _score_range(threshold)
@@ -61,9 +62,17 @@ def _score_range(threshold: float) -> tuple[float, float]:
 def attempt_marks(scores: np.ndarray, threshold: float) -> list[hv.Element]:
     numbers, is_usable = 1 + np.arange(len(scores)), scores != FLOOR_SCORE
     shown = scores.clip(*_score_range(threshold))
-    medians = [np.quantile(shown[:n], 0.5, method="lower") for n in numbers]
+    medians = np.array([np.quantile(scores[:n], 0.5, method="lower") for n in numbers], float)
+    medians = np.where(medians == FLOOR_SCORE, np.nan, medians.clip(*_score_range(threshold)))
+    kinds = {
+        "Trial": shown == scores,
+        "Off the scale": (shown != scores) & is_usable,
+        "Unusable": ~is_usable,
+    }
     return [
         hv.Curve((numbers, medians), group=style.MARK, label="Median so far"),
-        hv.Points((numbers[is_usable], shown[is_usable]), group=style.MARK, label="Trial"),
-        hv.Points((numbers[~is_usable], shown[~is_usable]), group=style.MARK, label="Unusable"),
+        *(
+            hv.Points((numbers[own], shown[own]), group=style.MARK, label=kind)
+            for kind, own in kinds.items()
+        ),
     ]

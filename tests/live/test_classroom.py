@@ -3,6 +3,7 @@
 import json
 import re
 from contextlib import closing, contextmanager
+from datetime import UTC, date, datetime
 
 import mne
 import numpy as np
@@ -175,6 +176,17 @@ def test_a_name_that_a_spreadsheet_changed_is_refused(tmp_path, eeg, background,
         ClassFolder(tmp_path, replayed=False)
 
 
+def test_a_dropped_file_s_session_is_the_day_of_its_clock(tmp_path, eeg, background):
+    clocks = [datetime(2021, 6, 15, 12, tzinfo=UTC), datetime(1985, 1, 1, tzinfo=UTC), None]
+    with opened(tmp_path, background) as room:
+        room.folder.join("fox")
+        days = {str(date.today())}
+        for run, clock in enumerate(clocks):
+            room.enrol(eeg(0, run).set_meas_date(clock), "fox")
+        old, *undated = (recording.session for recording in room.folder.recordings)
+    assert old.startswith("2021-06-1") and set(undated) <= days | {str(date.today())}
+
+
 def test_a_kept_file_has_lost_its_header_s_personal_details(tmp_path, eeg, background):
     raw = eeg(0, 0)
     raw.info["subject_info"] = {"last_name": "Realname"}
@@ -206,6 +218,6 @@ def test_a_folder_is_never_shared(tmp_path):
 def test_a_muse_gets_the_shipped_background(tmp_path, real_data):
     with opened(tmp_path) as room:
         first, second = (read_recording(real_data / f"muse/m101_run{n}.edf") for n in (1, 2))
-        assert re.search("40 other Muse users", room.describe_background(first.ch_names))
+        assert re.search("40 Muse users", room.describe_background(first.ch_names))
         room.enrol(first, room.folder.join("fox"))
         assert room.attempt(second, "fox", "fox")[2].threshold == pytest.approx(1.256, abs=1e-3)

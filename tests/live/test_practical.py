@@ -18,9 +18,10 @@ def choose(page, menu, name):
 
 def join(page, name=None):
     if name:
-        choose(page, "wearer", "Someone new")
+        choose(page, "wearer", "(someone new)")
         page.get_by_label("Code name").fill(name)
-    page.get_by_label("I agree to be recorded").check()
+    expect(page.get_by_role("checkbox", name="I agree")).not_to_be_checked()
+    page.get_by_text("I agree to be recorded").click()
     page.get_by_role("button", name="Join").click()
     expect(page.get_by_role("button", name="Erase…")).to_be_visible()
 
@@ -57,6 +58,12 @@ def test_a_class_enrols_tries_and_is_erased(browser, started, eeg, background, t
         eeg(1, 0).save(file := tmp_path / "monday_raw.fif", verbose="error")
         page.locator(".recording-dropper input[type=file]").set_input_files(file)
         expect(page.locator(".outcome")).to_contain_text("owl: 16 of 16 trials usable")
+        expect(page.locator(".claim select option:checked")).to_have_text("owl")
+        page.get_by_label("To enrol").check()
+        for wearer in ("fox", "owl"):  # each starts by trying, as themselves
+            choose(page, "wearer", wearer)
+            expect(page.locator(".claim select option:checked")).to_have_text(wearer)
+            expect(page.get_by_label("To try")).to_be_checked()
         headset.wear(1e6 * eeg(1, 1).get_data())
         record(page, "fox", "An impostor was kept out")
         expect(page.locator(".outcome")).to_contain_text("too unlike the claimed person")

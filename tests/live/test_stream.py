@@ -69,7 +69,7 @@ def test_another_headset_is_told_and_never_accepted(enrolled, started, eeg):
     started.headset(1e6 * eeg(0, 2).get_data()[:4], 160, ["C3", "C4", "Fz", "Oz"])
     done(practical, practical.look)
     assert "other channels" in until(lambda: practical.stream_fault)
-    done(practical, practical.wear, "fox")
+    assert practical.wearer == "fox"
     assert "other channels" in done(practical, practical.start, "fox")
 
 
@@ -118,6 +118,7 @@ def test_without_a_headset_a_rehearsal_keeps_out_of_the_class_s_folder(started, 
     assert not done(practical, practical.connect, FILES_ONLY)
     assert not done(practical, practical.join, "fox", True)
     assert "no recording" in done(practical, practical.use_file, "notes.docx", b"text", None)
+    assert "only one of" in done(practical, practical.use_file, "own.vhdr", b"header", None)
     assert "own.edf" in done(practical, practical.use_file, "own.edf", b"no EEG", None)
 
     started.headset(1e6 * eeg(0, 0).get_data(), 160, None)

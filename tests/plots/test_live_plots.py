@@ -12,10 +12,16 @@ from eegauth_lib.plots.live import attempt_marks, rolling_marks
 
 def test_the_running_median_is_the_decision_so_far():
     scores = np.array([1.5, 0.2, FLOOR_SCORE, 1.2, 1.1])
-    middle, usable, unusable = attempt_marks(scores, 1.0)
+    middle, usable, _, unusable = attempt_marks(scores, 1.0)
     so_far = [decide(scores[:n], [], None, 1.0).score for n in range(1, 6)]
     assert middle.dimension_values(1).tolist() == so_far
     assert (len(usable), unusable.dimension_values(0).tolist()) == (4, [3])
+
+
+def test_no_mark_passes_off_the_edge_as_a_score():
+    middle, *marks = attempt_marks(np.array([FLOOR_SCORE, -50, 0.5, 50]), 1.0)
+    assert [each.dimension_values(0).tolist() for each in marks] == [[3], [2, 4], [1]]
+    assert np.isnan(middle.dimension_values(1)).tolist() == [True, True, False, False]
 
 
 def test_the_first_channel_is_on_top_and_the_newest_sample_at_0():
