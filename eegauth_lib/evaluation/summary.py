@@ -177,10 +177,12 @@ def _by_groups(scores: pd.DataFrame, by: Sequence[str], options: dict[str, Any])
     columns, parts = [spelling[name.casefold()] for name in by], []
     for model, own in split_models(scores):
         has_strangers = "kind" in own and (own["kind"] == "stranger").any()
-        # Only the labels are split, so that one group's rows are in memory at a time.
-        groups = own[columns].reset_index(drop=True).groupby(columns, observed=True, dropna=False)
-        for values, group in sorted(groups, key=lambda group: natural_key(str(group[0]))):
-            part = _group_figures(own.iloc[group.index], has_strangers, options)
+        # Iterating over the groups would hold two more copies of all the rows.
+        group = own.groupby(columns, observed=True, dropna=False).ngroup().to_numpy(np.int32)
+        first = ~pd.Index(group).duplicated()
+        found = zip(own.loc[first, columns].itertuples(False, None), group[first], strict=True)
+        for values, number in sorted(found, key=lambda each: natural_key(str(each[0]))):
+            part = _group_figures(own[group == number], has_strangers, options)
             parts.append(part.assign(model=model, **dict(zip(columns, values, strict=True))))
     order = dict.fromkeys(["model", *columns, *max((part.columns for part in parts), key=len)])
     return pd.concat(parts, ignore_index=True)[list(order)]
