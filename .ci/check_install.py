@@ -55,6 +55,11 @@ def check_commands() -> None:
     with Path("study/summary.csv").open(encoding="utf-8") as summary:
         assert tuple(row["model"] for row in csv.DictReader(summary)) == MODEL_NAMES
 
+    eegauth("export", "study", "--out=paper")
+    assert list(Path("paper").glob("figure-*.pdf")) and Path("paper/methods.tex").is_file()
+    eegauth("homework", "--out=homework")
+    assert len(list(Path("homework").glob("*.ipynb"))) >= len(NOTEBOOKS) - 1
+
     eegauth("inspect", "muse")  # the background that comes with the package
 
     # The notebook on IMFs also needs PyEMD and antropy.
@@ -69,6 +74,10 @@ def check_servers(page: Page) -> None:
             page.goto(address)
             page.get_by_text(description).first.wait_for()
             page.locator("canvas").first.wait_for()
+
+    with serving("live", "--replay=simulated") as address:
+        page.goto(address)
+        page.get_by_text("C3 ✓").wait_for()  # its signal has come through Lab Streaming Layer
 
     token = os.environ["JUPYTER_TOKEN"] = os.urandom(16).hex()
     with serving("lab", "course") as address:
