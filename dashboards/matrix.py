@@ -10,7 +10,6 @@ from eegauth_lib.plots.people import matrix_marks
 from eegauth_lib.plots.style import highlight
 
 from .components import card, control
-from .person import CLOSEST
 from .plot_pane import LivePlot
 from .state import State
 from .view import View
@@ -79,9 +78,7 @@ class Matrix(View):
             if len(claimed | {victim}) <= SIDE and len(actual | {impostor}) <= SIDE:
                 claimed, actual = claimed | {victim}, actual | {impostor}
         for side, reverse in ((actual, False), (claimed, True)) if state.person else ():
-            others = evaluation.closest_impostors(index, state.person, state.picked, reverse)
-            others = others[(others["accepted"] > 0) | (others.index < CLOSEST)]
-            side.update([state.person, *others.iloc[:MOST, 0]])
+            side.update([state.person, *state.closest(reverse).iloc[:MOST, 0]])
         return tuple([person for person in people if person in side] for side in (claimed, actual))
 
     def _tap_row(self, _x: float, y: float) -> None:

@@ -11,6 +11,7 @@ from eegauth_lib.plots.scores import distribution_marks, distribution_plot
 from . import markup
 from .components import card, column, control, text
 from .plot_pane import LivePlot
+from .results import PICKED
 from .state import State
 from .view import View
 
@@ -68,7 +69,7 @@ class Overview(View):
         index, bootstrap = result.index, result.bootstrap
         thresholds: dict[str, float | None] = {"fixed before testing": None} if result.fixed else {}
         if state.picked is not None:
-            thresholds["picked on test scores"] = state.picked
+            thresholds[PICKED] = state.picked
         rows: list[tuple] = [("eer", "", None, *bootstrap.eer, None, None)]
         for origin, picked in thresholds.items():
             rates, threshold = bootstrap.rates(picked), result.threshold_facts(picked)["threshold"]

@@ -13,6 +13,7 @@ from .components import button, control, styled, text
 from .conditions import Conditions
 from .overview import Overview
 from .people import People
+from .results import PICKED
 from .sidebar import WIDTH, Sidebar
 from .sources import Catalogue, Openable
 from .state import VIEWS, State
@@ -126,7 +127,7 @@ class Dashboard(pn.viewable.Viewer):
         tags = {
             ("simulated", "simulated: no evidence of accuracy"): source.simulated,
             ("rule", choice.describe_rule()): choice.is_fused,
-            ("picked", "threshold picked on test scores"): state.picked is not None,
+            ("picked", f"threshold {PICKED}"): state.picked is not None,
             ("fixed", "threshold fixed before testing"): state.picked is None,
         }
         shown = (markup.fill('<span class="tag {}">{}</span>', *tag) for tag in tags if tags[tag])

@@ -2,7 +2,6 @@
 
 import holoviews as hv
 import numpy as np
-import pandas as pd
 import panel as pn
 
 from eegauth_lib import evaluation
@@ -17,7 +16,7 @@ from .plot_pane import LivePlot
 from .state import State
 from .view import Columns, Sheet, View
 
-CLOSEST, FEWEST_ATTEMPTS, MOST_ROWS = 5, 5, 200
+FEWEST_ATTEMPTS, MOST_ROWS = 5, 200
 #: A sheep is only someone with none of these labels, which says nothing of their errors.
 ANIMALS = {
     "goat": "among the hardest to recognise",
@@ -104,14 +103,6 @@ class Person(View):
         for plot in (self.plot, self.timeline):
             plot.move(threshold_lines(self.state.result.roc, self.state.point, element=hv.HLines))
 
-    def others(self, reverse: bool = False) -> pd.DataFrame:
-        """Everyone who got in, or whom they got in as, and at least the closest few."""
-        state = self.state
-        table = evaluation.closest_impostors(
-            state.result.index, state.person, state.picked, reverse
-        )
-        return table[(table["accepted"] > 0) | (table.index < CLOSEST)]
-
     def _write(self) -> None:
         state, person = self.state, self.state.person
         own = state.per_person().set_index("person").loc[person]
@@ -129,8 +120,8 @@ class Person(View):
             f"({percent(own['attack_rate'])}). Own EER: {percent(animal['eer'])}.",
         )
         for sheet, table, heading in (
-            (self.closest, self.others(), "Impostor"),
-            (self.victims, self.others(True), "Claimed to be"),
+            (self.closest, state.closest(), "Impostor"),
+            (self.victims, state.closest(reverse=True), "Claimed to be"),
         ):
             table = table.head(MOST_ROWS)
             rows = [

@@ -14,6 +14,7 @@ from .sources import Source
 
 BOTH_HANDS, ONE_HAND = "both-hands", "one-hand"
 TRIAL_COUNTS = (1, 2, 3, 5, 8)
+PICKED = "picked on test scores"
 
 
 class Choice(NamedTuple):
@@ -74,7 +75,7 @@ class Result:
     def threshold_facts(self, picked: float | None) -> dict[str, object]:
         """For a saved table: the threshold that it is at, or a study's several."""
         if picked is not None:
-            return {"threshold": picked, "threshold_origin": "picked on test scores"}
+            return {"threshold": picked, "threshold_origin": PICKED}
         values = self.fixed.thresholds.tolist() if self.fixed else []
         shown = (
             values[0]

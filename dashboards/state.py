@@ -17,7 +17,7 @@ from eegauth_lib.constants import FLOOR_SCORE
 from eegauth_lib.evaluation.fusion import RULE_NAMES
 from eegauth_lib.plots import OperatingPoint
 
-from .results import BOTH_HANDS, Choice, Result, looks_inverted, result_of
+from .results import BOTH_HANDS, PICKED, Choice, Result, looks_inverted, result_of
 from .sources import Catalogue, Source
 
 VIEWS = ("Overview", "Threshold", "People", "Conditions", "Compare", "What matters")
@@ -35,6 +35,7 @@ GROUPINGS = {"Run": "run", "Day": "session", "Task": "task"}
 MEASURES = {"Equal error (EER)": "eer", "Locked out (FRR)": "frr", "Let in (FAR)": "far"}
 FILE_TYPES = {"PDF": "pdf", "SVG": "svg", "PNG, 600 dpi": "png"}
 EVERYONE = {"(everyone)": ""}
+CLOSEST = 5
 #: How long the threshold must rest before slower plots follow it.
 SETTLE_SECONDS = 0.3
 
@@ -106,6 +107,11 @@ class State(param.Parameterized):
         table = evaluation.per_person(self.result.index, self.picked)
         return table.assign(n_unusable=unusable.astype(int))
 
+    def closest(self, reverse: bool = False) -> pd.DataFrame:
+        """All who got in as the person, or whom they got in as, and at least the closest few."""
+        table = evaluation.closest_impostors(self.result.index, self.person, self.picked, reverse)
+        return table[(table["accepted"] > 0) | (table.index < CLOSEST)]
+
     def at_threshold(self, rows: pd.DataFrame) -> pd.DataFrame:
         """Rows of scores with the decisions that are on show."""
         if self.picked is None:
@@ -133,7 +139,7 @@ class State(param.Parameterized):
             choice.model: True,
             "simulated data": self.result.source.simulated,
             choice.describe_rule(): choice.is_fused,
-            "threshold picked on test scores": self.picked is not None,
+            f"threshold {PICKED}": self.picked is not None,
         }
         return textwrap.fill("; ".join(part for part, applies in parts.items() if applies), 48)
 

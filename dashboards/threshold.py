@@ -16,12 +16,11 @@ from eegauth_lib.plots.scores import rates_marks
 from . import markup
 from .components import card, column, control, number_box, row, styled
 from .plot_pane import LivePlot
-from .results import BOTH_HANDS, Choice, Result, result_of
+from .results import BOTH_HANDS, PICKED, Choice, Result, result_of
 from .state import State
 from .view import Columns, Sheet, View
 
 RATES = {name: (name.upper(), percent) for name in ("frr", "far", "eer")}
-PICKED = "picked on test scores"
 
 
 class Threshold(View):

@@ -11,7 +11,6 @@ from ..errors import InputError
 from .catalogue import course_notebooks
 from .page import say
 
-YOUR_TURN = "# Your turn."
 #: As in `# chance: of getting in, as a fraction (within 0.02)`.
 _WANTED = re.compile(r"^# (\w+): .*?(?:\(within ([\d.]+)\))?$", re.MULTILINE)
 
