@@ -24,6 +24,19 @@ def eeg():
 
 
 @pytest.fixture(scope="session")
+def loops(eeg):
+    """Microvolts for a headset to repeat, each just as long as the recording that is made of it.
+
+    The clock decides where a recording starts. This way, it holds the same samples regardless.
+    """
+    stretches = {"fox enrols": (0, 0, 60), "fox tries": (0, 3, 20), "owl tries": (1, 3, 20)}
+    return {
+        name: 1e6 * eeg(person, run).get_data(stop=160 * seconds)
+        for name, (person, run, seconds) in stretches.items()
+    }
+
+
+@pytest.fixture(scope="session")
 def background(tmp_path_factory):
     others = SimulatedCohort(n_people=16, n_runs=2, n_channels=8, n_trials=5, seed=3)
     file = tmp_path_factory.mktemp("background") / "room.background"

@@ -31,13 +31,13 @@ def record(page, claim, outcome):
         choose(page, "claim", claim)
     page.get_by_role("button", name="Try" if claim else "Enrol", exact=True).click()
     expect(page.locator(".outcome")).to_contain_text("s left")
-    expect(page.locator(".outcome")).to_contain_text(outcome)
+    expect(page.locator(".outcome")).to_contain_text(outcome, timeout=60_000)
 
 
-def test_a_class_enrols_tries_and_is_erased(browser, started, eeg, background, tmp_path):
+def test_a_class_enrols_tries_and_is_erased(browser, started, eeg, loops, background, tmp_path):
     folder, names = tmp_path / "class", eeg(0, 0).ch_names
-    headset = started.headset(1e6 * eeg(0, 0).get_data(), 160, names, speed=6)
-    options = "--out", folder, "--background", background, "--enrol-seconds", 32
+    headset = started.headset(loops["fox enrols"], 160, names, speed=6)
+    options = "--out", folder, "--background", background
     with serving(*options, command=LIVE) as server, tab(browser, server.url) as page:
         listening = [
             c for c in psutil.Process(server.pid).net_connections() if c.status == "LISTEN"
@@ -49,8 +49,8 @@ def test_a_class_enrols_tries_and_is_erased(browser, started, eeg, background, t
         page.get_by_role("button", name="Join").click()
         expect(page.locator(".problem")).to_contain_text("without consent")
         join(page, "fox")
-        record(page, None, "fox: 8 of 8 trials usable")
-        headset.wear(1e6 * eeg(0, 1).get_data())
+        record(page, None, "fox: 15 of 15 trials usable")
+        headset.wear(loops["fox tries"])
         record(page, "fox", "The right person got in")
         expect(page.locator(".plot-attempt canvas").first).to_be_visible()
 
@@ -64,7 +64,7 @@ def test_a_class_enrols_tries_and_is_erased(browser, started, eeg, background, t
             choose(page, "wearer", wearer)
             expect(page.locator(".claim select option:checked")).to_have_text(wearer)
             expect(page.get_by_label("To try")).to_be_checked()
-        headset.wear(1e6 * eeg(1, 1).get_data())
+        headset.wear(loops["owl tries"])
         record(page, "fox", "An impostor was kept out")
         expect(page.locator(".outcome")).to_contain_text("too unlike the claimed person")
         page.get_by_role("button", name="as everyone else").click()

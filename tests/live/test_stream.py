@@ -1,15 +1,17 @@
 """The practical on real Lab Streaming Layer streams, on loopback."""
 
+from dataclasses import replace
+
 import mne
 import numpy as np
 import pylsl
 import pytest
 
-from eegauth_lib import InputError, load_authenticator
+from eegauth_lib import InputError, load_authenticator, load_background, make_authenticator
 from eegauth_lib.live import network, stream
 from eegauth_lib.live.contact import glance_at
 from eegauth_lib.live.practical import FILES_ONLY, REHEARSAL
-from eegauth_lib.preprocessing import file_trials
+from eegauth_lib.preprocessing import file_trials, raw_trials
 from tests.support.headset import until
 
 
@@ -20,15 +22,35 @@ def done(practical, action, *arguments):
 
 
 @pytest.fixture
-def enrolled(started, eeg, background, tmp_path):
+def enrolled(started, eeg, loops, background, tmp_path):
     """A practical in which fox has enrolled, and wears the headset on another run."""
-    raw = eeg(0, 1)
-    headset = started.headset(1e6 * raw.get_data(), 160, raw.ch_names)
+    headset = started.headset(loops["fox tries"], 160, eeg(0, 0).ch_names)
     practical = started.practical(out=tmp_path, background=background, try_seconds=20)
     assert not done(practical, practical.join, "fox", True)
     assert not done(practical, practical.classroom.enrol, eeg(0, 0), "fox")
-    headset.wear(1e6 * raw.get_data())
     return practical, headset
+
+
+def test_the_loops_outcomes_hold_wherever_a_recording_starts(eeg, loops, background):
+    """If a model's change narrows these margins, this fails always, and no live test by chance."""
+    rng, background = np.random.default_rng(0), load_background(background)
+    settings = replace(background.setup.preprocessing, events=None)
+
+    def taped(name):
+        microvolts = np.roll(loops[name], rng.integers(loops[name].shape[1]), axis=1)
+        return raw_trials(
+            mne.io.RawArray(1e-6 * microvolts, eeg(0, 0).info, verbose="error"), settings
+        )
+
+    def margins(enrolment, name):
+        auth = make_authenticator("vubm", background=background)
+        auth.fit(enrolment, ["claim"] * len(enrolment))
+        return [auth.decide(taped(name), "claim").score - auth.threshold_ for _ in range(6)]
+
+    for fox in (raw_trials(eeg(0, 0), settings), *(taped("fox enrols") for _ in range(6))):
+        assert min(margins(fox, "fox tries")) > 0.15
+        assert max(margins(fox, "owl tries")) < -0.15
+    assert min(margins(raw_trials(eeg(1, 0), settings), "owl tries")) > 0.15
 
 
 def test_a_live_decision_is_that_of_the_saved_samples(enrolled, tmp_path):
@@ -40,7 +62,7 @@ def test_a_live_decision_is_that_of_the_saved_samples(enrolled, tmp_path):
     assert take.decision == auth.decide(file_trials(file, auth.preprocessing_), "fox")
     saved = 1e6 * mne.io.read_raw(file, verbose="error").get_data().T
     first = np.abs(headset.samples - saved[0]).sum(axis=1).argmin()
-    np.testing.assert_allclose(saved, headset.samples[first : first + 3200], atol=1e-3)
+    np.testing.assert_allclose(saved, np.roll(headset.samples, -first, axis=0), atol=1e-3)
 
 
 @pytest.mark.parametrize("fault", ["stalled", "dropped samples", "ended"])
