@@ -15,6 +15,8 @@ from .eegmmidb import TASKS
 from .headers import Header
 from .recording import Recording
 
+#: Saved studies know a recording by this number. Raise it with any change to the samples.
+GENERATOR = 1
 SFREQ = 160.0
 CUE_SECONDS, REST_SECONDS = 4.1, 4.2
 
@@ -127,8 +129,8 @@ class SimulatedRecording(Recording):
 
     @property
     def checksum(self) -> str:
-        recipe = f"{self.key} {self.n_channels} {self.n_trials}".encode()
-        return hashlib.sha256(_generator_code() + recipe).hexdigest()
+        recipe = f"simulated {GENERATOR} {self.key} {self.n_channels} {self.n_trials}"
+        return hashlib.sha256(recipe.encode()).hexdigest()
 
     def read(self) -> mne.io.BaseRaw:
         rng = np.random.default_rng([*self.key, 4])
@@ -216,8 +218,3 @@ def _artefacts(rng: np.random.Generator, times: np.ndarray, n_channels: int) -> 
 
 
 _positions = cache(electrode_positions)
-
-
-@cache
-def _generator_code() -> bytes:
-    return Path(__file__).read_bytes()

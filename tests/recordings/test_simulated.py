@@ -18,6 +18,17 @@ def test_a_person_depends_on_the_seed_and_not_on_the_cohorts_size():
     assert not np.allclose(signal(small), signal(SimulatedCohort(n_trials=2, seed=1)))
 
 
+def test_a_checksum_stands_for_the_same_samples_in_every_release():
+    """Saved studies are traced by it. If the samples must change, so must `GENERATOR`."""
+    recording = SimulatedCohort(2, n_sessions=2, n_channels=64, n_trials=2).recordings()[-1]
+    microvolts = 1e6 * recording.read().get_data()
+    assert recording.checksum.startswith("f115998e4336")
+    some = microvolts[[0, 1, 30, 63], [0, 700, 1400, 2100]]
+    assert [*some, microvolts.std()] == pytest.approx(
+        [34.43, -29.04, 19.88, -28.02, 30.75], abs=0.02
+    )
+
+
 def test_the_spectrum_has_a_falling_background_alpha_and_hum():
     raw = SimulatedCohort().recordings()[0].read()
     _, power = welch(raw.get_data("Oz")[0], 160, nperseg=160)  # 1 Hz apart
