@@ -7,7 +7,7 @@ import panel as pn
 import param
 
 from eegauth_lib import evaluation, plots
-from eegauth_lib.evaluation.identification import has_ranks
+from eegauth_lib.evaluation.identification import cmc_of_model
 from eegauth_lib.evaluation.summary import label_columns
 from eegauth_lib.study import report_tables
 
@@ -87,7 +87,7 @@ class Conditions(View):
             self.by.param.update(
                 options=labels or [""], value=state.by if state.by in labels else usual
             )
-        curve = evaluation.cmc(rows) if state.result.index.has_names and has_ranks(rows) else None
+        curve = cmc_of_model(state.model, rows) if state.result.index.has_names else None
         if curve is not None:
             self.cmc.draw(plots.cmc_plot(curve, **self.cmc.options))
         self._show("ranks", curve, report_tables.ranks)

@@ -32,20 +32,23 @@ def cmc(scores: pd.DataFrame) -> pd.DataFrame:
     """
     curves = []
     for model, own in split_models(scores):
-        if (found := _ranks(own)) is None:
+        if (curve := cmc_of_model(model, own)) is None:
             raise InputError(
                 f"The scores of {model} give no ranks. That takes a `trial` column, and probes "
                 "that are scored both as their owner and as other people."
             )
-        ranks, gallery = found
-        hits = np.bincount(ranks, minlength=gallery + 1)[1:].cumsum()
-        curve = {"model": model, "rank": np.arange(1, gallery + 1), "rate": hits / len(ranks)}
-        curves.append(pd.DataFrame(curve).assign(n_probes=len(ranks)))
+        curves.append(curve)
     return pd.concat(curves, ignore_index=True)
 
 
-def has_ranks(scores: pd.DataFrame) -> bool:
-    return _ranks(scores) is not None
+def cmc_of_model(model: str, scores: pd.DataFrame) -> pd.DataFrame | None:
+    """One model's rows of `cmc`, if its scores give ranks."""
+    if (found := _ranks(scores)) is None:
+        return None
+    ranks, gallery = found
+    hits = np.bincount(ranks, minlength=gallery + 1)[1:].cumsum()
+    curve = {"model": model, "rank": np.arange(1, gallery + 1), "rate": hits / len(ranks)}
+    return pd.DataFrame(curve).assign(n_probes=len(ranks))
 
 
 def rank_1(scores: pd.DataFrame) -> float:

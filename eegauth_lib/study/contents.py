@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from .. import evaluation, plots
-from ..evaluation.identification import has_ranks
+from ..evaluation.identification import cmc_of_model
 from . import report_tables as text
 
 #: With more people than this, the matrix would outweigh the rest of the page.
@@ -40,8 +40,8 @@ def study_contents(
     for model, own in evaluation.split_models(scores):
         indexes[model] = evaluation.ScoreIndex(own)
         _add_model(contents, model, own, indexes[model], info)
-        if has_ranks(own):
-            ranks.append(evaluation.cmc(own))
+        if (curve := cmc_of_model(model, own)) is not None:
+            ranks.append(curve)
     curves = {model: index.roc for model, index in indexes.items()}
     comparison = evaluation.compare(indexes, seed=info["seed"])
     delays = evaluation.error_by_delay(scores, seed=info["seed"])
