@@ -117,6 +117,7 @@ def listen(
     url = f"http://{host or '127.0.0.1'}:{candidate}/"
     print(f"The {name} is at {url} (Ctrl+C stops it)", flush=True)
     gc.freeze()  # or else every full collection walks all the libraries, in the middle of a drag
+    gc.set_threshold(5_000)  # each frame leaves cycles, which a command would let pile up
     server.io_loop.add_callback(_ignore_closed_tabs)
     server.start()
     if browser:

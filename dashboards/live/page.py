@@ -1,6 +1,5 @@
 """The live practical in one browser tab, and the server around it."""
 
-import gc
 from contextlib import closing
 from dataclasses import replace
 
@@ -115,8 +114,6 @@ def serve(options: Options, port: int | None = None, browser: bool = True) -> No
         }
         print(_replay_label(practical) or f"Found: {'; '.join(practical.headsets)}.")
         print(f"Recordings are kept in {practical.classroom.folder.path}")
-        # Each frame of the traces leaves cycles, which a command would let pile up for minutes.
-        gc.set_threshold(5_000)
         listen(pages, "practical", port, None, browser)
 
 

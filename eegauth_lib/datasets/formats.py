@@ -19,12 +19,14 @@ from .ordering import some
 
 TEXT_SUFFIXES = (".csv", ".tsv", ".txt")
 XDF_SUFFIXES = (".xdf", ".xdfz", ".xdf.gz")
+#: Formats that always keep a recording in several files.
+SPLIT_SUFFIXES = (".vhdr", ".ahdr", ".mff", ".cdt", ".lay")
 #: The files that stand for a recording in a folder. A table may name anything that MNE reads.
 RECORDING_SUFFIXES = (
     *TEXT_SUFFIXES,
     *XDF_SUFFIXES,
-    *(".edf", ".bdf", ".gdf", ".fif", ".fif.gz", ".vhdr", ".ahdr", ".set", ".cnt", ".mff"),
-    *(".cdt", ".nedf", ".nxe", ".lay"),
+    *SPLIT_SUFFIXES,
+    *(".edf", ".bdf", ".gdf", ".fif", ".fif.gz", ".set", ".cnt", ".nedf", ".nxe"),
 )
 _MAY_BE_A_PART = re.compile(r"(-\d+|split-\d+.*)\.fif(\.gz)?$", re.IGNORECASE)
 

@@ -14,7 +14,7 @@ import mne
 import pylsl
 
 from .._io.files import file_name, scratch_folder
-from ..datasets.formats import RECORDING_SUFFIXES, open_recording
+from ..datasets.formats import RECORDING_SUFFIXES, SPLIT_SUFFIXES, open_recording
 from ..datasets.units import volts_per
 from ..errors import InputError
 from ..models import Background, load_background
@@ -30,8 +30,6 @@ from .take import Take
 STEP_SECONDS, GLANCE_SECONDS, COUNTDOWN_SECONDS = 0.02, 0.1, 3.0
 #: A replay leaves this much after each stretch, since a recording never starts on the dot.
 SLACK_SECONDS = 2.0
-#: Formats that always keep a recording in several files.
-SPLIT_SUFFIXES = (".vhdr", ".ahdr", ".mff", ".cdt", ".lay")
 REHEARSAL, FILES_ONLY = "Replay, without a headset", "No headset: the class's own folder"
 _WITHOUT_A_STREAM = {
     "": "There are several headsets. Choose yours.",
