@@ -134,30 +134,32 @@ class Classroom:
         self, raw: mne.io.BaseRaw, person: str, purpose: str, simulated: bool
     ) -> tuple[FileRecording, Trials]:
         self.settings_for(raw.ch_names, raw.info["sfreq"])
-        recording = self.folder.keep(raw, person, purpose, simulated, self._check)
+        with self.folder.draft(raw, person, purpose, simulated) as draft:
+            trials = self._trials_of(draft)
+            if not len(trials) + len(trials.dropped):
+                seconds = trials.preprocessing.trial_seconds
+                raise InputError(f"That holds no whole trial of {seconds:g} s. Record longer.")
+            if twin := self._twin_of(draft, trials):
+                return twin, trials
+            if is_enrolment(draft):
+                self._check_enrolment(draft, trials)
+            recording = self.folder.keep(draft)
         self._headset = self._headset or recording.header()
-        self._remember(recording, self._checked)
-        return recording, self._checked
+        self._remember(recording, trials)
+        return recording, trials
 
-    def _check(self, new: FileRecording) -> FileRecording:
-        trials = self._checked = self._trials_of(new)
-        if not (n_trials := len(trials) + len(trials.dropped)):
-            seconds = trials.preprocessing.trial_seconds
-            raise InputError(f"That holds no whole trial of {seconds:g} s. Record longer.")
-        if twin := self._twin_of(new, trials):
-            return twin
-        if is_enrolment(new):
-            if len(trials) < max(2, n_trials / 2):
-                causes = trials.dropped.value_counts(["reason", "channel"]).index
-                cause = " on ".join(filter(None, causes[0])) if len(causes) else "too short"
-                raise InputError(
-                    f"Only {len(trials)} of {n_trials} trials were usable ({cause}), so nothing "
-                    "was kept. Check the contact, and enrol again."
-                )
-            if background := self.background_for(new.header().ch_names):
-                with warnings.catch_warnings(action="ignore"):  # it raises for another set-up
-                    _authenticator(background).fit(trials, [new.person] * len(trials))
-        return new
+    def _check_enrolment(self, draft: FileRecording, trials: Trials) -> None:
+        n_trials = len(trials) + len(trials.dropped)
+        if len(trials) < max(2, n_trials / 2):
+            causes = trials.dropped.value_counts(["reason", "channel"]).index
+            cause = " on ".join(filter(None, causes[0])) if len(causes) else "too short"
+            raise InputError(
+                f"Only {len(trials)} of {n_trials} trials were usable ({cause}), so nothing "
+                "was kept. Check the contact, and enrol again."
+            )
+        if background := self.background_for(draft.header().ch_names):
+            with warnings.catch_warnings(action="ignore"):  # it raises for another set-up
+                _authenticator(background).fit(trials, [draft.person] * len(trials))
 
     def _twin_of(self, new: FileRecording, trials: Trials) -> FileRecording | None:
         """The same attempt, if it is being tried as someone else. Other repeats are refused."""

@@ -3,8 +3,8 @@
 import json
 import re
 import unicodedata
-from collections.abc import Callable
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
@@ -65,24 +65,19 @@ class ClassFolder:
         self._write_about()
         return name
 
-    def keep(
-        self,
-        raw: mne.io.BaseRaw,
-        person: str,
-        purpose: str,
-        simulated: bool,
-        check: Callable[[FileRecording], FileRecording],
-    ) -> FileRecording:
-        """`check` sees the file before it is listed. It may raise, or return one that is kept."""
+    @contextmanager
+    def draft(
+        self, raw: mne.io.BaseRaw, person: str, purpose: str, simulated: bool
+    ) -> Iterator[FileRecording]:
+        """The recording as a file, which vanishes unless it is handed to `keep` meanwhile."""
         if person not in self.people:
             raise InputError(f"{person} has not agreed to be recorded. Start with step 1.")
         (made,) = believable([raw.info["meas_date"]], [""])  # a dropped file may be an old one
         run = 1 + max((_number(r) for r in self.recordings if r.person == person), default=0)
         name = f"eeg/{file_name(person)}_{run:03}_{purpose}_raw.fif"
         with writing(self.path / name), scratch_folder(self.path) as scratch:
-            (self.path / "eeg").mkdir(exist_ok=True)
             _bare(raw).save(draft := scratch / "draft_raw.fif", verbose="error")
-            new = FileRecording(
+            yield FileRecording(
                 person=person,
                 session=f"{(made or datetime.now()).astimezone():%Y-%m-%d}",
                 run=str(run),
@@ -90,9 +85,10 @@ class ClassFolder:
                 path=draft,
                 simulated=simulated,
             )
-            if (checked := check(new)) is not new:
-                return checked
-            new = replace(new, path=draft.replace(self.path / name))
+
+    def keep(self, draft: FileRecording) -> FileRecording:
+        (self.path / "eeg").mkdir(exist_ok=True)
+        new = replace(draft, path=draft.path.replace(self.path / draft.name))
         self._write_recordings([*self.recordings, new])
         return new
 
