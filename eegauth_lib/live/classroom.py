@@ -16,7 +16,7 @@ from ..errors import InputError
 from ..models import Authenticator, Background, load_background, make_authenticator
 from ..models.calibration import people_needed
 from ..models.copies import Fingerprints, fingerprints_of
-from ..models.decisions import Decision
+from ..models.decisions import Decision, mistaken_for
 from ..preprocessing import Preprocessing, Trials, file_trials, load_trials
 from ..preprocessing.cohort import Cohort
 from .folder import ATTEMPT, AUTHENTICATOR, BACKGROUND, ENROLMENT, ClassFolder, is_enrolment
@@ -160,6 +160,13 @@ class Classroom:
         if background := self.background_for(draft.header().ch_names):
             with warnings.catch_warnings(action="ignore"):  # it raises for another set-up
                 _authenticator(background).fit(trials, [draft.person] * len(trials))
+        if (auth := self.auth) and draft.person in auth.classes_:
+            passed = auth.decision_function(trials) >= auth.threshold_
+            if (other := mistaken_for(passed, auth.columns(draft.person).item())) is not None:
+                raise InputError(
+                    f"That recording passes as {auth.classes_[other]}, and not as {draft.person}, "
+                    "so it was not added. Check who is wearing the headset, and record again."
+                )
 
     def _twin_of(self, new: FileRecording, trials: Trials) -> FileRecording | None:
         """The same attempt, if it is being tried as someone else. Other repeats are refused."""

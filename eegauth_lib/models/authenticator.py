@@ -22,7 +22,7 @@ from .background import Background
 from .background_file import load_background
 from .calibration import Calibration, too_few_people
 from .copies import Fingerprints, fingerprints_of
-from .decisions import Decision, decide
+from .decisions import Decision, decide, mistaken_for
 from .founding import found, found_again, train_background
 from .gate import fit_gate
 from .roster import Roster, by_person
@@ -435,13 +435,11 @@ class Authenticator(BaseEstimator):
         return self
 
     def _mix_ups(self, samples: Samples, people: np.ndarray) -> list[str]:
-        """A later day often fails as its owner, but seldom passes as somebody else."""
         claims, notes = self.columns(people), []
         passed = self._score(samples.vitals, samples.values) >= self.threshold_
         for claim in np.unique(claims):
-            shares = passed[claims == claim].mean(axis=0)
-            if shares[claim] <= 0.5 < shares.max():
-                own, other = self.classes_[[claim, shares.argmax()]]
+            if (taken := mistaken_for(passed[claims == claim], claim)) is not None:
+                own, other = self.classes_[[claim, taken]]
                 notes.append(
                     f"The recordings that were added to {own} pass as {other}, and not as {own}. "
                     f"If they were mixed up, remove {own} and enrol them afresh."

@@ -73,3 +73,12 @@ def decide(
         passed = (scores >= threshold).sum()
         decision.reason = f"{passed} of {len(scores)} passed, and more than half must: {told}"
     return decision
+
+
+def mistaken_for(passed: np.ndarray, claim: int) -> int | None:
+    """Whom a recording passes as, if not as its `claim`. `passed` is (n_trials, n_people).
+
+    A later day often fails as its owner, but seldom passes as somebody else.
+    """
+    shares = passed.mean(axis=0)
+    return int(shares.argmax()) if shares[claim] <= 0.5 < shares.max() else None

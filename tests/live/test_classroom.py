@@ -134,6 +134,16 @@ def test_what_cannot_enrol_is_explained_and_not_kept(tmp_path, eeg, background):
         assert room.enrolled == ["zebra"] and len(list((tmp_path / "eeg").iterdir())) == 1
 
 
+def test_a_classmate_s_recording_is_not_added_to_a_template(tmp_path, eeg, background):
+    with opened(tmp_path, background) as room:
+        enrol(room, eeg, range(2))
+        with pytest.raises(InputError, match="passes as 007, and not as zebra"):
+            room.enrol(eeg(1, 3), "zebra")
+        assert len(room.folder.recordings) == len(list((tmp_path / "eeg").iterdir())) == 2
+        room.enrol(eeg(1, 3), "007")
+        assert len(room.folder.recordings) == 3
+
+
 def test_a_failed_write_loses_no_finished_recording(tmp_path, eeg, background, monkeypatch):
     def full_disk(*_):
         raise OSError("No space left")

@@ -64,6 +64,8 @@ def point_at(page, plot, x, y):
 
 def assert_tidy(page):
     assert page.evaluate("document.documentElement.scrollWidth") <= page.viewport_size["width"]
+    for sheet in page.locator(".subgroups:visible, .password:visible, .delays:visible").all():
+        assert sheet.evaluate("sheet => sheet.scrollWidth <= sheet.clientWidth + 1")
     boxes = [
         box.bounding_box()
         for box in page.locator(".card:not(.inner):visible, .figures .figure, .sidebar").all()
