@@ -1,6 +1,7 @@
 """The field's other measures: identification, whole recordings, the password test, subgroups."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from functools import partial
 
 import pandas as pd
 import panel as pn
@@ -14,10 +15,19 @@ from eegauth_lib.study import report_tables
 from . import markup
 from .components import card, column, row, styled, text
 from .plot_pane import LivePlot
-from .state import State, with_document
+from .results import Result
+from .slow_work import SlowWork
+from .state import State
 from .view import Sheet, View
 
 MOST_GROUPS = 40
+#: The tables that follow the threshold, and how each reads.
+AS_TEXT = {
+    "recordings": report_tables.recordings,
+    "password": report_tables.passwords,
+    "subgroups": report_tables.subgroups,
+    "delays": report_tables.delays,
+}
 NOTHING = (
     "These scores hold none of what this view shows: ranks, recordings, tasks or labels of probes."
 )
@@ -27,10 +37,8 @@ class Conditions(View):
     def __init__(self, state: State) -> None:
         super().__init__(state)
         self.cmc = LivePlot(state, "cmc", 220)
-        self.sheets = {
-            name: Sheet(self, name)
-            for name in ("ranks", "recordings", "password", "subgroups", "delays")
-        }
+        self.sheets = {name: Sheet(self, name) for name in ("ranks", *AS_TEXT)}
+        self._tables = SlowWork(self._show_tables)
         self.by = pn.widgets.Select(label="Group by", **styled("by", width=130))
         self.by.link(state, value="by")
         self._nothing = text(markup.notice(NOTHING), visible=False)
@@ -91,40 +99,31 @@ class Conditions(View):
         if curve is not None:
             self.cmc.draw(plots.cmc_plot(curve, **self.cmc.options))
         self._show("ranks", curve, report_tables.ranks)
-        with_document(self.settle)  # a moment later, so that the curve need not wait for it
+        self.settle()
 
     def select(self) -> None:
         """Nothing here is about one person."""
 
+    def move(self) -> None:
+        self._tables.cancel()
+        self._mark_stale(True)
+
     def settle(self) -> None:
-        state, source = self.state, self.state.result.source
-        single = decided = state.at_threshold(state.result.single_trials())
-        if state.result.choice.is_fused:
-            decided = state.at_threshold(state.result.decisions())
-        seed, by = source.seed, self.by.value
-        has_recordings = {"recording", "trial"} <= set(single) and source.protocol != "paper"
-        self._show(
-            "recordings",
-            evaluation.summarise_recordings(single, seed=seed) if has_recordings else None,
-            report_tables.recordings,
-        )
-        tried = evaluation.password_table(single, source.passwords) if source.passwords else None
-        self._show(
-            "password",
-            tried if tried is not None and tried["task"].nunique() == 2 else None,
-            report_tables.passwords,
-        )
-        groups = evaluation.summarise(decided, by=by, seed=seed) if by else None
-        rates = [f"{rate}{end}" for rate in ("eer", "far", "frr") for end in ("", "_low", "_high")]
-        self._show(
-            "subgroups",
-            None
-            if groups is None
-            else groups.reindex(columns=["model", by, *rates, "n_genuine", "n_impostor"]),
-            report_tables.subgroups,
-        )
-        self._show("delays", evaluation.error_by_delay(decided, seed=seed), report_tables.delays)
+        self._mark_stale(True)
+        self._tables.start(partial(_tables, self.state.result, self.state.picked, self.by.value))
+
+    def _show_tables(self, tables: Mapping[str, pd.DataFrame | None]) -> None:
+        for name, as_text in AS_TEXT.items():
+            self._show(name, tables[name], as_text)
         self._nothing.visible = not any(each.visible for each in self.cards.values())
+        self._mark_stale(False)
+
+    def _mark_stale(self, is_stale: bool) -> None:
+        """Rows of the last threshold must not be read, or saved, as those of the present one."""
+        for sheet in map(self.sheets.__getitem__, AS_TEXT):
+            sheet.save.disabled = is_stale
+            classes = [name for name in sheet.pane.css_classes if name != "stale"]
+            sheet.pane.css_classes = classes + ["stale"] * is_stale
 
     def _show(
         self, name: str, data: pd.DataFrame | None, as_text: Callable[[pd.DataFrame], pd.DataFrame]
@@ -136,3 +135,28 @@ class Conditions(View):
                 self.sheets[name].show_text(data, ["Measure", "Value"], shown.iloc[0].items())
             else:
                 self.sheets[name].show_text(data, shown.columns, shown.to_numpy())
+
+
+def _tables(result: Result, picked: float | None, by: str) -> dict[str, pd.DataFrame | None]:
+    source, seed = result.source, result.source.seed
+    single = decided = _at_threshold(result.single_trials(), picked)
+    if result.choice.is_fused:
+        decided = _at_threshold(result.decisions(), picked)
+    tables: dict[str, pd.DataFrame | None] = dict.fromkeys(AS_TEXT)
+    if {"recording", "trial"} <= set(single) and source.protocol != "paper":
+        tables["recordings"] = evaluation.summarise_recordings(single, seed=seed)
+    if source.passwords:
+        tried = evaluation.password_table(single, source.passwords)
+        tables["password"] = tried if tried["task"].nunique() == 2 else None
+    if by:
+        rates = [f"{rate}{end}" for rate in ("eer", "far", "frr") for end in ("", "_low", "_high")]
+        tables["subgroups"] = evaluation.summarise(decided, by=by, seed=seed).reindex(
+            columns=["model", by, *rates, "n_genuine", "n_impostor"]
+        )
+    return tables | {"delays": evaluation.error_by_delay(decided, seed=seed)}
+
+
+def _at_threshold(rows: pd.DataFrame, picked: float | None) -> pd.DataFrame:
+    if picked is None:
+        return rows
+    return rows.assign(threshold=picked, accepted=rows["score"] >= picked)

@@ -55,9 +55,11 @@ class Matrix(View):
             return
         height = 130 + CELL_PIXELS * min(max(len(claimed), 14), 64)
         least_width = 190 + CELL_PIXELS * len(actual) if len(actual) <= 64 else 0
-        self.plot.draw(
-            matrix_plot(matrix, selected=state.person, height=height), min_width=least_width
-        )
+        plot = matrix_plot(matrix, selected=state.person, height=height)
+        if self.plot.is_drawn and tuple(map(len, before)) == matrix.shape:
+            self.plot.refill(plot)  # drawing anew would hold up the threshold's next move
+        else:
+            self.plot.draw(plot, min_width=least_width)
 
     def table(self) -> pd.DataFrame:
         return self._pairs

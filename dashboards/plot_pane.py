@@ -54,6 +54,10 @@ class LivePlot(pn.viewable.Viewer):
     def __panel__(self) -> pn.Column:
         return self._layout
 
+    @property
+    def is_drawn(self) -> bool:
+        return self._drawn is not None
+
     def draw(self, plot: hv.Overlay, remark: str | None = None, min_width: int = 0) -> None:
         """`remark` goes on a saved file, in place of what the state says of its scores."""
         self._drawn, self._moved, self._remark = None, dict[Any, hv.Element](), remark
@@ -69,6 +73,14 @@ class LivePlot(pn.viewable.Viewer):
             width, height = given["frame_width"] + 95, given["frame_height"] + 20
             size = {"sizing_mode": "fixed", "width": width, "height": height}
         self._pane.param.update(object=plot, **size)
+
+    def refill(self, plot: hv.Overlay) -> None:
+        """Take over a plot that differs only in its marks and in the names on its axes."""
+        self._plot = plot
+        for hook in style.given_options(plot)["hooks"]:
+            if isinstance(hook, style.NamedTicks):
+                hook.rename(self._drawn)
+        self.move(*(layer for layer in plot if layer.group == style.MARK))
 
     def move(self, *marks: hv.Element) -> None:
         """Give new data to the marks of the same type and label."""

@@ -112,12 +112,6 @@ class State(param.Parameterized):
         table = evaluation.closest_impostors(self.result.index, self.person, self.picked, reverse)
         return table[(table["accepted"] > 0) | (table.index < CLOSEST)]
 
-    def at_threshold(self, rows: pd.DataFrame) -> pd.DataFrame:
-        """Rows of scores with the decisions that are on show."""
-        if self.picked is None:
-            return rows
-        return rows.assign(threshold=self.picked, accepted=rows["score"] >= self.picked)
-
     def labelled(self, table: pd.DataFrame) -> pd.DataFrame:
         """A table to save, with what it is of in columns that it lacks."""
         result = self.result

@@ -166,18 +166,12 @@ def matrix_plot(matrix: pd.DataFrame, *, selected: str | None = None, **options:
     >>> plot = plots.matrix_plot(evaluation.impostor_matrix(scores))
     """
     claimed, actual = ([str(name) for name in names] for names in matrix.axes)
-    claimed_at, actual_at = (
-        CustomJSHover(args={"names": names}, code="return names[Math.round(value)] ?? ''")
-        for names in (claimed, actual)
-    )
-    share = CustomJSHover(code="return isNaN(value) ? 'not compared' : `${+value.toFixed(1)}%`")
     hover = HoverTool(
         tooltips=[
             ("Impostor", "$x{name}"),
             ("Claims to be", "$y{name}"),
             ("Let in", "@image{share}"),
-        ],
-        formatters={"$x": actual_at, "$y": claimed_at, "@image": share},
+        ]
     )
     image = matrix_marks(matrix)[0].opts(
         cmap=list(interp_palette(IMPOSTOR_RAMP, 64)),
@@ -197,7 +191,7 @@ def matrix_plot(matrix: pd.DataFrame, *, selected: str | None = None, **options:
     defaults = {
         "xlabel": "Impostor",
         "ylabel": "Claims to be",
-        "hooks": across["hooks"] + down["hooks"],
+        "hooks": [*across["hooks"], *down["hooks"], _name_cells],
         "invert_yaxis": True,
         "show_grid": False,
     }
@@ -207,6 +201,17 @@ def matrix_plot(matrix: pd.DataFrame, *, selected: str | None = None, **options:
 def matrix_marks(matrix: pd.DataFrame) -> list[hv.Element]:
     bounds = -0.5, -0.5, matrix.shape[1] - 0.5, matrix.shape[0] - 0.5
     return [hv.Image(100 * matrix.to_numpy(np.float32)[::-1], bounds=bounds, group=MARK)]
+
+
+def _name_cells(plot: Any, _element: Any) -> None:
+    """The matrix's hover takes its names from the axes, and so follows them if they change."""
+    code = "return ticks.args.names[Math.round(value)] ?? ''"
+    claimed_at, actual_at = (
+        CustomJSHover(args={"ticks": plot.handles[axis].formatter}, code=code)
+        for axis in ("yaxis", "xaxis")
+    )
+    share = CustomJSHover(code="return isNaN(value) ? 'not compared' : `${+value.toFixed(1)}%`")
+    plot.state.hover.formatters = {"$x": actual_at, "$y": claimed_at, "@image": share}
 
 
 def _fit_bars(plot: Any, _element: Any) -> None:

@@ -56,26 +56,32 @@ def framed(layers: Sequence[hv.Element], options: dict[str, Any]) -> hv.Overlay:
 
 @dataclass(frozen=True)
 class NamedTicks:
-    """A hook that writes `labels` at positions 0, 1, ... of axis "x" or "y"."""
+    """A hook that writes `labels`, the `names` cut short, at 0, 1, ... of axis "x" or "y"."""
 
     axis: str
     labels: list[str]
+    names: list[str]
 
     def __call__(self, plot: Any, _element: Any) -> None:
         handle = plot.handles[f"{self.axis}axis"]
         most = max(MOST_NAMES[self.axis], (plot.height or 0) // 12 * (self.axis == "y"))
         handle.ticker = AdaptiveTicker(min_interval=1, desired_num_ticks=most)
         handle.major_label_policy = NoOverlap(min_distance=0)
-        handle.formatter = CustomJSTickFormatter(
-            args={"labels": self.labels}, code="return labels[tick] ?? ''"
-        )
+        handle.formatter = CustomJSTickFormatter(code="return labels[tick] ?? ''")
         getattr(plot.state, f"{self.axis}grid").visible = False
+        self.rename(plot)
+
+    def rename(self, plot: Any) -> None:
+        """Of a drawn plot that has named ticks already."""
+        formatter = plot.handles[f"{self.axis}axis"].formatter
+        formatter.args = {"labels": self.labels, "names": self.names}
 
 
 def named_axis(axis: str, names: Sequence[str], longest: int = 14) -> dict[str, Any]:
     """Options that name positions 0, 1, ... of axis "x" or "y". Of many, zooming in names more."""
     labels = [name if len(name) <= longest else name[: longest - 1] + "…" for name in names]
-    options = {f"{axis}lim": (-0.5, len(names) - 0.5), "hooks": [NamedTicks(axis, labels)]}
+    ticks = NamedTicks(axis, labels, list(names))
+    options = {f"{axis}lim": (-0.5, len(names) - 0.5), "hooks": [ticks]}
     crowded = axis == "x" and sum(map(len, labels)) > 50
     return options | ({"xrotation": 90} if crowded else {})
 

@@ -13,11 +13,13 @@ from eegauth_lib import evaluation
 from eegauth_lib.evaluation import percent
 from eegauth_lib.plots.operating_point import score_range
 from tests.support.dashboard_driver import DRAWN, as_study, serving, simulated_scores
-from tests.support.pages import assert_tidy, point_at, set_number, tab
+from tests.support.pages import assert_tidy, cells, point_at, saved, set_number, tab
 
 #: Text that its own box cuts off, outside the boxes that are meant to scroll.
 CUT = """parts => parts.filter(part => part.scrollWidth > part.clientWidth + 1)
     .map(part => part.className)"""
+ROWS = """() => [...Bokeh.documents[0].all_models]
+    .find(m => m.css_classes?.includes("plot-matrix")).left[0].formatter.args.labels"""
 DROP = """(zone, files) => {
     const dataTransfer = new DataTransfer()
     for (const [name, text] of Object.entries(files)) dataTransfer.items.add(new File([text], name))
@@ -101,6 +103,32 @@ def test_a_clicked_persons_card_opens_in_view(browser, server):
         expect(page.locator(".person-heading h2")).to_be_in_viewport()
         page.get_by_label("Show everyone").check()
         expect(page).to_have_url(re.compile("everyone=True"))
+
+
+def test_the_matrix_s_names_follow_the_threshold(browser, server):
+    with tab(browser, server.url + "?view=People") as page:
+        point_at(page, "matrix", 0, 0)
+        before = page.evaluate(ROWS)
+        set_number(page, "threshold-value", 1)
+        page.wait_for_function(f"before => ({ROWS})().join() != before.join()", arg=before)
+        pairs = saved(page, "impostors")
+        actual, claimed = (sorted(set(pairs[role])) for role in ("actual", "claimed"))
+        assert page.evaluate(ROWS) == claimed and len(claimed) == len(before)
+        moved = next(at for at, name in enumerate(claimed) if name != before[at])
+        point_at(page, "matrix", 38, moved)
+        tooltip = page.locator(".bk-tooltip-content", has_text="Claims to be")
+        expect(tooltip).to_contain_text(re.compile(f"{actual[38]}.*{claimed[moved]}"))
+
+
+def test_conditions_end_on_the_last_of_several_thresholds(browser, server):
+    with tab(browser, server.url + "?view=Conditions") as page:
+        for threshold, far in ((5, "^0%"), (-5, "^100%")):
+            set_number(page, "threshold-value", 0.1)
+            set_number(page, "threshold-value", threshold)
+            expect(cells(page, "recordings", "FAR")).to_have_text(re.compile(far))
+        expect(page.locator(".stale")).to_have_count(0)
+        assert saved(page, "recordings").loc[0, ["threshold", "recording_far"]].tolist() == [-5, 1]
+        assert_tidy(page)
 
 
 def test_a_click_on_a_sweep_opens_that_study(browser, server):

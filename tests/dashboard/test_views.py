@@ -1,6 +1,8 @@
 """What each view shows and saves, by setting its state."""
 
 import io
+import re
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -17,6 +19,7 @@ from eegauth_lib import evaluation, load_sweep, run_study
 from eegauth_lib.constants import FLOOR_SCORE
 from eegauth_lib.datasets import SimulatedCohort
 from eegauth_lib.plots import det_plot
+from eegauth_lib.plots.printing import printed
 from eegauth_lib.plots.style import given_options
 from tests.support.dashboard_driver import as_study, simulated_scores
 
@@ -182,6 +185,17 @@ def test_the_worst_attempts_lead_to_their_files(eeg_study):
     worst, first = eeg_study.worst_attempt("sim02"), card.attempts.data.iloc[0]
     assert first[["file", "onset", "score"]].tolist() == worst[["file", "onset", "score"]].tolist()
     assert not card.attempts.data.duplicated(["file", "onset"]).any()
+
+
+def test_a_saved_matrix_has_the_people_who_are_on_show(crowd):
+    dashboard = dashboard_of(crowd, view="People")
+    dashboard.__panel__().get_root()
+    matrix, before = dashboard.view.matrix, dashboard.view.matrix.shown
+    dashboard.state.threshold = 1.0
+    matrix.settle()
+    assert matrix.shown != before and [*map(len, matrix.shown)] == [*map(len, before)]
+    names = re.findall(r"P\d{4}", printed(matrix.plot.as_shown(), "svg").decode())
+    assert set(names) - {*before[0], *before[1]} and set(names) <= {*chain(*matrix.shown)}
 
 
 def test_the_conditions_are_the_studys_and_follow_the_threshold(eeg_study):

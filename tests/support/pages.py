@@ -64,12 +64,11 @@ def point_at(page, plot, x, y):
 
 def assert_tidy(page):
     assert page.evaluate("document.documentElement.scrollWidth") <= page.viewport_size["width"]
-    for sheet in page.locator(".subgroups:visible, .password:visible, .delays:visible").all():
-        assert sheet.evaluate("sheet => sheet.scrollWidth <= sheet.clientWidth + 1")
-    boxes = [
-        box.bounding_box()
-        for box in page.locator(".card:not(.inner):visible, .figures .figure, .sidebar").all()
-    ]
+    tables = page.locator(".subgroups:visible, .password:visible, .delays:visible")
+    assert tables.evaluate_all("all => all.every(t => t.scrollWidth <= t.clientWidth + 1)")
+    parts = page.locator(".card:not(.inner):visible, .figures .figure, .sidebar")
+    # In one call, so that a card which arrives meanwhile cannot move the others.
+    boxes = parts.evaluate_all("all => all.map(part => part.getBoundingClientRect().toJSON())")
     for number, a in enumerate(boxes):
         for b in boxes[:number]:
             assert any(
