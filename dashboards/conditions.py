@@ -28,6 +28,7 @@ AS_TEXT = {
     "subgroups": report_tables.subgroups,
     "delays": report_tables.delays,
 }
+FOR_RATES = ["model", "claimed", "actual", "kind", "trial", "score", "accepted", "delay"]
 NOTHING = (
     "These scores hold none of what this view shows: ranks, recordings, tasks or labels of probes."
 )
@@ -148,6 +149,7 @@ def _tables(result: Result, picked: float | None, by: str) -> dict[str, pd.DataF
     if source.passwords:
         tried = evaluation.password_table(single, source.passwords)
         tables["password"] = tried if tried["task"].nunique() == 2 else None
+    decided = decided[decided.columns.intersection([*FOR_RATES, by])]  # each group is a copy
     if by:
         rates = [f"{rate}{end}" for rate in ("eer", "far", "frr") for end in ("", "_low", "_high")]
         tables["subgroups"] = evaluation.summarise(decided, by=by, seed=seed).reindex(
@@ -159,4 +161,4 @@ def _tables(result: Result, picked: float | None, by: str) -> dict[str, pd.DataF
 def _at_threshold(rows: pd.DataFrame, picked: float | None) -> pd.DataFrame:
     if picked is None:
         return rows
-    return rows.assign(threshold=picked, accepted=rows["score"] >= picked)
+    return rows.assign(accepted=rows["score"] >= picked)

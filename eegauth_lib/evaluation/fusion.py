@@ -77,8 +77,10 @@ def by_recording(scores: pd.DataFrame) -> pd.DataFrame:
     """
     same = [column for column in SAME if column in scores]
     recording = [column for column in ("actual", "session", "run", "recording") if column in same]
-    probes = scores.drop_duplicates("trial").groupby(recording, observed=True).size()
-    passed = scores.groupby(same, observed=True, sort=False)["accepted"].sum().reset_index()
+    probes = scores.drop_duplicates("trial").groupby(recording, observed=True, dropna=False).size()
+    series = _number_series(scores)
+    passed = scores.loc[~pd.Index(series).duplicated(), same].reset_index(drop=True)
+    passed["accepted"] = np.bincount(series, scores["accepted"].to_numpy(bool))
     share = passed["accepted"] / passed.join(probes.rename("n"), on=recording)["n"]
     return passed.assign(score=share, threshold=np.nextafter(0.5, 1), accepted=share > 0.5)
 
@@ -218,12 +220,23 @@ def _consecutive(order: np.ndarray, series: np.ndarray, n: int) -> np.ndarray:
     return order[_rank_within(series) < (lengths - lengths % n)[series]].reshape(-1, n)
 
 
+def _number_series(scores: pd.DataFrame) -> np.ndarray:
+    """Each row's series, numbered as they appear. `groupby` would hold codes for every column."""
+    series = np.zeros(len(scores), np.int64)
+    for column in scores.columns.intersection(SAME):
+        codes, distinct = pd.factorize(scores[column], use_na_sentinel=False)
+        if series.max(initial=0) >= 2**31:  # or the product could overflow
+            series = pd.factorize(series)[0]
+        series *= len(distinct)
+        series += codes
+    return pd.factorize(series)[0]
+
+
 def _in_time_order(scores: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
     """Row positions with each series of trials together and in order, and their series' numbers."""
     if not has_names(scores):
         raise InputError("These scores name nobody, so no trials are known to be one person's.")
-    same = [column for column in SAME if column in scores]
-    series = scores.groupby(same, observed=True, sort=False, dropna=False).ngroup().to_numpy()
+    series = _number_series(scores)
     time = scores["trial"].to_numpy() if "trial" in scores else np.arange(len(scores))
     order = np.lexsort((time, series))
     return order, series[order]

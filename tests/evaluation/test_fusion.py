@@ -5,7 +5,7 @@ from scipy.stats import binom, norm
 
 from eegauth_lib import InputError
 from eegauth_lib.constants import FLOOR_SCORE
-from eegauth_lib.evaluation import both_hands, error_by_duration, fuse, summarise
+from eegauth_lib.evaluation import both_hands, by_recording, error_by_duration, fuse, summarise
 from tests.support.simulated_scores import Population
 
 LEFT, RIGHT = "left fist", "right fist"
@@ -93,3 +93,15 @@ def test_nothing_to_fuse_gives_an_empty_table():
 def test_impossible_rules_are_refused(arguments):
     with pytest.raises(InputError):
         fuse(series([1, 2]), *arguments)
+
+
+@pytest.mark.parametrize("n_values", [2, 70_000])  # the second has over 2**64 combinations
+def test_a_recording_s_share_is_that_of_pandas_own_groups(n_values):
+    rng, labels = np.random.default_rng(0), ["claimed", "actual", "session", "run", "recording"]
+    scores = pd.DataFrame(rng.integers(n_values, size=(n_values + 50, 5)), columns=labels)
+    scores = scores.sample(3 * len(scores), replace=True, random_state=0, ignore_index=True)
+    scores = scores.assign(trial=scores.index, accepted=rng.random(len(scores)) < 0.5)
+    probes = scores.groupby(labels[1:])["trial"].transform("size")
+    shares = (scores["accepted"] / probes).groupby([scores[c] for c in labels], sort=False).sum()
+    decisions = by_recording(scores).set_index(labels)
+    pd.testing.assert_series_equal(decisions["score"], shares, check_names=False)
