@@ -11,6 +11,7 @@ from pathlib import Path
 
 import psutil
 from eegauth_dashboard.sources import EXAMPLE_SWEEPS
+from eegauth_dashboard.state import SETTLE_SECONDS
 from playwright.sync_api import Browser, Page, sync_playwright
 
 from eegauth_lib import InputError
@@ -30,6 +31,8 @@ VIEWS = {
 }
 PAINTED = """name => [...window.Bokeh?.documents[0]?.all_models ?? []].some(model =>
     model.css_classes?.includes(name) && Bokeh.index.find_one(model)?.has_finished())"""
+TABULATED = """() => [...Bokeh.documents[0].all_models]
+    .some(model => model.css_classes?.includes("subgroups") && model.text)"""
 #: Milliseconds from a key press on the slider to the frame after the last change that it causes.
 MOVE = """async (handle, key) => {
     const doc = Bokeh.documents[0], frame = () => new Promise(requestAnimationFrame)
@@ -46,6 +49,21 @@ MOVE = """async (handle, key) => {
     while (shown === null || performance.now() - shown < 120)
     doc.remove_on_change(watch)
     return shown - start
+}"""
+#: Milliseconds until the figures beside the slider follow a move that is made at the worst moment:
+#: just as a view starts on what it does once the threshold rests.
+MOVE_AFTER_A_REST = """async (handle, rest) => {
+    const pause = time => new Promise(done => setTimeout(done, time))
+    const press = key => handle.dispatchEvent(new KeyboardEvent("keydown", {key, bubbles: true}))
+    const readout = [...Bokeh.documents[0].all_models].find(m => m.css_classes?.includes("readout"))
+    await pause(1000)
+    press("ArrowRight")
+    await pause(rest + 20)
+    const before = readout.text, start = performance.now()
+    press("ArrowRight")
+    while (readout.text == before) await pause(2)
+    await new Promise(requestAnimationFrame)
+    return performance.now() - start
 }"""
 
 
@@ -94,6 +112,8 @@ def _rows(browser: Browser, study: Path, job: str, targets: tuple[str, str, str]
             _wait_for(page, first)
             opened = time.perf_counter() - start
             _wait_for(page, last)
+            if view == "Conditions":
+                page.wait_for_function(TABULATED, polling=25, timeout=120_000)
             times = f"{opened:.1f} s; to its end, {time.perf_counter() - start:.1f} s"
             yield Row(f"{job}: opening {view}", times, "1 s" * bool(targets[0]))
             page.wait_for_timeout(1000)
@@ -111,7 +131,11 @@ def _wait_for(page: Page, plot: str) -> None:
 def _moves(page: Page) -> str:
     handle = page.locator(".threshold-slider .noUi-handle")
     timings = [handle.evaluate(MOVE, "ArrowLeft") for _ in range(MOVES)]
-    return f"{statistics.median(timings):.0f} ms (slowest {max(timings):.0f} ms)"
+    rested = [handle.evaluate(MOVE_AFTER_A_REST, 1000 * SETTLE_SECONDS) for _ in range(5)]
+    return (
+        f"{statistics.median(timings):.0f} ms (slowest {max(timings):.0f} ms); after a rest, "
+        f"{statistics.median(rested):.0f} ms"
+    )
 
 
 def _peak_bytes(pid: int) -> int:
