@@ -26,7 +26,8 @@ class SlowWork(Generic[T]):
         """Without a server, as in a notebook, the job is done at once."""
         self._latest = job
         if pn.state.curdoc and pn.state.curdoc.session_context:
-            pn.state.execute(partial(self._run, job))
+            # A change that is made while the browser is still connecting can be lost.
+            pn.state.onload(lambda: pn.state.execute(partial(self._run, job)))
         else:
             self._show(job())
 

@@ -1,5 +1,6 @@
 """The live practical in one browser tab, and the server around it."""
 
+from collections.abc import Callable
 from contextlib import closing
 from dataclasses import replace
 
@@ -77,7 +78,7 @@ class LivePage(pn.viewable.Viewer):
 def practical_tab(practical: Practical) -> pn.Template:
     pn.extension("filedropper")
     page = LivePage(practical)
-    pn.state.add_periodic_callback(page.refresh, REFRESH_MILLISECONDS)
+    _repeat(page.refresh, REFRESH_MILLISECONDS)
     return page_of(page)
 
 
@@ -101,7 +102,7 @@ def dashboard_tab(practical: Practical) -> pn.Template:
             holder.objects = [text(markup.notice(ERASED))]
             watching.stop()
 
-    watching = pn.state.add_periodic_callback(forget, 500)
+    watching = _repeat(forget, 500)
     return page_of(holder)
 
 
@@ -115,6 +116,13 @@ def serve(options: Options, port: int | None = None, browser: bool = True) -> No
         print(_replay_label(practical) or f"Found: {'; '.join(practical.headsets)}.")
         print(f"Recordings are kept in {practical.classroom.folder.path}")
         listen(pages, "practical", port, None, browser)
+
+
+def _repeat(action: Callable[[], None], milliseconds: int) -> pn.io.PeriodicCallback:
+    """Once the page has loaded: a change that is made while it is connecting can be lost."""
+    timer = pn.state.add_periodic_callback(action, milliseconds, start=False)
+    pn.state.onload(timer.start)
+    return timer
 
 
 def _replay_label(practical: Practical) -> str:
