@@ -96,6 +96,7 @@ def test_people(browser, server, good):
         closest = good.query("claimed == '<b>x</b>' != actual").groupby("actual")["score"].mean()
         expect(page.locator(".closest tbody th").first).to_have_text(closest.idxmax())
         expect(page.locator(".plot-person canvas").first).to_be_visible()
+        expect(page.locator(".plot-people")).not_to_be_in_viewport()  # the card has scrolled up
         assert_tidy(page)
 
         point_at(page, "matrix", marked_up, 0)

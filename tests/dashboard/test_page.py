@@ -122,6 +122,7 @@ def test_the_matrix_s_names_follow_the_threshold(browser, server):
 
 def test_conditions_end_on_the_last_of_several_thresholds(browser, server):
     with tab(browser, server.url + "?view=Conditions") as page:
+        expect(page.locator(".recordings table")).to_be_visible()
         for threshold, far in ((5, "^0%"), (-5, "^100%")):
             set_number(page, "threshold-value", 0.1)
             set_number(page, "threshold-value", threshold)

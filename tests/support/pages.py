@@ -56,10 +56,16 @@ def saved(page, name):
 
 
 def point_at(page, plot, x, y):
-    page.locator(f".plot-{plot}").scroll_into_view_if_needed()
-    position = page.evaluate(POSITION, [f"plot-{plot}", x, y])
-    page.mouse.move(*position, steps=3)
-    return position
+    """Once the plot stands still: cards that arrive late move it, and so does the page's scroll."""
+    last = None
+    for _ in range(40):
+        page.locator(f".plot-{plot}").scroll_into_view_if_needed()
+        page.evaluate("() => new Promise(done => setTimeout(done, 250))")
+        if (position := page.evaluate(POSITION, [f"plot-{plot}", x, y])) == last:
+            page.mouse.move(*position, steps=3)
+            return position
+        last = position
+    raise TimeoutError(f"the plot {plot} never stood still")
 
 
 def assert_tidy(page):
