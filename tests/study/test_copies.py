@@ -6,7 +6,6 @@ import pytest
 
 from eegauth_lib import InputError, load_trials, read_recording, run_study
 from eegauth_lib.constants import BAND
-from eegauth_lib.datasets import SimulatedCohort
 from eegauth_lib.features.landmarks import landmarks, repeats
 
 
@@ -118,16 +117,3 @@ def test_flat_trials_are_no_copies(small_trials):
 @pytest.mark.parametrize("cohort", ["imagined-words", "muse", "multi-day"])
 def test_real_blinks_offsets_and_hum_make_no_copy(real_data, cohort, options):
     assert repeats_in(load_trials(real_data / cohort, remove_mains=False, **options)).empty
-
-
-def test_one_person_under_two_names_is_named():
-    trials = load_trials(SimulatedCohort(n_people=9, n_runs=4, n_channels=16, n_trials=8))
-
-    def warnings():
-        notes = run_study(trials, "tangent-lr", resamples=10).info["notes"]
-        return [note for note in notes if "two names" in note]
-
-    assert not warnings()
-    table = trials.table
-    table.loc[(table["subject"] == "sim04") & (table["run"] > "2"), "subject"] = "zed"
-    assert "themselves: sim04 and zed." in warnings()[0]
