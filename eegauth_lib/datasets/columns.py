@@ -18,7 +18,10 @@ from .ordering import natural_key, sortable_dates
 
 NUMBER = re.compile(r"[-+−]?[\d.,]+(e[-+]?\d+)?|nan|-?inf", re.IGNORECASE)
 
-_CLOCK = re.compile(r"(?:t|times?|timestamps?)(s|secs?|seconds|ms|msec|milliseconds)?|seconds")
+_CLOCK = re.compile(
+    r"(?:t|times?|timestamps?)(s|secs?|seconds|ms|msec|milliseconds|\d+hz)?|seconds"
+)
+_EPOCH = re.compile(r"(epoch|trial)(id|index|no|nr|num|number)?")
 _OPENBCI_TITLE = re.compile(r"openbci|first column\W*sample ?index|%\W*number of channels", re.I)
 _STATED_COUNT = re.compile(r"number of channels\W*(\d+)", re.IGNORECASE)
 _STATED_NAMES = re.compile(r"labels:([^,;\t\n]+)", re.IGNORECASE)
@@ -136,6 +139,14 @@ def read_clock(table: TextTable) -> tuple[np.ndarray | None, datetime | None]:
             return values, clocks.since_1970(values[0])
     recorded = re.search(r"recorded:([\d. ]+)", table.preamble)
     return None, clocks.dotted_moment(recorded[1]) if recorded else None
+
+
+def read_epochs(table: TextTable) -> np.ndarray | None:
+    """A number for each row's epoch, if a column tells them apart."""
+    for column in table.frame:
+        if _EPOCH.fullmatch(column_key(column)):
+            return table.frame[column].ffill().factorize()[0]
+    return None
 
 
 def _calendar_seconds(cells: pd.Series) -> np.ndarray | None:

@@ -39,11 +39,11 @@ def read_edf(path: Path, unit: str | None, header_only: bool) -> mne.io.BaseRaw:
     if seconds is not None:  # events are in true time, and `mend` expects them among the samples
         stored = np.interp([own.onset, own.onset + own.duration], seconds, raw.times)
         raw.set_annotations(mne.Annotations(stored[0], stored[1] - stored[0], names))
-        for row in np.flatnonzero(np.diff(seconds) * raw.info["sfreq"] > 1.5):
-            raw.annotations.append(raw.times[row + 1], 0, "boundary")
-    elif names != list(own.description):
+        records = np.arange(raw.n_times) * header.n_records // raw.n_times
+        return mend(raw, beside, seconds, records)
+    if names != list(own.description):
         own.rename(dict(zip(own.description, names, strict=True)))
-    return mend(raw, beside, seconds)
+    return mend(raw, beside)
 
 
 def _read(header: EdfHeader, preload: bool = True, **options: object) -> mne.io.BaseRaw:

@@ -12,7 +12,7 @@ from .._io.text_tables import HEAD_LINES, TextTable, column_key, read_text_table
 from ..errors import InputError
 from . import timebase
 from .channels import stated_unit
-from .columns import NUMBER, Layout, find_layout, read_clock
+from .columns import NUMBER, Layout, find_layout, read_clock, read_epochs
 from .headsets import role
 from .integrity import damaged, ends_within_a_row
 from .limits import MAX_CHANNELS
@@ -21,7 +21,8 @@ from .ordering import some
 from .units import in_volts
 
 _STATED_RATE = re.compile(
-    r"(?:sampl(?:e|ing)[ _]?rate\W*|sampling:)(?:eeg_)?(\d+(?:[.,]\d+)?)", re.IGNORECASE
+    r"(?:sampl(?:e|ing)[ _]?rate\W*|sampling:|time:(?=\d+hz))(?:eeg_)?(\d+(?:[.,]\d+)?)",
+    re.IGNORECASE,
 )
 #: Several, where a line was split at its decimal commas.
 _NUMBERS = re.compile(rf"(?:{NUMBER.pattern})(?:[;|\s]+(?:{NUMBER.pattern}))*", re.IGNORECASE)
@@ -53,9 +54,10 @@ def read_export(
         )
     table, events = _sample_rows(_with_late_markers(layout), layout.eeg)
     seconds, start = read_clock(table)
-    stated = _STATED_RATE.search(table.preamble)
+    epochs = read_epochs(table)
+    stated = _STATED_RATE.search(f"{table.preamble}{table.frame.columns[0]}")
     rate = float(stated[1].replace(",", ".")) if stated else None
-    rate = rate or timebase.sampling_rate(seconds, layout.rates, sfreq, path)
+    rate = rate or timebase.sampling_rate(_unbroken(seconds, epochs), layout.rates, sfreq, path)
     units = [stated_unit(name) or ("uV" if layout.is_headset else unit) for name in layout.eeg]
     signal = in_volts(np.array([table.numbers(name) for name in layout.eeg]), units, rate, path)
 
@@ -74,7 +76,15 @@ def read_export(
         remarks(raw).notes.append("its last row is cut short, and was left out")
     for row, name in events:
         raw.annotations.append(row / raw.info["sfreq"], 0, name)
-    return mend(raw, {name: _values(table, name) for name in others if role(name)}, seconds)
+    beside = {name: _values(table, name) for name in others if role(name)}
+    return mend(raw, beside, seconds, epochs)
+
+
+def _unbroken(seconds: np.ndarray | None, epochs: np.ndarray | None) -> np.ndarray | None:
+    """The clock as if each epoch had followed on from the last, which shows the rate."""
+    if seconds is None:
+        return None
+    return timebase.closed_up(seconds, timebase.joins(len(seconds), seconds, epochs))[0]
 
 
 def looks_like_samples(path: Path) -> bool:

@@ -32,9 +32,16 @@ def remarks(raw: mne.io.BaseRaw) -> Remarks:
 
 
 def mend(
-    raw: mne.io.BaseRaw, beside: Mapping[str, np.ndarray], seconds: np.ndarray | None = None
+    raw: mne.io.BaseRaw,
+    beside: Mapping[str, np.ndarray],
+    seconds: np.ndarray | None = None,
+    epochs: np.ndarray | None = None,
 ) -> mne.io.BaseRaw:
-    """`raw` on its true time base. `beside` has a value for each of its samples, by column name."""
+    """`raw` on its true time base.
+
+    For each of its samples, `beside` has a value by column name, `seconds` the time, and `epochs`
+    the number of the block in which it was saved.
+    """
     counter = None
     for name, values in beside.items():
         if role(name) == "counter":
@@ -43,10 +50,10 @@ def mend(
             _annotate_flagged(raw, values, role(name))
         else:
             _annotate_markers(raw, values)
-    if seconds is None and counter is None:
+    if seconds is None and counter is None and epochs is None:
         return raw
-    sfreq = raw.info["sfreq"]
-    missing, paused, unplaced = timebase.gaps(raw.n_times, sfreq, seconds, counter)
+    joined = timebase.joins(raw.n_times, seconds, epochs)
+    missing, paused, unplaced = timebase.gaps(raw.info["sfreq"], joined, seconds, counter)
     _annotate(raw, np.flatnonzero(paused) + 1, 0, "boundary")
     if missing.any():
         raw = _with_gaps_filled(raw, missing)

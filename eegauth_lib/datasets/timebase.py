@@ -24,7 +24,8 @@ def sampling_rate(
     arriving = arrival_rate(seconds)
     if seconds is None or arriving is None:
         return given or (possible[0] if len(possible) == 1 else None)
-    if arriving < MIN_RAW_RATE:
+    ticking = _rate_between_gaps(seconds) or arriving
+    if ticking < MIN_RAW_RATE:
         if given and not possible:  # a plain table's clock may count samples or milliseconds
             return given
         advice = (
@@ -35,7 +36,6 @@ def sampling_rate(
         count = "one sample" if round(arriving, 1) == 1 else f"{arriving:.2g} samples"
         raise InputError(f"{path} has about {count} a second, which is not raw EEG. {advice}")
 
-    ticking = _rate_between_gaps(seconds) or arriving
     if possible:
         return _headset_rate(seconds, ticking, possible, given, path)
     if given and abs(ticking / given - 1) > 0.05 and abs(arriving / given - 1) > 0.05:
@@ -94,23 +94,49 @@ def _rate_between_gaps(seconds: np.ndarray) -> float | None:
     return float(1 / steps[even].mean())
 
 
+def joins(n_rows: int, seconds: np.ndarray | None, epochs: np.ndarray | None) -> np.ndarray:
+    """Whether a separate epoch begins after each row but the last. The clock may be in any unit.
+
+    OpenViBE numbers the blocks of an unbroken recording as epochs too, but its clock then runs on.
+    """
+    is_new = np.zeros(n_rows - 1, bool) if epochs is None else np.diff(epochs) != 0
+    if seconds is None:
+        return is_new
+    steps = np.diff(seconds)
+    starts_again = (steps < 0) & (is_new | (seconds[1:] == seconds[0]))
+    return starts_again | (is_new & (steps > 1.5 * np.percentile(steps, 95)))
+
+
+def closed_up(seconds: np.ndarray, joined: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The clock without its joins and pauses, and whether one follows each row but the last."""
+    steps = np.diff(seconds)
+    paused = joined | (steps > PAUSE_SECONDS) | (steps < -1)
+    if paused.any() and not paused.all():
+        steps[paused] = np.median(steps[~paused])
+        seconds = np.r_[0, steps.cumsum()]
+    return seconds, paused
+
+
 def gaps(
-    n_rows: int, sfreq: float, seconds: np.ndarray | None, counter: np.ndarray | None
+    sfreq: float, joined: np.ndarray, seconds: np.ndarray | None, counter: np.ndarray | None
 ) -> tuple[np.ndarray, np.ndarray, float]:
     """How many samples are missing after each row but the last, and whether a pause follows it.
 
     Last comes the share of samples that the clock shows to be missing, without showing where.
     """
-    missing, paused, unplaced = np.zeros(n_rows - 1, int), np.zeros(n_rows - 1, bool), 0.0
+    n_rows = len(joined) + 1
+    missing = np.zeros(n_rows - 1, int)
     steps = np.zeros(n_rows - 1)
-    if seconds is not None and 0.1 < (arrival_rate(seconds) or 0) / sfreq < 1.5:
-        steps = np.diff(seconds)
-        paused = (steps > PAUSE_SECONDS) | (steps < -1)
-        steps[paused] = 1 / sfreq
-        missing = _missing_by_clock(np.r_[0, steps.cumsum()], sfreq)
-        unplaced = 1 - (n_rows + missing.sum() + sfreq * steps.clip(0, 1).max()) / (
-            sfreq * steps.sum() + 1
-        )
+    paused = joined.copy()
+    unplaced = 0.0
+    if seconds is not None:
+        seconds, by_clock = closed_up(seconds, joined)
+        if 0.1 < (_rate_between_gaps(seconds) or arrival_rate(seconds) or 0) / sfreq < 1.5:
+            paused = by_clock
+            steps = np.diff(seconds)
+            missing = _missing_by_clock(seconds, sfreq)
+            placed = n_rows + missing.sum() + sfreq * steps.clip(0, 1).max()
+            unplaced = 1 - placed / (sfreq * steps.sum() + 1)
     if counter is not None and (counted := _missing_by_counter(counter)):
         # The counter is exact, but only the clock knows how often it came round.
         by_clock = np.minimum(steps * sfreq, maximum_filter1d(missing, round(sfreq)))

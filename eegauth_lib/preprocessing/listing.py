@@ -17,7 +17,7 @@ from .cutting import cut_trials
 from .quality import Stretch
 from .settings import Preprocessing, check_rate
 from .trials import Trials, extra_column, fault_columns, split_by_fault, start_column
-from .windows import marked_stretches, plan_windows, skipped_stretches
+from .windows import marked_stretches, plan_windows
 
 #: A recording's notes, and a value of each of COLUMNS for each trial. Plain enough for JSON.
 Listing = dict[str, list[Any]]
@@ -31,9 +31,9 @@ def cut_recording(recording: Recording, settings: Preprocessing) -> tuple[np.nda
     sfreq = raw.info["sfreq"]
     check_rate(sfreq, settings.band, recording.name)
     signal = raw.get_data(channel_indices(settings.ch_names, raw.ch_names, recording.name))
-    marked, dropouts = list(marked_stretches(raw)), quality.dropouts(signal, sfreq)
-    span = quality.span_without_padding(raw.n_times, sfreq, dropouts + skipped_stretches(raw))
-    windows, notes = plan_windows(raw, span, settings)
+    marked = list(marked_stretches(raw))
+    dropouts = quality.dropouts(signal, sfreq)
+    windows, notes = plan_windows(raw, dropouts, settings)
     told = raw.info.get("temp")
     notes = [
         *(told.notes if isinstance(told, Remarks) else ()),

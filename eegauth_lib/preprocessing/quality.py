@@ -1,6 +1,6 @@
 """Which stretches and trials are unusable. Blinks and other artefacts are not: they stay in."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -42,13 +42,16 @@ def dropouts(signal: np.ndarray, sfreq: float) -> list[Stretch]:
     return [Stretch(start, stop, FLAT) for start, stop in runs_of(zeros, shortest)]
 
 
-def span_without_padding(n_times: int, sfreq: float, gaps: list[Stretch]) -> tuple[int, int]:
-    """A short gap at either end is the file's padding, and no attempt that failed."""
-    short = [gap for gap in gaps if 0 < gap.stop - gap.start <= PADDING_SECONDS * sfreq]
-    return (
-        max((gap.stop for gap in short if gap.start <= 0), default=0),
-        min((gap.start for gap in short if gap.stop >= n_times), default=n_times),
-    )
+def without_padding(
+    start: int, stop: int, sfreq: float, gaps: Sequence[Stretch]
+) -> tuple[int, int]:
+    """A short gap at either end of a piece of recording is padding, and no attempt that failed."""
+    for gap in gaps:
+        if gap.start <= start < gap.stop <= start + PADDING_SECONDS * sfreq:
+            start = min(gap.stop, stop)
+        elif stop - PADDING_SECONDS * sfreq <= gap.start < stop <= gap.stop:
+            stop = max(gap.start, start)
+    return start, stop
 
 
 def bad_stretches(signal: np.ndarray, sfreq: float) -> Iterator[Stretch]:

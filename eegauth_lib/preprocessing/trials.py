@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 OWN_COLUMNS = {
     *("subject", "session", "run", "task", "onset", "recording", "position", "start", "channel"),
     *("session_is_day", "usable", "row", "model", "fold", "claimed", "actual", "kind", "trial"),
-    *("file", "day", "delay", "reason", "score", "threshold", "accepted", "llr"),
+    *("file", "day", "delay", "reason", "score", "threshold", "accepted", "llr", "probe_weight"),
 }
 
 

@@ -39,7 +39,7 @@ def test_a_file_gives_the_signal_that_it_was_made_from(saved, name, source, n_ti
     ("name", "n_channels", "sfreq", "dropped"),
     [
         ("emotiv-interpolated.csv", 14, 128, {4: "interpolated"}),
-        ("discontinuous.edf", 2, 128, {4: "lost samples"}),
+        ("discontinuous.edf", 2, 128, {}),
         ("unicorn.edf", 8, 250, {}),
         ("unit-in-lower-case.edf", 14, 128, {}),
         ("bids-empty-events", 4, 128, {}),

@@ -121,4 +121,4 @@ def test_inspect_explains_a_small_cohort_and_fails_on_an_empty_one(write_edf, ca
     assert main(["inspect", path]) == 0
     assert "at least 4 people" in capsys.readouterr().out
     assert main(["inspect", path, "--trial-seconds", "30"]) == 2
-    assert "shorter than 30 s" in capsys.readouterr().err
+    assert "no trial of 30 s" in capsys.readouterr().err

@@ -62,11 +62,49 @@ def test_marked_spans_and_joins_are_left_out_of_a_cropped_recording(make_raw, cu
     raw.set_annotations(
         mne.Annotations([9, 16, 21], [1, 0, 0], ["BAD_move", "boundary", "boundary"])
     )
-    dropped = cut(raw.crop(tmin=4)).dropped
-    assert dropped[["onset", "reason"]].to_numpy().tolist() == [
-        [4, "marked bad"],
-        [16, "marked bad"],
-    ]
+    trials = cut(raw.crop(tmin=4))
+    assert trials.table["onset"].tolist() == [0, 8, 12]
+    assert trials.dropped[["onset", "reason"]].to_numpy().tolist() == [[4, "marked bad"]]
+
+
+@pytest.mark.parametrize(
+    ("name", "duration", "resumed"),
+    [
+        ("BAD boundary", 0, 7),
+        ("EDGE boundary", 0, 7),
+        ("boundary", 2.5, 7),  # EEGLAB's, which lasts as long as what was cut out
+        ("New Segment/", 1 / 160, 7),
+        ("Comment/BAD boundary", 1 / 160, 7),
+        ("BAD_ACQ_SKIP", 3, 10),
+    ],
+)
+def test_windows_start_afresh_after_a_join(make_raw, cut, name, duration, resumed):
+    raw = make_raw().set_annotations(mne.Annotations([7], [duration], [name]))
+    trials = cut(raw)
+    assert trials.table["onset"].tolist() == [0, *range(resumed, 17, 4)]
+    assert trials.dropped.empty
+
+
+def test_joined_recordings_give_the_trials_that_they_give_apart(make_raw, cut):
+    parts = [make_raw(seconds=seconds, seed=seconds) for seconds in (7, 3, 12, 9)]
+    parts[2][:, -80:] = 0  # padding
+    apart = np.concatenate([cut(part).X for part in parts])
+    joined = cut(mne.concatenate_raws(parts))
+    np.testing.assert_array_equal(joined.X, apart)
+    assert (len(joined), len(joined.dropped)) == (5, 0)
+
+
+def test_a_cue_just_before_a_join_is_no_failed_attempt(make_raw, cut):
+    marks = mne.Annotations([1, 7, 9, 9.5], 0, ["go", "go", "boundary", "go"])
+    trials = cut(make_raw().set_annotations(marks), events=["go"])
+    assert trials.table["onset"].tolist() == [1, 9.5]
+    assert trials.dropped.empty
+    assert "too near an end or a join" in trials.notes[0]
+
+
+def test_a_long_recording_of_short_pieces_is_not_called_short(make_raw, cut):
+    raw = make_raw().set_annotations(mne.Annotations(range(3, 20, 3), 0, "boundary"))
+    assert "its longest unbroken stretch is 3 s" in cut(raw).notes[0]
 
 
 def test_blinks_are_kept(make_raw, cut):

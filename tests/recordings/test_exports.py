@@ -78,7 +78,9 @@ def test_muse_lsl_with_markers_and_a_pause(save, style):
     columns = {"timestamps": seconds, **eeg([*MUSE, "Right AUX"]), "Marker0": markers}
     path = save(columns, **style)
     assert_signal(read_recording(path), 4, 256)
-    assert load_trials(path).dropped["onset"].tolist() == [4]
+    trials = load_trials(path)
+    assert trials.table["onset"].tolist() == [0, 1500 / 256]
+    assert trials.dropped.empty
     assert load_trials(path, events="2").table["onset"].tolist() == [1]
 
 
@@ -211,3 +213,35 @@ def test_emotiv_with_its_names_in_the_title(save):
     raw = read_recording(save(columns, title, header=False))
     assert raw.ch_names == ["AF3", "F7"]
     assert_signal(raw, 2, 128)
+
+
+EPOCH = np.arange(N) // 250
+WITHIN = np.arange(N) % 250 / 250
+
+
+@pytest.mark.parametrize(
+    ("beside", "given"),
+    [
+        ({"Time:250Hz": 22 * EPOCH + WITHIN, "Epoch": EPOCH}, None),
+        ({"Time:250Hz": 1.05 * EPOCH + WITHIN, "Epoch": EPOCH}, None),
+        ({"time": 3 * EPOCH + WITHIN, "Trial": [f"t{n}" for n in EPOCH]}, None),
+        ({"time": 22 * EPOCH + WITHIN}, None),
+        ({"time": WITHIN - 0.2, "condition": "go", "epoch": EPOCH}, None),  # as MNE saves them
+        ({"time": WITHIN}, None),
+        ({"time": 1000 * WITHIN, "epoch": EPOCH}, 250),
+        ({"epoch": EPOCH}, 250),
+    ],
+)
+def test_no_trial_spans_two_epochs(save, beside, given):
+    path = save(beside | eeg(["C3", "C4"]))
+    assert_signal(read_recording(path, given, "uV"), 2, 250)
+    trials = load_trials(path, sfreq=given, unit="uV", trial_seconds=0.6)
+    assert trials.table["onset"].tolist() == list(range(12))
+    assert trials.dropped.empty
+    with pytest.raises(InputError, match="longest unbroken stretch is 1 s"):
+        load_trials(path, sfreq=given, unit="uV")
+
+
+def test_the_blocks_of_an_unbroken_openvibe_recording_are_no_epochs(save):
+    path = save({"Time:250Hz": np.arange(N) / 250, "Epoch": np.arange(N) // 32, **eeg(["C3"])})
+    assert load_trials(path, unit="uV").table["onset"].tolist() == [0, 4, 8]

@@ -162,7 +162,7 @@ def test_emotivs_interpolated_samples_drop_their_trials(tmp_path, suffix):
     ]
 
 
-@pytest.mark.parametrize("gap", [3, 70])
+@pytest.mark.parametrize("gap", [1, 3, 70])
 def test_no_trial_spans_a_gap_in_edf_and_events_keep_to_their_samples(tmp_path, gap):
     signal = edfio.EdfSignal(microvolts(1, 2560)[0], 128, label="Cz", physical_dimension="uV")
     edfio.Edf([signal], annotations=[edfio.EdfAnnotation(15, None, "go")]).write(
@@ -178,5 +178,7 @@ def test_no_trial_spans_a_gap_in_edf_and_events_keep_to_their_samples(tmp_path, 
     assert raw.get_data()[0, round(128 * event["onset"])] * 1e6 == pytest.approx(
         signal.data[15 * 128]
     )
-    assert event["onset"] == (18 if gap == 3 else 15)
-    assert load_trials(path).dropped["onset"].tolist() == ([8, 12] if gap == 3 else [8])
+    assert event["onset"] == 15
+    trials = load_trials(path)
+    assert trials.table["onset"].tolist() == [0, 4, 10, 14]
+    assert trials.dropped.empty
