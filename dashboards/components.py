@@ -118,7 +118,7 @@ def number_box(
         return f"{shown() if shown else getattr(state, name):.10g}"
 
     def show(*_: Any) -> None:
-        box.value = in_force()
+        box.param.update(value=in_force(), value_input=in_force())  # Enter submits `value_input`
 
     def take(event: Any) -> None:
         if event.new != in_force():
@@ -126,7 +126,7 @@ def number_box(
                 state.param.update({"problem": "", name: parse_number(event.new, parameter)})
             except ValueError as error:
                 state.problem = f"{box.label}: {error} It stays at {in_force()}."
-            show()
+        show()
 
     show()
     box.param.watch(take, "value")
@@ -155,5 +155,6 @@ def parse_number(typed: str, parameter: param.Number) -> float:
         or (high is not None and value > high)
     ):
         span = f"from {low:g} " + ("up" if high is None else f"to {high:,.10g}")
-        raise ValueError(f"give a {'whole ' * is_whole}number {span}, and not {typed}.")
+        kind = "whole number" if is_whole else "number"
+        raise ValueError(f"give a {kind} {span}, and not {typed}.")
     return int(value) if is_whole else value

@@ -39,7 +39,7 @@ class Conditions(View):
         super().__init__(state)
         self.cmc = LivePlot(state, "cmc", 220)
         self.sheets = {name: Sheet(self, name) for name in ("ranks", *AS_TEXT)}
-        self._tables = SlowWork(self._show_tables)
+        self._tables = SlowWork(state, self._show_tables)
         self.by = pn.widgets.Select(label="Group by", **styled("by", width=130))
         self.by.link(state, value="by")
         self._nothing = text(markup.notice(NOTHING), visible=False)
@@ -124,7 +124,7 @@ class Conditions(View):
         for sheet in map(self.sheets.__getitem__, AS_TEXT):
             sheet.save.disabled = is_stale
             classes = [name for name in sheet.pane.css_classes if name != "stale"]
-            sheet.pane.css_classes = classes + ["stale"] * is_stale
+            sheet.pane.css_classes = [*classes, "stale"] if is_stale else classes
 
     def _show(
         self, name: str, data: pd.DataFrame | None, as_text: Callable[[pd.DataFrame], pd.DataFrame]

@@ -29,7 +29,7 @@ NO_NAMES = (
     "These scores name nobody, so there are no people to show. Add the columns claimed and actual."
 )
 BRAND = markup.fill("<h1>eegauth</h1><p>Who gets locked out, and who gets in?</p>")
-NOTHING_OPEN = "No scores are open. Choose others on the left, or upload a file."
+NOTHING_OPEN = "No scores are open. Open these again, choose others, or upload a file."
 #: The settings that one view has to itself.
 OWN_SETTINGS = ("magnified", "order", "page", "everyone", "by", "measure", "others")
 
@@ -45,7 +45,8 @@ class Dashboard(pn.viewable.Viewer):
         self._problem = text("", "problem")
         dismiss = button("Dismiss", lambda: setattr(state, "problem", ""), "dismiss")
         self._alert = pn.Row(self._problem, dismiss, **styled("alert", "spaced"))
-        self._main = pn.Column(self._alert, self._lead, self._stage, **styled("main"))
+        self._again = button("Open again", state.select, width=90)
+        self._main = pn.Column(self._alert, self._lead, self._stage, self._again, **styled("main"))
         tabs = control(pn.widgets.RadioButtonGroup, state.param.view, "tabs", width=600, height=48)
         self._layout = pn.Column(
             pn.Row(
@@ -83,15 +84,16 @@ class Dashboard(pn.viewable.Viewer):
 
     def _follow(self, *events: Any) -> None:
         changed = {event.name for event in events}
-        self._write_lead()
-        if self._obstacle() or changed & {"view", "result", *OWN_SETTINGS}:
-            self._draw()
-        elif changed & {"person", "grouping"}:
-            self.view.select()
-        elif "point" in changed:
-            self.view.move()
-        elif "settled" in changed:
-            self.view.settle()
+        with self.state.closing_on_failure():
+            self._write_lead()
+            if self._obstacle() or changed & {"view", "result", *OWN_SETTINGS}:
+                self._draw()
+            elif changed & {"person", "grouping"}:
+                self.view.select()
+            elif "point" in changed:
+                self.view.move()
+            elif "settled" in changed:
+                self.view.settle()
 
     def _show_busy(self, event: Any) -> None:
         self._main.css_classes = ["main", "busy"] if event.new else ["main"]
@@ -99,14 +101,16 @@ class Dashboard(pn.viewable.Viewer):
     def _obstacle(self) -> str:
         if self.state.result is None:
             return NOTHING_OPEN
-        return NO_NAMES * (
-            VIEW_CLASSES[self.state.view].needs_names and not self.state.result.index.has_names
-        )
+        if VIEW_CLASSES[self.state.view].needs_names and not self.state.result.index.has_names:
+            return NO_NAMES
+        return ""
 
     def _write_lead(self) -> None:
         problem = self.state.problem
         self._problem.object = markup.notice(problem, "error") if problem else ""
-        self._alert.visible, self._lead.visible = bool(problem), self.state.view != VIEWS[-1]
+        self._alert.visible = bool(problem)
+        self._again.visible = self.state.result is None
+        self._lead.visible = self.state.view != VIEWS[-1]
         self._lead.object = self._describe()
 
     def _draw(self) -> None:

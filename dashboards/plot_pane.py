@@ -77,9 +77,10 @@ class LivePlot(pn.viewable.Viewer):
     def refill(self, plot: hv.Overlay) -> None:
         """Take over a plot that differs only in its marks and in the names on its axes."""
         self._plot = plot
-        for hook in style.given_options(plot)["hooks"]:
-            if isinstance(hook, style.NamedTicks):
-                hook.rename(self._drawn)
+        with pn.io.unlocked():  # as in `move`
+            for hook in style.given_options(plot)["hooks"]:
+                if isinstance(hook, style.NamedTicks):
+                    hook.rename(self._drawn)
         self.move(*(layer for layer in plot if layer.group == style.MARK))
 
     def move(self, *marks: hv.Element) -> None:
@@ -88,11 +89,14 @@ class LivePlot(pn.viewable.Viewer):
         self._moved |= moved
         if self._drawn is None:
             return
-        for layer in self._drawn.subplots.values():
-            old = layer.hmap.last
-            if old.group == style.MARK and (new := moved.get((type(old), old.label))) is not None:
-                data, _, _ = layer.get_data(new, {}, dict(layer.style[layer.cyclic_index]))
-                layer.handles["source"].data = dict(data)
+        # Panel runs a typed value's watchers without Bokeh's lock if a key or a click follows it.
+        with pn.io.unlocked():
+            for layer in self._drawn.subplots.values():
+                old = layer.hmap.last
+                new = moved.get((type(old), old.label))
+                if old.group == style.MARK and new is not None:
+                    data, _, _ = layer.get_data(new, {}, dict(layer.style[layer.cyclic_index]))
+                    layer.handles["source"].data = dict(data)
         if self._drawn.comm:  # in a notebook
             self._drawn.push()
 

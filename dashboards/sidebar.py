@@ -76,6 +76,7 @@ class Sidebar(pn.viewable.Viewer):
         self._slider.disabled = self._exact.disabled = state.result is None
         self._target.visible = state.preset == TARGET_FAR
         if state.result is None:
+            self._readout.object = ""
             return
         self._flip.visible = state.result.source.summary is None
         self._presets.css_classes = ["preset", *([] if state.result.fixed else ["none-fixed"])]

@@ -4,11 +4,11 @@ import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from typing import Generic, TypeVar
+from typing import Generic, TypeVar, cast
 
 import panel as pn
 
-from .state import with_document
+from .state import State, with_document
 
 T = TypeVar("T")
 #: One for all browser tabs, so that they need no more memory than one does.
@@ -18,7 +18,8 @@ _WORKER = ThreadPoolExecutor(1)
 class SlowWork(Generic[T]):
     """Hands `show` the outcome of the latest job, and of no earlier one."""
 
-    def __init__(self, show: Callable[[T], None]) -> None:
+    def __init__(self, state: State, show: Callable[[T], None]) -> None:
+        self._state = state
         self._show = show
         self._latest: Callable[[], T] | None = None
 
@@ -35,14 +36,14 @@ class SlowWork(Generic[T]):
         self._latest = None
 
     async def _run(self, job: Callable[[], T]) -> None:
-        def work() -> None:
-            if job is self._latest:
-                outcome.append(job())
+        def work() -> T | None:
+            return job() if job is self._latest else None
 
         def show() -> None:
             if job is self._latest:
-                self._show(outcome[0])
+                with self._state.closing_on_failure():
+                    self._show(cast(T, outcome.result()))
 
-        outcome: list[T] = []
-        await asyncio.get_running_loop().run_in_executor(_WORKER, work)
+        outcome = asyncio.get_running_loop().run_in_executor(_WORKER, work)
+        await asyncio.wait([outcome])
         with_document(show)

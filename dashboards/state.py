@@ -38,6 +38,7 @@ EVERYONE = {"(everyone)": ""}
 CLOSEST = 5
 #: How long the threshold must rest before slower plots follow it.
 SETTLE_SECONDS = 0.3
+FAILED = "That update failed, so the scores were closed. The server's log has the details."
 
 
 class State(param.Parameterized):
@@ -79,8 +80,8 @@ class State(param.Parameterized):
         self.view = self.first_view
         self._list_sources()
         self.source = source if source in catalogue.names else catalogue.names[0]
-        self._select()
-        self.param.watch(self._select, ["source", "model", "flipped", "rule", "trials"])
+        self.select()
+        self.param.watch(self.select, ["source", "model", "flipped", "rule", "trials"])
         self.param.watch(
             self._place, ["preset", "target_far", "impostor_share", "lockout_cost", "breakin_cost"]
         )
@@ -161,16 +162,26 @@ class State(param.Parameterized):
                 parameter.objects = offered
 
     @contextmanager
+    def closing_on_failure(self) -> Iterator[None]:
+        """An update that stops halfway would leave old figures beside new ones."""
+        try:
+            yield
+        except Exception:
+            self.param.update(result=None, problem=FAILED)
+            raise
+
+    @contextmanager
     def _together(self) -> Iterator[None]:
         """Views see the changes as one, and the state does not react to its own changes."""
         self._following = True
         try:
-            with param.parameterized.batch_call_watchers(self):
+            with self.closing_on_failure(), param.parameterized.batch_call_watchers(self):
                 yield
         finally:
             self._following = False
 
-    def _select(self, *_: Any) -> None:
+    def select(self, *_: Any) -> None:
+        """Open the scores that the settings name."""
         if self._following:
             return
         with self.param.update(busy=True), self._together():
@@ -244,5 +255,5 @@ class State(param.Parameterized):
 
 
 def with_document(action: Callable[[], None]) -> None:
-    """Clicks on plots and timers run without the lock that moving a plot's marks needs."""
+    """Do it on the server's next turn, under the lock that clicks on plots and timers lack."""
     pn.state.execute(action, schedule=True)

@@ -37,7 +37,7 @@ class Threshold(View):
         self._plot_all = widgets.Toggle(
             label="Plot all rules and lengths", **styled("quiet", height=28)
         )
-        self._plot_all.param.watch(self._draw_duration, "value")
+        self._plot_all.param.watch(self._toggle_duration, "value")
         self._longer = row(visible=False)
         prices = "impostor_share", "lockout_cost", "breakin_cost"
         self.layout = column(
@@ -176,7 +176,11 @@ class Threshold(View):
         )
         self.fusion.show(table, {"decision": ("Decision", str), **RATES})
 
-    def _draw_duration(self, *_: Any) -> None:
+    def _toggle_duration(self, _event: Any) -> None:
+        with self.state.closing_on_failure():
+            self._draw_duration()
+
+    def _draw_duration(self) -> None:
         """It stays open, since it is the same whatever the rule."""
         single = self._single()
         self._longer.visible = self._plot_all.value and single.index.has_names

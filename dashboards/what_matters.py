@@ -47,20 +47,21 @@ class WhatMatters(View):
     def draw(self) -> None:
         if self._measure == self.state.measure:
             return
-        self._measure, cards = self.state.measure, list[Any]()
+        cards: list[Any] = []
         for number, name in enumerate(self.state.catalogue.sweeps):
             try:
                 cards += self._cards_of(number, name, self.state.catalogue.open_sweep(name))
             except InputError as error:
                 cards.append(text(markup.notice(f"{name}: {error}", "error")))
         self._cards.objects = cards or [text(markup.notice(NO_SWEEP))]
+        self._measure = self.state.measure
 
     def select(self) -> None:
         """Nothing here is about one person."""
 
     def _cards_of(self, number: int, name: str, sweep: Sweep) -> list[pn.Column]:
-        table, measure = sweep.table, self._measure
-        remark = "Simulated data" * bool(table["simulated"].any())
+        table, measure = sweep.table, self.state.measure
+        remark = "Simulated data" if table["simulated"].any() else ""
 
         def tap(x: float, y: float) -> None:
             self._open(name, plots.nearest_row(table, measure, x, y))

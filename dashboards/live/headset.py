@@ -35,7 +35,7 @@ class Headset:
         self._drawn: tuple[str, ...] = ()
         self.layout = card(
             "The headset",
-            "The last 4 s, filtered as the model sees them. Blink, and watch the front channels.",
+            "The last 4 s, filtered. Blink, and watch the front channels.",
             row(self._streams.widget, self._rows.widget, look),
             self._fault,
             self._traces,
@@ -48,13 +48,13 @@ class Headset:
         self._streams.offer(
             list(dict.fromkeys([practical.connected, *offered])), practical.connected
         )
-        fault = practical.stream_fault or "Waiting for the signal…" * (glance is None)
+        fault = practical.stream_fault or ("" if glance else "Waiting for the signal…")
         show(self._fault, markup.notice(fault, "error") if fault else "")
         show(self._contact, _contact(glance) if glance and not fault else "")
-        self._traces.visible = glance is not None
+        self._traces.visible = not fault  # the last traces of a lost stream are not the last 4 s
         if glance is None or glance is self._shown:
             return
-        self._shown, names = glance, glance.ch_names
+        names = glance.ch_names
         pages = {
             f"{names[at]} to {names[at : at + ROWS][-1]}": at for at in range(0, len(names), ROWS)
         }
@@ -62,10 +62,11 @@ class Headset:
         self._rows.widget.visible = len(pages) > 1
         rows = slice(first := pages[self._rows.value], first + ROWS)
         if names[rows] != self._drawn:
-            self._drawn = names[rows]
             self._plot.draw(rolling_traces(glance.microvolts[rows], SHOWN_SFREQ, names[rows]))
         else:
             self._plot.move(rolling_marks(glance.microvolts[rows], SHOWN_SFREQ))
+        self._drawn = names[rows]
+        self._shown = glance
 
 
 def _contact(glance: Glance) -> Markup:

@@ -24,6 +24,7 @@ from .wearer import Wearer
 REFRESH_MILLISECONDS = 100
 BRAND = markup.fill("<h1>eegauth live</h1><p>Enrol, and let the class try to break in.</p>")
 ERASED = "Someone has been erased since this page was opened. Reload it."
+FAILED = "This page could not be updated, so its cards are hidden. The terminal has the details."
 
 
 class LivePage(pn.viewable.Viewer):
@@ -41,15 +42,10 @@ class LivePage(pn.viewable.Viewer):
         )
         steps = column(wearer.layout, recording.layout)
         steps.css_classes = [*steps.css_classes, "steps"]
+        self._body = column(row(headset.layout, steps), results.layout)
         self._layout = pn.Column(
             pn.Row(text(BRAND + NAMES_SCRIPT, "brand"), **styled("header")),
-            pn.Column(
-                self._alert,
-                self._lead,
-                row(headset.layout, steps),
-                results.layout,
-                **styled("main"),
-            ),
+            pn.Column(self._alert, self._lead, self._body, **styled("main")),
             **styled("dashboard"),
         )
         self.refresh()
@@ -58,18 +54,28 @@ class LivePage(pn.viewable.Viewer):
         return self._layout
 
     def refresh(self) -> None:
+        """After a failure, the old cards stay hidden until an update succeeds."""
+        try:
+            self._update()
+        except Exception:
+            self._body.visible = False
+            show(self._lead, markup.notice(FAILED, "error"))
+            raise
+        self._body.visible = True
+
+    def _update(self) -> None:
         practical = self.practical
         message = practical.problem or practical.news
         show(self._problem, markup.notice(message, "error" if practical.problem else "note"))
-        classes = ["alert", "spaced", *["news"] * (not practical.problem)]
+        classes = ["alert", "spaced"] if practical.problem else ["alert", "spaced", "news"]
         self._alert.param.update(visible=bool(message), css_classes=classes)
         where = markup.hint(
             f"Recordings are kept in the folder {practical.classroom.folder.path.name}."
         )
         label = _replay_label(practical)
-        show(self._lead, (markup.notice(label, "caution") if label else "") + where)
         for card in self._cards:
             card.refresh()
+        show(self._lead, (markup.notice(label, "caution") if label else "") + where)
 
     def _dismiss(self) -> None:
         self.practical.problem = self.practical.news = ""
@@ -129,6 +135,8 @@ def _replay_label(practical: Practical) -> str:
     if not (replay := practical.replay):
         return ""
     what = "simulated people" if replay.simulated else f"the recordings of {replay.source_name}"
-    why = "No headset is connected. " * (not practical.options.replay)
-    way = " To reach your class's own folder, choose it under Stream." * bool(why)
-    return f"{why}This is a replay of {what}: a rehearsal, and no evidence of accuracy.{way}"
+    label = f"This is a replay of {what}: a rehearsal, and no evidence of accuracy."
+    if practical.options.replay:
+        return label
+    way = "To reach your class's own folder, choose it under Stream."
+    return f"No headset is connected. {label} {way}"

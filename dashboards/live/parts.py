@@ -47,7 +47,7 @@ class Printing(param.Parameterized):
         self._practical = practical
 
     def remark(self) -> str:
-        return "simulated data" * self._practical.simulated
+        return "simulated data" if self._practical.simulated else ""
 
 
 def show(pane: Text, content: str) -> None:

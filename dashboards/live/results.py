@@ -22,7 +22,7 @@ class Results:
         self.layout = card(
             "3. Who got in?",
             "Each cell counts the attempts that were let in. The diagonal holds people's own. "
-            "So few attempts give only a rough rate: the dashboard shows how rough.",
+            "A few attempts give only a rough rate: the dashboard shows how rough.",
             self._figures,
             self._table,
             tools=(csv_button("attempts", self._attempts),),
@@ -31,7 +31,7 @@ class Results:
     def refresh(self) -> None:
         if (kept := self.practical.classroom.folder.attempts) is self._shown:
             return
-        self._shown, attempts = kept, self._attempts()
+        attempts = self._attempts()
         is_genuine = attempts["claimed"] == attempts["actual"]
         figures = (
             _figure("FRR", "Locked out", ~attempts["accepted"][is_genuine], "genuine"),
@@ -40,6 +40,7 @@ class Results:
         link = markup.fill(LINK) if 0 < is_genuine.sum() < len(attempts) else ""
         show(self._figures, markup.fill('<div class="trio">{}</div>{}', markup.join(figures), link))
         show(self._table, _break_ins(attempts) if len(attempts) else "")
+        self._shown = kept
 
     def _attempts(self) -> pd.DataFrame:
         attempts = self.practical.classroom.folder.attempts
@@ -61,9 +62,10 @@ def _break_ins(attempts: pd.DataFrame) -> Markup:
         if (claimed, actual) not in tried:
             return markup.fill("")
         accepted, total = tried[claimed, actual]
-        error = (
-            "lock-out" * (accepted < total) if claimed == actual else "break-in" * (accepted > 0)
-        )
+        if claimed == actual:
+            error = "lock-out" if accepted < total else ""
+        else:
+            error = "break-in" if accepted else ""
         return markup.fill('<span class="cell {}">{} of {}</span>', error, accepted, total)
 
     rows = ([claimed, *(cell(claimed, actual) for actual in people)] for claimed in people)

@@ -56,7 +56,8 @@ class Wearer:
         self._name.visible, self._erase.visible = not replay, has_joined
         self._confirm.visible = has_joined and self._asked_of == practical.wearer
         if has_joined:  # the next person must agree for themselves
-            self._agrees.value, self._name.value = False, ""
+            self._agrees.value = False
+            self._name.param.update(value="", value_input="")  # Enter submits `value_input`
 
     def _pick(self, person: str) -> None:
         self._agrees.value = False
@@ -69,7 +70,7 @@ class Wearer:
         practical.do(practical.join, name, self._agrees.value)
 
     def _ask(self, is_asked: bool) -> None:
-        self._asked_of = self.practical.wearer * is_asked
+        self._asked_of = self.practical.wearer if is_asked else ""
         question = f"Erase all recordings and attempts of {self._asked_of}? It cannot be undone."
         show(self._question, markup.notice(question, "error") if is_asked else "")
 

@@ -3,10 +3,11 @@
 import socket
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import NamedTuple
+from typing import IO, NamedTuple, TextIO
 
 import numpy as np
 import pandas as pd
@@ -21,6 +22,8 @@ COMMAND = ("eegauth_lib", "dashboard", "--no-browser")
 #: JavaScript that is true once every plot on the page has been painted.
 DRAWN = """() => window.Bokeh?.documents[0]?.is_idle
     && [...Bokeh.index].every(view => view.has_finished())"""
+#: Of each running server, the part of its log that nobody has read yet.
+_LOGS: list[TextIO] = []
 
 
 class Server(NamedTuple):
@@ -37,22 +40,39 @@ class Server(NamedTuple):
 def serving(
     *arguments: object, command: tuple[str, ...] = COMMAND, host: str = "127.0.0.1"
 ) -> Iterator[Server]:
-    """Run `python -m COMMAND --port FREE ARGUMENTS` until the block ends."""
+    """Run `python -m COMMAND --port FREE ARGUMENTS` until the block ends, and check its log."""
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    process = subprocess.Popen(
-        [sys.executable, "-m", *command, "--port", str(port), *map(str, arguments)],
-        stdout=subprocess.DEVNULL,
-    )
-    try:
-        while not _listens(host, port):
-            if process.poll() is not None:
-                raise subprocess.CalledProcessError(process.returncode, process.args)
-            time.sleep(0.1)
-        yield Server(port, process.pid, host)
-    finally:
-        process.terminate()
-        process.wait()
+    words = [sys.executable, "-m", *command, "--port", str(port), *map(str, arguments)]
+    with _log() as log, subprocess.Popen(words, stdout=log, stderr=log) as process:
+        try:
+            while not _listens(host, port):
+                if process.poll() is not None:
+                    raise subprocess.CalledProcessError(process.returncode, process.args)
+                time.sleep(0.1)
+            yield Server(port, process.pid, host)
+        finally:
+            process.terminate()
+
+
+def check_logs() -> None:
+    """Fail if a running server has logged a traceback since the last check."""
+    logged = "".join(log.read() for log in _LOGS)
+    sys.stderr.write(logged)
+    assert "Traceback" not in logged, f"A server logged a traceback:\n{logged}"
+
+
+@contextmanager
+def _log() -> Iterator[IO[bytes]]:
+    with tempfile.NamedTemporaryFile() as log, open(log.name, errors="replace") as reader:
+        _LOGS.append(reader)
+        try:
+            yield log
+        finally:
+            try:
+                check_logs()
+            finally:
+                _LOGS.remove(reader)
 
 
 def _listens(host: str, port: int) -> bool:

@@ -6,7 +6,7 @@ from urllib.parse import urlparse
 import pandas as pd
 from playwright.sync_api import expect
 
-from .dashboard_driver import DRAWN
+from .dashboard_driver import DRAWN, check_logs
 
 expect.set_options(timeout=20_000)
 
@@ -25,24 +25,41 @@ MARKED = """([name, x]) => Bokeh.documents.flatMap(d => [...d.all_models])
 
 @contextmanager
 def tab(browser, url, drawn=True, width=1280):
-    """A page that must end without a console error or an outside request."""
+    """A page that must end without a console error, an outside request or a server's traceback."""
     faults = []
+
+    def hear(line):
+        # A notebook's kernel sends its widgets' tracebacks here, and not to the server's log.
+        if line.type == "error" or "traceback" in line.text.lower():
+            faults.append(line.text)
+
     with browser.new_page(viewport={"width": width, "height": 720}) as page:
-        page.on("console", lambda line: line.type == "error" and faults.append(line.text))
+        page.on("console", hear)
         page.on("pageerror", lambda error: faults.append(error))
         local = (urlparse(url).hostname, None)
         page.on("request", lambda r: urlparse(r.url).hostname in local or faults.append(r.url))
-        page.goto(url)
-        if drawn:
-            page.locator("canvas").first.wait_for(timeout=60_000)
-            page.wait_for_function(DRAWN)
-        yield page
+        try:
+            page.goto(url)
+            if drawn:
+                page.locator("canvas").first.wait_for(timeout=60_000)
+                page.wait_for_function(DRAWN)
+            yield page
+        finally:
+            check_logs()
     assert not faults
 
 
-def set_number(page, name, value):
-    page.locator(f".{name} input").fill(str(value))
-    page.locator(f".{name} input").press("Tab")
+def type_number(page, name, value):
+    """With real keys, over whatever the box holds."""
+    box = page.locator(f".{name} input")
+    box.click()
+    box.press("ControlOrMeta+a")
+    page.keyboard.type(str(value))
+
+
+def set_number(page, name, value, key="Enter"):
+    type_number(page, name, value)
+    page.keyboard.press(key)
 
 
 def cells(page, table, row):
