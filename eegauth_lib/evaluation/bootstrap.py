@@ -98,7 +98,8 @@ class Bootstrap:
         """
         genuine, impostor = self.index.genuine, self.index.impostor
         accepts, rejects = self._errors(threshold)
-        far, frr = float(accepts.sum() / len(impostor)), float(rejects.sum() / len(genuine))
+        far = impostor.rate(accepts)
+        frr = genuine.rate(rejects)
         fars, frrs = self._resample(accepts, rejects)
         far_variance = _variance(far, fars, self.impostor_people, len(impostor))
         frr_variance = _variance(frr, frrs, self.genuine_people, genuine.n_probes)
@@ -152,7 +153,7 @@ class Bootstrap:
     def _errors(self, threshold: Threshold) -> tuple[np.ndarray, np.ndarray]:
         """False accepts and false rejects of each pair."""
         genuine, impostor = self.index.genuine, self.index.impostor
-        return impostor.accepted(threshold), genuine.per_pair - genuine.accepted(threshold)
+        return impostor.accepted(threshold), genuine.rejected(threshold)
 
     def _resample(self, accepts: np.ndarray, rejects: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         with np.errstate(invalid="ignore"):
@@ -179,6 +180,7 @@ class Bootstrap:
 
     def _weigh(self, attempts: Attempts, per_pair: np.ndarray) -> np.ndarray:
         """The weighted sum of a count per pair in each resample: (n_resamples,)."""
+        per_pair = per_pair * attempts.weight
         if attempts is self.index.genuine:
             return attempts.sum_by(attempts.claimed, per_pair) @ self.weights
         filled = np.flatnonzero(per_pair)

@@ -73,8 +73,8 @@ def password_table(scores: pd.DataFrame, passwords: str | Mapping[str, str]) -> 
 def error_by_delay(scores: pd.DataFrame, *, resamples: int = 1000, seed: int = 0) -> pd.DataFrame:
     """Each model's EER and FRR against the time since enrolment.
 
-    The genuine probes are grouped into stretches of time, and all meet the same impostors. Probes
-    with no clock time are left out, so the table may be empty.
+    The genuine probes are grouped into stretches of time, and each is set against all the impostors
+    who claim its people. Probes with no clock time are left out, so the table may be empty.
 
     Parameters
     ----------
@@ -102,7 +102,8 @@ def error_by_delay(scores: pd.DataFrame, *, resamples: int = 1000, seed: int = 0
         stretch = np.searchsorted(list(DELAYS.values()), delay, "right")  # NaN comes last
         for at, name in enumerate(DELAYS):
             if (chosen := genuine & (stretch == at)).any():
-                bootstrap = Bootstrap(own[chosen | impostor], resamples=resamples, seed=seed)
+                attacks = impostor & own["claimed"].isin(own["claimed"][chosen].unique())
+                bootstrap = Bootstrap(own[chosen | attacks], resamples=resamples, seed=seed)
                 counts = np.median(delay[chosen]), bootstrap.genuine_people, chosen.sum()
                 rows.append((model, name, *counts, *bootstrap.eer, *bootstrap.rates().frr))
     columns = "model delay seconds n_people n_genuine eer eer_low eer_high frr frr_low frr_high"

@@ -6,10 +6,9 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from ..constants import FLOOR_SCORE
+from ..constants import FLOOR_SCORE, WEIGHT
 from ..errors import InputError
-from .index import has_names, select_attempts, split_models
-from .roc import Roc
+from .index import ScoreIndex, has_names, select_attempts, split_models, stored_decisions
 
 RULE_NAMES = {"mean": "Mean score", "all": "All must pass", "k-of-n": "Most must pass"}
 RULES = tuple(RULE_NAMES)
@@ -80,7 +79,9 @@ def by_recording(scores: pd.DataFrame) -> pd.DataFrame:
     probes = scores.drop_duplicates("trial").groupby(recording, observed=True, dropna=False).size()
     series = _number_series(scores)
     passed = scores.loc[~pd.Index(series).duplicated(), same].reset_index(drop=True)
-    passed["accepted"] = np.bincount(series, scores["accepted"].to_numpy(bool))
+    passed["accepted"] = np.bincount(series, stored_decisions(scores))
+    if WEIGHT in scores:
+        passed[WEIGHT] = np.bincount(series, scores[WEIGHT])
     share = passed["accepted"] / passed.join(probes.rename("n"), on=recording)["n"]
     return passed.assign(score=share, threshold=np.nextafter(0.5, 1), accepted=share > 0.5)
 
@@ -170,17 +171,15 @@ def error_by_duration(
         is_genuine, in_order = select_attempts(own)[0], _in_time_order(own)
         for rule, n in product(rules, counts):
             members = _consecutive(*in_order, n)
-            first, fused = members[:, 0], _combine(own["score"].to_numpy(float)[members], rule)
-            genuine = is_genuine[first]
+            genuine = is_genuine[members[:, 0]]
             if genuine.all() or not genuine.any():
                 continue
-            far = frr = np.nan
-            if "threshold" in own:
-                accepted = fused >= own["threshold"].to_numpy(float)[first]
-                far, frr = accepted[~genuine].mean(), (~accepted[genuine]).mean()
-            eer = Roc(fused[genuine], fused[~genuine]).eer
-            counted = own["actual"].iloc[first[genuine]].nunique(), genuine.sum(), (~genuine).sum()
-            rows.append((model, rule, n, n * trial_seconds, eer, far, frr, *counted))
+            fused = _combine(own["score"].to_numpy(float)[members], rule)
+            index = ScoreIndex(_decisions(own, members, fused))
+            far = index.impostor.rate(index.impostor.accepted())
+            frr = index.genuine.rate(index.genuine.rejected())
+            counted = len(index.genuine.per_pair), len(index.genuine), len(index.impostor)
+            rows.append((model, rule, n, n * trial_seconds, index.roc.eer, far, frr, *counted))
     columns = "model rule trials seconds eer far frr n_people n_genuine n_impostor"
     return pd.DataFrame(rows, columns=columns.split())
 

@@ -5,7 +5,7 @@ import pandas as pd
 
 from ..constants import FLOOR_SCORE
 from ..errors import InputError
-from .index import select_attempts, split_models
+from .index import select_attempts, split_models, weights_of
 
 
 def cmc(scores: pd.DataFrame) -> pd.DataFrame:
@@ -46,15 +46,17 @@ def cmc_of_model(model: str, scores: pd.DataFrame) -> pd.DataFrame | None:
     if (found := _ranks(scores)) is None:
         return None
     ranks, gallery = found
-    hits = np.bincount(ranks, minlength=gallery + 1)[1:].cumsum()
-    curve = {"model": model, "rank": np.arange(1, gallery + 1), "rate": hits / len(ranks)}
+    weights = weights_of(scores, select_attempts(scores)[0])
+    hits = np.bincount(ranks, weights, minlength=gallery + 1)
+    rates = hits[1:].cumsum() / hits.sum()
+    curve = {"model": model, "rank": np.arange(1, gallery + 1), "rate": rates}
     return pd.DataFrame(curve).assign(n_probes=len(ranks))
 
 
 def rank_1(scores: pd.DataFrame) -> float:
     """One model's first point of `cmc`, or NaN where there is none."""
-    found = _ranks(scores)
-    return float(np.mean(found[0] == 1)) if found else np.nan
+    curve = cmc_of_model("", scores)
+    return np.nan if curve is None else float(curve["rate"][0])
 
 
 def _ranks(scores: pd.DataFrame) -> tuple[np.ndarray, int] | None:

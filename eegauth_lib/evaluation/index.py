@@ -6,12 +6,18 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from ..constants import FLOOR_SCORE
+from ..constants import FLOOR_SCORE, WEIGHT
 from ..errors import InputError
-from .roc import Roc, usable
+from .roc import Roc, Weights, usable
 
 #: One value for everyone, one per claimed person, or None for the decisions stored in the table.
 Threshold = float | np.ndarray | None
+
+INDEXED = ["claimed", "actual", "score", "trial", "threshold", "accepted", WEIGHT]
+CONTRADICTION = (
+    "The column `accepted` contradicts `score` and `threshold`. Set it to `score >= threshold` "
+    "again or, to keep decisions of your own, drop `threshold`."
+)
 
 
 class Attempts:
@@ -19,9 +25,10 @@ class Attempts:
 
     Attributes:
         score: (n_attempts,), ascending.
-        pair: (n_attempts,), each attempt's position in the three arrays that follow.
+        pair: (n_attempts,), each attempt's position in the four arrays that follow.
         claimed, actual: (n_pairs,), positions in `ScoreIndex.people`.
         per_pair: (n_pairs,), how many attempts each pair made.
+        weight: (n_pairs,), how much one of those counts.
         n_probes: how many distinct trials were presented.
     """
 
@@ -31,13 +38,15 @@ class Attempts:
         pair, keys = pd.factorize(_positions(rows["claimed"], people) * self.n_people + actual)
         self.claimed, self.actual = np.divmod(keys, self.n_people)
         self.per_pair = np.bincount(pair)
+        self.weight = np.bincount(pair, weights_of(rows)) / self.per_pair
         self.n_probes = len(rows)
         if "trial" in rows:
             trial = pd.factorize(rows["trial"], use_na_sentinel=False)[0]
             self.n_probes = len(pd.unique(trial * self.n_people + actual))
-        self._stored = None
+        self._stored = np.full(len(self.per_pair), np.nan)
         if "accepted" in rows:
             self._stored = self.count_pairs(pair[rows["accepted"].to_numpy(bool)])
+        self._is_contradicted = _contradicts_itself(rows)
         score = rows["score"].to_numpy(float)
         order = np.argsort(score)
         self.score, self.pair = score[order], pair.astype(np.int32)[order]
@@ -48,10 +57,24 @@ class Attempts:
     def count_pairs(self, pair: np.ndarray) -> np.ndarray:
         return np.bincount(pair, minlength=len(self.per_pair))
 
+    @property
+    def weights(self) -> Weights:
+        """How much each of `score` counts."""
+        return self.weight[self.pair] if (self.weight != 1).any() else None
+
+    def rate(self, per_pair: np.ndarray) -> float:
+        """A count for each pair, as a weighted share of all the attempts."""
+        return float(per_pair @ self.weight / (self.per_pair @ self.weight))
+
+    def rejected(self, threshold: Threshold = None) -> np.ndarray:
+        return self.per_pair - self.accepted(threshold)
+
     def accepted(self, threshold: Threshold = None) -> np.ndarray:
         """How many of each pair's attempts pass. NaN if stored decisions are wanted and absent."""
+        if threshold is None and self._is_contradicted:
+            raise InputError(CONTRADICTION)
         if threshold is None:
-            return np.full(len(self.per_pair), np.nan) if self._stored is None else self._stored
+            return self._stored
         if np.ndim(threshold):
             passed = self.score >= np.asarray(threshold)[self.claimed][self.pair]
             return self.count_pairs(self.pair[passed])
@@ -67,9 +90,12 @@ class Attempts:
     @cached_property
     def by_claimed(self) -> list[np.ndarray]:
         """The ascending scores of the attempts that claim each person."""
+        return self.split_by_claimed(self.score)
+
+    def split_by_claimed(self, values: np.ndarray) -> list[np.ndarray]:
         claimed = self.claimed.astype(np.min_scalar_type(self.n_people))[self.pair]
         ends = np.cumsum(self.sum_by(self.claimed, self.per_pair)).astype(int)
-        return np.split(self.score[np.argsort(claimed, kind="stable")], ends[:-1])
+        return np.split(values[np.argsort(claimed, kind="stable")], ends[:-1])
 
     @cached_property
     def usable_scores(self) -> np.ndarray:
@@ -92,8 +118,9 @@ class ScoreIndex:
     Parameters
     ----------
     scores
-        One model's score table. It needs `claimed`, `actual` and `score`, and uses `kind`, `trial`
-        and `accepted` where it has them. If it names nobody, `kind` and `score` are enough.
+        One model's score table. It needs `claimed`, `actual` and `score`, and uses `kind`, `trial`,
+        `accepted` and `probe_weight` where it has them. If it names nobody, `kind` and `score` are
+        enough.
     impostors
         The `kind` of row to take as impostors, such as "enrolled". By default they are the
         protocol's own: the strangers if there are any, and otherwise all who are not genuine.
@@ -122,11 +149,16 @@ class ScoreIndex:
         genuine, impostor = select_attempts(scores, impostors)
         names = {*scores["claimed"].unique(), *scores["actual"].unique()}
         self.people = pd.Index(sorted(names, key=str), name="person")
-        columns = scores.columns.intersection(["claimed", "actual", "score", "trial", "accepted"])
+        columns = scores.columns.intersection(INDEXED)
         self.genuine = Attempts(scores.loc[genuine, columns], self.people)
         self.impostor = Attempts(scores.loc[impostor, columns], self.people)
-        self.roc = Roc(self.genuine.score, self.impostor.score)
+        self.roc = Roc(*self.weighted_scores)
         self.has_decisions = "accepted" in scores
+
+    @property
+    def weighted_scores(self) -> tuple[np.ndarray, np.ndarray, Weights, Weights]:
+        """The genuine and impostor scores, and their weights, as `Roc` takes them."""
+        return self.genuine.score, self.impostor.score, self.genuine.weights, self.impostor.weights
 
     @cached_property
     def n_pairs(self) -> int:
@@ -137,11 +169,11 @@ class ScoreIndex:
     @cached_property
     def person_rocs(self) -> list[Roc | None]:
         """The curve of the attempts that claim each person; None unless there are both kinds."""
+        weights = self.impostor.split_by_claimed(self.impostor.weight[self.impostor.pair])
+        parts = zip(self.genuine.by_claimed, self.impostor.by_claimed, weights, strict=True)
         return [
-            Roc(genuine, impostor) if len(genuine) and len(impostor) else None
-            for genuine, impostor in zip(
-                self.genuine.by_claimed, self.impostor.by_claimed, strict=True
-            )
+            Roc(genuine, impostor, None, weight) if len(genuine) and len(impostor) else None
+            for genuine, impostor, weight in parts
         ]
 
     def person_roc(self, person: object) -> Roc | None:
@@ -165,6 +197,32 @@ def select_attempts(
     impostors = impostors or ("stranger" if (kind == "stranger").any() else None)
     genuine = (kind == "genuine").to_numpy()
     return genuine, (kind == impostors).to_numpy() if impostors else ~genuine
+
+
+def weights_of(scores: pd.DataFrame, rows: np.ndarray | slice = slice(None)) -> Weights:
+    return scores[WEIGHT].to_numpy()[rows].astype(float) if WEIGHT in scores else None
+
+
+def share_of(scores: pd.DataFrame, rows: np.ndarray, is_true: np.ndarray) -> float:
+    """The weighted share of the masked `rows` for which `is_true`; NaN if there are none."""
+    if not rows.any():
+        return np.nan
+    return float(np.average(is_true[rows], weights=weights_of(scores, rows)))
+
+
+def stored_decisions(scores: pd.DataFrame) -> np.ndarray:
+    """The column `accepted`. It is refused if `score` and `threshold` say otherwise."""
+    if _contradicts_itself(scores):
+        raise InputError(CONTRADICTION)
+    return scores["accepted"].to_numpy(bool)
+
+
+def _contradicts_itself(scores: pd.DataFrame) -> bool:
+    if not {"accepted", "threshold"} <= set(scores):
+        return False
+    score = scores["score"].to_numpy(float)
+    threshold = scores["threshold"].to_numpy(float)
+    return bool(np.where(scores["accepted"], score < threshold, score > threshold).any())
 
 
 def split_models(scores: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:

@@ -5,11 +5,17 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..constants import FLOOR_SCORE
 from ..errors import InputError
-from .roc import Roc, usable
+from .roc import Roc, Weights
 
 
-def d_prime(genuine: ArrayLike, impostor: ArrayLike) -> float:
+def d_prime(
+    genuine: ArrayLike,
+    impostor: ArrayLike,
+    genuine_weights: Weights = None,
+    impostor_weights: Weights = None,
+) -> float:
     """How many standard deviations lie between the mean genuine and the mean impostor score.
 
     d′ = (μ_g - μ_i) / sqrt((σ_g² + σ_i²) / 2) over usable attempts; NaN if a class has none.
@@ -18,18 +24,31 @@ def d_prime(genuine: ArrayLike, impostor: ArrayLike) -> float:
     ----------
     genuine, impostor
         The scores of each kind of attempt, ``(n_attempts,)``. Their lengths may differ.
+    genuine_weights, impostor_weights
+        As in `Roc`.
 
     Examples
     --------
     >>> evaluation.d_prime(genuine=[3, 5], impostor=[-1, 1])
     4.0
     """
-    genuine, impostor = usable(genuine), usable(impostor)
-    if not (len(genuine) and len(impostor)):
-        return np.nan
-    spread = np.sqrt((genuine.var() + impostor.var()) / 2)
+    genuine_mean, genuine_variance = _moments(genuine, genuine_weights)
+    impostor_mean, impostor_variance = _moments(impostor, impostor_weights)
+    spread = np.sqrt((genuine_variance + impostor_variance) / 2)
     with np.errstate(divide="ignore", invalid="ignore"):
-        return float((genuine.mean() - impostor.mean()) / spread)
+        return float((genuine_mean - impostor_mean) / spread)
+
+
+def _moments(scores: ArrayLike, weights: Weights) -> tuple[float, float]:
+    """The mean and variance of the usable scores."""
+    scores = np.asarray(scores, dtype=float)
+    is_usable = scores != FLOOR_SCORE
+    if not is_usable.any():
+        return np.nan, np.nan
+    scores = scores[is_usable]
+    weights = None if weights is None else np.asarray(weights)[is_usable]
+    mean = np.average(scores, weights=weights)
+    return mean, np.average((scores - mean) ** 2, weights=weights)
 
 
 @dataclass(frozen=True)
@@ -81,7 +100,12 @@ class Costs:
         return 1000 * (1 - self.impostor_prior) * frr, 1000 * self.impostor_prior * far
 
 
-def cllr(genuine: ArrayLike, impostor: ArrayLike) -> float:
+def cllr(
+    genuine: ArrayLike,
+    impostor: ArrayLike,
+    genuine_weights: Weights = None,
+    impostor_weights: Weights = None,
+) -> float:
     """The cost in bits of log-likelihood ratios: 0 is perfect, 1 is saying nothing.
 
     Cllr = (mean log2(1 + exp(-llr_g)) + mean log2(1 + exp(llr_i))) / 2 (Brümmer and du Preez).
@@ -92,6 +116,8 @@ def cllr(genuine: ArrayLike, impostor: ArrayLike) -> float:
     genuine, impostor
         The natural-log likelihood ratios of each kind of attempt, ``(n_attempts,)``, as in a score
         table's `llr`.
+    genuine_weights, impostor_weights
+        As in `Roc`.
 
     Examples
     --------
@@ -101,11 +127,17 @@ def cllr(genuine: ArrayLike, impostor: ArrayLike) -> float:
     genuine, impostor = np.asarray(genuine, dtype=float), np.asarray(impostor, dtype=float)
     if not (len(genuine) and len(impostor)):
         return np.nan
-    nats = np.logaddexp(0, -genuine).mean() + np.logaddexp(0, impostor).mean()
+    nats = np.average(np.logaddexp(0, -genuine), weights=genuine_weights)
+    nats += np.average(np.logaddexp(0, impostor), weights=impostor_weights)
     return float(nats / (2 * np.log(2)))
 
 
-def min_cllr(genuine: ArrayLike, impostor: ArrayLike) -> float:
+def min_cllr(
+    genuine: ArrayLike,
+    impostor: ArrayLike,
+    genuine_weights: Weights = None,
+    impostor_weights: Weights = None,
+) -> float:
     """Cllr after the best order-keeping calibration of these very scores; NaN if a class is empty.
 
     The rest of `cllr` is the loss from imperfect calibration.
@@ -114,6 +146,8 @@ def min_cllr(genuine: ArrayLike, impostor: ArrayLike) -> float:
     ----------
     genuine, impostor
         The scores of each kind of attempt, ``(n_attempts,)``. Only their order matters.
+    genuine_weights, impostor_weights
+        As in `Roc`.
 
     Examples
     --------
@@ -125,7 +159,7 @@ def min_cllr(genuine: ArrayLike, impostor: ArrayLike) -> float:
 
     if not (np.size(genuine) and np.size(impostor)):
         return np.nan
-    roc = Roc(genuine, impostor)
+    roc = Roc(genuine, impostor, genuine_weights, impostor_weights)
     genuine_mass = np.diff(roc.frrs)
     mass = genuine_mass - np.diff(roc.fars)
     genuine_mass, mass = genuine_mass[mass > 0], mass[mass > 0]

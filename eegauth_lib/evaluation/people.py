@@ -36,7 +36,7 @@ def per_person(scores: pd.DataFrame | ScoreIndex, threshold: Threshold = None) -
     index = as_index(scores)
     genuine, impostor = index.genuine, index.impostor
     accepts = impostor.accepted(threshold)
-    rejects = genuine.per_pair - genuine.accepted(threshold)
+    rejects = genuine.rejected(threshold)
     table = pd.DataFrame({"person": index.people})
     for attempts, role, errors, (total, count, rate) in (
         (genuine, genuine.claimed, rejects, ("n_genuine", "false_rejects", "frr")),
@@ -45,7 +45,8 @@ def per_person(scores: pd.DataFrame | ScoreIndex, threshold: Threshold = None) -
     ):
         table[total] = attempts.sum_by(role, attempts.per_pair).astype(int)
         table[count] = attempts.sum_by(role, errors).astype(errors.dtype)
-        table[rate] = table[count] / table[total]
+        weighted_errors = pd.Series(attempts.sum_by(role, errors * attempts.weight))
+        table[rate] = weighted_errors / attempts.sum_by(role, attempts.per_pair * attempts.weight)
     return table
 
 
@@ -82,8 +83,6 @@ def personal_rates(
 ) -> tuple[float, float]:
     """The pooled FAR and FRR when everyone has their own threshold, from `person_thresholds`.
 
-    Given a `ScoreIndex`, it needs no pass over the scores.
-
     Parameters
     ----------
     scores
@@ -99,11 +98,8 @@ def personal_rates(
     """
     index = as_index(scores)
     thresholds = person_thresholds(index, far)
-    refused, locked_out = (
-        sum(map(np.searchsorted, attempts.by_claimed, thresholds))
-        for attempts in (index.impostor, index.genuine)
-    )
-    return (len(index.impostor) - refused) / len(index.impostor), locked_out / len(index.genuine)
+    genuine, impostor = index.genuine, index.impostor
+    return impostor.rate(impostor.accepted(thresholds)), genuine.rate(genuine.rejected(thresholds))
 
 
 def closest_impostors(

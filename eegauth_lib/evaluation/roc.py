@@ -1,7 +1,10 @@
 """The trade-off between false accepts and false rejects over every threshold."""
 
 import warnings
+from bisect import bisect_left
+from collections.abc import Callable
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,6 +14,10 @@ from ..errors import InputError
 
 #: Below this AUC, scores are taken to be distances rather than merely uninformative.
 INVERTED_AUC = 0.4
+ROUNDING = 1e-12
+
+#: How much each attempt counts, or None if all count alike.
+Weights = np.ndarray | None
 
 
 def eer(genuine: ArrayLike, impostor: ArrayLike) -> float:
@@ -49,6 +56,8 @@ class Roc:
     ----------
     genuine, impostor
         The scores of each kind of attempt, ``(n_attempts,)``. Their lengths may differ.
+    genuine_weights, impostor_weights
+        How much each of those attempts counts. By default all count alike.
 
     Attributes
     ----------
@@ -64,9 +73,15 @@ class Roc:
     0.5 0.25 0.25 0.875
     """
 
-    def __init__(self, genuine: ArrayLike, impostor: ArrayLike) -> None:
-        self.genuine = _sorted_scores(genuine, "genuine")
-        self.impostor = _sorted_scores(impostor, "impostor")
+    def __init__(
+        self,
+        genuine: ArrayLike,
+        impostor: ArrayLike,
+        genuine_weights: Weights = None,
+        impostor_weights: Weights = None,
+    ) -> None:
+        self.genuine, self._genuine_tally = _ascending(genuine, genuine_weights, "genuine")
+        self.impostor, self._impostor_tally = _ascending(impostor, impostor_weights, "impostor")
         steps = np.unique(self.genuine)
         beyond = np.nextafter(max(steps[-1], self.impostor[-1]), np.inf)
         self.thresholds = np.r_[
@@ -75,16 +90,23 @@ class Roc:
         #: How many scores of each class lie below each corner's threshold.
         self.genuine_below = _count_below(self.genuine, steps)
         self.impostor_below = _count_below(self.impostor, steps)
-        self.frrs = self.genuine_below / len(self.genuine)
-        self.fars = (len(self.impostor) - self.impostor_below) / len(self.impostor)
+        self.frrs = self._frr_of(self.genuine_below)
+        self.fars = self._far_of(self.impostor_below)
 
     def far(self, threshold: ArrayLike) -> np.ndarray:
         """The false accept rate at one threshold or many."""
-        return (len(self.impostor) - np.searchsorted(self.impostor, threshold)) / len(self.impostor)
+        return self._far_of(np.searchsorted(self.impostor, threshold))
 
     def frr(self, threshold: ArrayLike) -> np.ndarray:
         """The false reject rate at one threshold or many."""
-        return np.searchsorted(self.genuine, threshold) / len(self.genuine)
+        return self._frr_of(np.searchsorted(self.genuine, threshold))
+
+    def _far_of(self, n_refused: Any) -> np.ndarray:
+        total = self._impostor_tally(len(self.impostor))
+        return (total - self._impostor_tally(n_refused)) / total
+
+    def _frr_of(self, n_refused: Any) -> np.ndarray:
+        return self._genuine_tally(n_refused) / self._genuine_tally(len(self.genuine))
 
     @cached_property
     def eer(self) -> float:
@@ -93,11 +115,15 @@ class Roc:
 
     @cached_property
     def eer_threshold(self) -> float:
-        """The threshold that comes closest to equal error: the worse rate is least there."""
+        """The threshold at which FAR and FRR come closest. Of two such, the one of fewer errors."""
         after = int(np.argmax(self.frrs >= self.fars))
-        candidates = np.r_[self.thresholds[after - 1 : after + 1], self.threshold_at_far(self.eer)]
-        far, frr = self.far(candidates), self.frr(candidates)
-        return _above_floor(candidates[np.lexsort((far + frr, np.maximum(far, frr)))[0]])
+        # The rates cross at a genuine score, between two corners, or else at an impostor's.
+        past = self.threshold_at_far(self.eer)
+        near = [*self.thresholds[after - 1 : after + 1], past, np.nextafter(past, -np.inf)]
+        candidates = [_above_floor(threshold) for threshold in near]
+        far = self.far(candidates)
+        frr = self.frr(candidates)
+        return candidates[np.lexsort((far + frr, np.abs(far - frr).round(12)))[0]]
 
     @cached_property
     def auc(self) -> float:
@@ -116,10 +142,12 @@ class Roc:
         """The lowest threshold whose FAR is at most `far`."""
         if not 0 <= far <= 1:
             raise InputError(f"A FAR of {far} is not a fraction. Give 0.01 for 1%.")
-        allowed = int(far * len(self.impostor) + 1e-9)  # 0.29 * 100 falls just short of 29
-        if allowed == len(self.impostor):
+        n_refused = bisect_left(
+            range(len(self.impostor)), True, key=lambda n: bool(self._far_of(n) <= far + ROUNDING)
+        )
+        if n_refused == 0:
             return _above_floor(self.thresholds[0])
-        return _above_floor(np.nextafter(self.impostor[-allowed - 1], np.inf))
+        return _above_floor(np.nextafter(self.impostor[n_refused - 1], np.inf))
 
     def frr_at_far(self, far: float) -> float:
         """The least FRR of any threshold whose FAR is at most `far`."""
@@ -168,13 +196,18 @@ def _above_floor(threshold: float) -> float:
     return float(np.nextafter(threshold, np.inf) if threshold == FLOOR_SCORE else threshold)
 
 
-def _sorted_scores(scores: ArrayLike, kind: str) -> np.ndarray:
+def _ascending(scores: ArrayLike, weights: Weights, kind: str) -> tuple[np.ndarray, Callable]:
+    """The sorted scores, and a function that gives the weight of the lowest n of them."""
     scores = np.asarray(scores, dtype=float).ravel()
     if not len(scores):
         raise InputError(f"There are no {kind} scores. Error rates need both kinds of attempt.")
     if np.isnan(scores).any():
         raise InputError(f"Some {kind} scores are NaN. Give every attempt a number.")
-    return scores if (scores[:-1] <= scores[1:]).all() else np.sort(scores)
+    is_sorted = (scores[:-1] <= scores[1:]).all()
+    if weights is None:
+        return scores if is_sorted else np.sort(scores), np.asarray
+    order = slice(None) if is_sorted else np.argsort(scores)
+    return scores[order], np.r_[0, np.cumsum(np.asarray(weights)[order])].take
 
 
 def _interleave(first: np.ndarray, second: np.ndarray) -> np.ndarray:

@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..constants import FLOOR_SCORE
+from ..constants import FLOOR_SCORE, WEIGHT
 from ..datasets.ordering import natural_key, some
 from ..errors import InputError
 from .bootstrap import Bootstrap
 from .fusion import by_recording
 from .identification import rank_1
 from .independent import CAUTION
-from .index import ScoreIndex, select_attempts, split_models
+from .index import ScoreIndex, select_attempts, share_of, split_models, weights_of
 from .intervals import Estimate, attempts_needed
 from .measures import Costs, cllr, d_prime, min_cllr
 from .nist import MAX_FMR, verdict
@@ -23,7 +23,7 @@ from .protocols import GAPS, MIXED, common_gap
 OPERATING_POINTS = {"frr_at_far_1pct": 1e-2, "frr_at_far_0.1pct": 1e-3, "frr_at_far_0.01pct": 1e-4}
 NOT_LABELS = {
     *("model", "fold", "claimed", "actual", "kind", "recording", "trial", "file", "onset"),
-    *("delay", "reason", "score", "threshold", "accepted", "llr"),
+    *("delay", "reason", "score", "threshold", "accepted", "llr", WEIGHT),
 }
 
 
@@ -43,7 +43,8 @@ def summarise(
     ----------
     scores
         A table with `claimed`, `actual` and `score`. FAR and FRR need `accepted`, Cllr needs `llr`,
-        and `rank_1` needs `trial`. It uses `model`, `kind` and `fold` where it has them.
+        and `rank_1` needs `trial`. It uses `model`, `kind`, `fold` and `probe_weight` where it has
+        them.
     by
         One column or several, such as "task" or "day". There is then a row for each model and each
         value, from the attempts whose probe has the value.
@@ -104,7 +105,7 @@ def summarise(
                 **_operating_points(index),
                 "rank_1": rank_1(own),
                 "auc": index.roc.auc,
-                "d_prime": d_prime(index.genuine.score, index.impostor.score),
+                "d_prime": d_prime(*index.weighted_scores),
                 **_detection_costs(costs or Costs(), index, far, frr),
                 **_calibration(own),
                 "gap": gap,
@@ -220,18 +221,21 @@ def _with_interval(name: str, estimate: Estimate) -> dict[str, float]:
 
 def _unusable(scores: pd.DataFrame) -> dict[str, float]:
     """Distinct genuine probes that gave no score, and their share of genuine attempts."""
-    genuine = scores[select_attempts(scores)[0]]
-    unusable = genuine[genuine["score"] == FLOOR_SCORE]
+    genuine = select_attempts(scores)[0]
+    is_unusable = scores["score"].to_numpy() == FLOOR_SCORE
+    unusable = scores[genuine & is_unusable]
     distinct = unusable.drop_duplicates(["actual", "trial"]) if "trial" in scores else unusable
-    return {"n_unusable": len(distinct), "failure_to_acquire": len(unusable) / len(genuine)}
+    share = share_of(scores, genuine, is_unusable)
+    return {"n_unusable": len(distinct), "failure_to_acquire": share}
 
 
 def _enrolled_impostors(scores: pd.DataFrame) -> dict[str, float]:
     """Attempts by other enrolled people, who are known to the model and easier to refuse."""
     if not {"kind", "accepted"} <= set(scores):
         return {"far_enrolled": np.nan, "n_enrolled": 0}
-    accepted = scores["accepted"][scores["kind"] == "enrolled"]
-    return {"far_enrolled": accepted.mean(), "n_enrolled": len(accepted)}
+    rows = (scores["kind"] == "enrolled").to_numpy()
+    far = share_of(scores, rows, scores["accepted"].to_numpy(bool))
+    return {"far_enrolled": far, "n_enrolled": rows.sum()}
 
 
 def _operating_points(index: ScoreIndex) -> dict[str, float]:
@@ -258,10 +262,12 @@ def _calibration(scores: pd.DataFrame) -> dict[str, float]:
     calibrated = "llr" in scores and scores["llr"].notna().any()
     values = scores["llr" if calibrated else "score"].to_numpy(float)
     measured = (scores["score"] != FLOOR_SCORE).to_numpy() & ~np.isnan(values)
-    genuine, impostor = (values[kind & measured] for kind in select_attempts(scores))
+    genuine, impostor = (kind & measured for kind in select_attempts(scores))
+    ratios = values[genuine], values[impostor]
+    weights = weights_of(scores, genuine), weights_of(scores, impostor)
     return {
-        "cllr": cllr(genuine, impostor) if calibrated else np.nan,
-        "min_cllr": min_cllr(genuine, impostor),
+        "cllr": cllr(*ratios, *weights) if calibrated else np.nan,
+        "min_cllr": min_cllr(*ratios, *weights),
     }
 
 

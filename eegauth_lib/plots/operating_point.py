@@ -8,6 +8,7 @@ import pandas as pd
 
 from ..constants import FLOOR_SCORE
 from ..evaluation import Roc, select_attempts
+from ..evaluation.index import share_of, stored_decisions
 
 #: The share of each class that may lie beyond each end of the axis: outliers must not squash it.
 OUTLYING = 0.002
@@ -51,10 +52,13 @@ class OperatingPoint:
     def stored(cls, scores: pd.DataFrame) -> Self:
         """The decisions in one model's rows of a score table: its `threshold` and `accepted`."""
         genuine, impostor = select_attempts(scores)
-        score, accepted = scores["score"].to_numpy(float), scores["accepted"].to_numpy(bool)
-        rejects, accepts = np.sort(score[genuine & ~accepted]), np.sort(score[impostor & accepted])
-        rates = len(rejects) / genuine.sum(), len(accepts) / impostor.sum()
-        return cls(np.sort(scores["threshold"].unique()), rejects, accepts, *rates)
+        score = scores["score"].to_numpy(float)
+        accepted = stored_decisions(scores)
+        rejects = np.sort(score[genuine & ~accepted])
+        accepts = np.sort(score[impostor & accepted])
+        frr = share_of(scores, genuine, ~accepted)
+        far = share_of(scores, impostor, accepted)
+        return cls(np.sort(scores["threshold"].unique()), rejects, accepts, frr, far)
 
 
 #: Where to mark a plot, if anywhere.

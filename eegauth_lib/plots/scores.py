@@ -6,6 +6,7 @@ import holoviews as hv
 import numpy as np
 from bokeh.models import CustomJSTickFormatter
 
+from ..constants import FLOOR_SCORE
 from ..evaluation import Roc, percent
 from .operating_point import At, OperatingPoint, above_floor, as_point, score_range
 from .style import GENUINE, IMPOSTOR, INK, MARK, MUTED, framed
@@ -13,6 +14,7 @@ from .style import GENUINE, IMPOSTOR, INK, MARK, MUTED, framed
 SCORE_LABEL = "Score (higher is more like the claimed person)"
 #: The unusable attempts' bar stands this many bins to the left of the scores.
 FLOOR_BINS = 3
+LOWEST_USABLE = np.nextafter(FLOOR_SCORE, 0)
 #: One person's scores are thinned evenly to this many ticks of each kind.
 MOST_TICKS = 300
 #: Scores that come with a threshold for each person get this many lines.
@@ -46,13 +48,12 @@ def distribution_plot(
     edges, base = _edges(roc), _baseline(roc, log)
     width = edges[1] - edges[0]
     layers, outlines, tallest, left = [], [], 0.0, edges[0]
-    for scores, label, colour in _classes(roc):
-        shares = _shares(scores, edges, len(scores))
+    for (_, label, colour), shares in zip(_classes(roc), _shares(roc, edges), strict=True):
         tallest = max(tallest, shares.max())
         bars = _bars(edges[:-1], edges[1:], base, shares, label=label)
         layers.append(bars.opts(color=colour, alpha=0.28, line_alpha=0))
         outlines.append(_outline(edges, shares, base, label).opts(color=colour, line_width=1.2))
-    if unusable := 100 * (1 - len(above_floor(roc.genuine)) / len(roc.genuine)):
+    if unusable := 100 * float(roc.frr(LOWEST_USABLE)):
         tallest, left = max(tallest, unusable), left - FLOOR_BINS * width
         bar = _bars([left], [left + width], base, [unusable], label="Unusable")
         layers.append(bar.opts(color=MUTED, line_alpha=0))
@@ -81,14 +82,15 @@ def distribution_marks(roc: Roc, point: OperatingPoint, log: bool = False) -> li
     edges, base = _edges(roc), _baseline(roc, log)
     lowest, highest = point.thresholds[[0, -1]].clip(edges[0], edges[-1])
     marks = []
-    for errors, scores, cut, label, colour in (
+    kinds = (
         (point.false_accepts, roc.impostor, np.maximum(edges, lowest), "Let in", IMPOSTOR),
         (point.false_rejects, roc.genuine, np.minimum(edges, highest), "Locked out", GENUINE),
-    ):
+    )
+    for (errors, scores, cut, label, colour), whole in zip(kinds, _shares(roc, edges), strict=True):
         # A bin that the threshold cuts is narrower, and so taller for the same count.
         kept = np.maximum(np.diff(cut) / np.diff(edges), 1e-9)
-        shares = _shares(errors, edges, len(scores)) / kept
-        shares = np.minimum(shares, _shares(scores, edges, len(scores)))
+        erring = _counts(errors, edges) / _counts(scores, edges).clip(1)
+        shares = whole * np.minimum(erring / kept, 1)
         bars = _bars(cut[:-1], cut[1:], base, shares, group=MARK, label=label)
         marks.append(bars.opts(color=colour, alpha=0.9, line_alpha=0))
     return [*marks, threshold_lines(roc, point)]
@@ -168,10 +170,16 @@ def _baseline(roc: Roc, log: bool) -> float:
     return 50 / max(len(roc.genuine), len(roc.impostor)) if log else 0.0
 
 
-def _shares(scores: np.ndarray, edges: np.ndarray, total: int) -> np.ndarray:
-    """The percentage of `total` in each bin, without a pass over the ascending `scores`."""
+def _shares(roc: Roc, edges: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The percentage of the impostors' attempts in each bin, and of the genuine ones."""
+    edges = np.r_[LOWEST_USABLE, edges[1:-1], np.inf]
+    return -100 * np.diff(roc.far(edges)), 100 * np.diff(roc.frr(edges))
+
+
+def _counts(scores: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    """The attempts in each bin, without a pass over the ascending `scores`."""
     scores = above_floor(scores)
-    return 100 / total * np.diff(np.r_[0, np.searchsorted(scores, edges[1:-1]), len(scores)])
+    return np.diff(np.r_[0, np.searchsorted(scores, edges[1:-1]), len(scores)])
 
 
 def _bars(left: Any, right: Any, base: float, top: Any, **names: str) -> hv.Rectangles:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..constants import WEIGHT
 from ..evaluation.fusion import both_hands, paired_hands
 from ..evaluation.protocols import Fold
 from ..preprocessing.trials import OWN_COLUMNS
@@ -84,6 +85,7 @@ def score_table(results: Sequence[FoldScores], timeline: pd.DataFrame) -> pd.Dat
         "threshold": column(lambda result: float(result.threshold)),
         "accepted": column(lambda result: result.score >= result.threshold),
         "llr": column(lambda result: result.llr),
+        WEIGHT: column(of_probe(_probe_weights(results, people.codes))),
         "file": text(of_probe(files.codes), files.categories),
         "onset": column(of_probe(timeline["onset"].to_numpy(float))),
         "reason": text(reason, reasons.categories),
@@ -92,6 +94,17 @@ def score_table(results: Sequence[FoldScores], timeline: pd.DataFrame) -> pd.Dat
         **{name: text(of_probe(own.codes), own.categories) for name, own in more.items()},
     }
     return pd.DataFrame(columns, copy=False)
+
+
+def _probe_weights(results: Sequence[FoldScores], people: np.ndarray) -> np.ndarray:
+    """For each trial, a weight that makes its owner's probes add up to as much as anyone's.
+
+    A long recording gives both a high-scoring template and many probes. Counted alike, those probes
+    would put genuine scores above the impostors' even if nobody could be told apart.
+    """
+    probes = np.unique(np.concatenate([result.fold.probes for result in results]))
+    counts = np.bincount(people[probes], minlength=people.max() + 1)
+    return (counts[counts > 0].mean() / counts.clip(1)).astype(np.float32)[people]
 
 
 def _delays(fold: Fold, timeline: pd.DataFrame) -> np.ndarray:

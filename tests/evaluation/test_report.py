@@ -35,7 +35,7 @@ def scores():
 
 
 def test_the_terminal_shows_both_rates_and_warns_of_lock_outs(scores):
-    locked = scores.assign(model="locked", accepted=False)
+    locked = scores.assign(model="locked", threshold=99, accepted=False)
     study = make_study(pd.concat([scores.assign(model="fair"), locked]))
     text = summary_text(study.scores, study.summary, study.info)
     line = next(line for line in text.splitlines() if line.startswith("fair"))

@@ -29,7 +29,8 @@ def figures(scores, **options):
 
 
 def test_rates_come_from_the_stored_decisions_and_the_protocols_own_impostors(scores):
-    scores["accepted"] = scores["score"] >= 1 + scores["trial"] % 3  # as if by fold
+    scores["threshold"] = 1 + scores["trial"] % 3  # as if by fold
+    scores["accepted"] = scores["score"] >= scores["threshold"]
     genuine, strangers = scores.query("kind == 'genuine'"), scores.query("kind == 'stranger'")
     enrolled = strangers.assign(kind="enrolled", score=50.0, accepted=True)
     row = figures(pd.concat([scores, enrolled]), costs=Costs(0.5, 10, 1))
@@ -104,7 +105,7 @@ def test_no_errors_among_few_people_prove_nothing():
 
 @pytest.mark.parametrize(("accepted", "fault"), [(True, "FAR is above"), (False, "FRR is above")])
 def test_either_rate_can_fail_the_standard(scores, accepted, fault):
-    row = figures(scores.assign(accepted=accepted), gap="days")
+    row = figures(scores.assign(accepted=accepted).drop(columns="threshold"), gap="days")
     assert row["verdict"] == "not met" and row["verdict_reason"].startswith(fault)
 
 
