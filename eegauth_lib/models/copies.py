@@ -10,6 +10,7 @@ import pandas as pd
 from ..datasets import Recording
 from ..datasets.ordering import some
 from ..errors import InputError
+from ..features.coherence import coherent_pairs, excerpts
 from ..features.landmarks import LAG_SECONDS, landmarks, near_any, repeats
 from ..preprocessing import Trials
 
@@ -46,6 +47,25 @@ def refuse_repeats(marks: np.ndarray, table: pd.DataFrame) -> pd.DataFrame:
             f"of one another, in whole or in part: {some(places)}. {ADVICE}"
         )
     return pairs
+
+
+def refuse_filtered_copies(short: np.ndarray, trials: Trials, people: np.ndarray) -> None:
+    """Raise if two of a person's recordings are one signal. `short` are the trials' `excerpts`."""
+    onsets = trials.table["onset"].to_numpy(float)
+    recordings: dict[Any, dict[str, np.ndarray]] = {}
+    for (person, name), rows in trials.table.groupby([people, "recording"]).indices.items():
+        recordings.setdefault(person, {})[name] = rows
+    copies = []
+    for person, own in recordings.items():
+        if len(own) > 1:
+            parts = {name: (np.asarray(short[rows]), onsets[rows]) for name, rows in own.items()}
+            pairs = coherent_pairs(parts, trials.sfreq, trials.preprocessing.band)
+            copies += [f"{first} and {second} ({person})" for first, second in pairs]
+    if copies:
+        raise InputError(
+            "These recordings are duplicates, one a filtered or cleaned copy of the other: "
+            f"{some(copies)}. {ADVICE}"
+        )
 
 
 @dataclass(frozen=True)
@@ -99,6 +119,8 @@ def fingerprints_of(
     if people is None:
         return Fingerprints.of(marks, [""] * len(marks), trials.table)
     refuse_repeats(marks, trials.table.assign(subject=_as_text(people)))
+    short = excerpts(signal, trials.sfreq, trials.preprocessing.band)
+    refuse_filtered_copies(short, trials, _as_text(people))
     return Fingerprints.of(marks, people, trials.table)
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 from ..datasets.ordering import some
 from ..errors import InputError
 from ..models import Authenticator, Background
-from ..models.copies import Fingerprints, refuse_repeats
+from ..models.copies import Fingerprints, refuse_filtered_copies, refuse_repeats
 from ..preprocessing import Cohort, Trials
 from .lineup import backgrounds
 
@@ -34,12 +34,13 @@ def suited(source: Cohort | Trials, lineup: Mapping[Any, Authenticator]) -> Coho
 
 
 def refuse_copies(trials: Trials, lineup: Mapping[Any, Authenticator]) -> pd.DataFrame:
-    """Raise if signal repeats, even cropped or converted, within the trials or in a background.
+    """Raise if signal repeats, even cropped or filtered, within the trials or in a background.
 
     Returns the pairs of trials that overlap as a recording's sliding windows do.
     """
     marks = np.asarray(trials.features["landmarks"])
     overlaps = refuse_repeats(marks, trials.table)
+    refuse_filtered_copies(trials.features["excerpts"], trials, trials.table["subject"].to_numpy())
     for background in backgrounds(lineup).values():
         if seen := _known_people(background, trials, marks):
             _refuse(f"recordings of {some(seen)}")

@@ -16,6 +16,7 @@ from ..datasets.sources import Source, data_folders
 from ..errors import InputError
 from ..evaluation import protocols
 from ..evaluation.choice import EnrolmentChoice, unknown_tasks
+from ..features.coherence import excerpts
 from ..features.landmarks import landmarks as find_landmarks
 from ..models import Authenticator, Background
 from ..models.copies import refuse_identical_files
@@ -89,6 +90,7 @@ def with_features(
     source, extractors = suited(source, lineup), dict[str, Any]()
     if landmarks:
         extractors["landmarks"] = partial(find_landmarks, band=source.preprocessing.band)
+        extractors["excerpts"] = partial(excerpts, band=source.preprocessing.band)
     for model in lineup.values():
         extractors |= model.extractors
     keep_signal |= extractors.pop(SIGNAL, None) is not None

@@ -3,9 +3,11 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy import signal
 
-from eegauth_lib import InputError, load_trials, read_recording, run_study
+from eegauth_lib import InputError, load_trials, make_authenticator, read_recording, run_study
 from eegauth_lib.constants import BAND
+from eegauth_lib.features.coherence import coherent_pairs, excerpts
 from eegauth_lib.features.landmarks import landmarks, repeats
 
 
@@ -64,6 +66,57 @@ def test_a_disguised_copy_is_caught(folder, disguise, options):
         run_study(folder, "psd-svm", events=(), jobs=1, **options)
 
 
+def butterworth(low, high):
+    sections = signal.butter(4, [low, high], "bandpass", fs=160, output="sos")
+    return lambda raw: raw.apply_function(lambda x: signal.sosfilt(sections, x - x[0]))
+
+
+def without_its_first_component(raw):
+    strongest = np.linalg.eigh(np.cov(raw.get_data())).eigenvectors[:, -1:]
+    return raw.apply_function(lambda X: X - strongest @ strongest.T @ X, channel_wise=False)
+
+
+FILTERS = {
+    "causal 5-50 Hz": butterworth(5, 50),
+    "causal alpha": butterworth(8, 13),
+    "cropped and filtered": lambda raw: butterworth(5, 50)(raw.crop(1.37)),
+    "delayed by a long kernel": lambda raw: raw.apply_function(
+        lambda x: signal.lfilter(signal.firwin(401, [4, 20], fs=160, pass_zero=False), 1, x - x[0])
+    ),
+    "cleaned": without_its_first_component,
+    "cleaned, filtered, resampled": lambda raw: butterworth(3, 40)(
+        without_its_first_component(raw)
+    ).resample(250, verbose="error"),
+}
+
+
+@pytest.mark.parametrize("name", FILTERS)
+def test_a_filtered_or_cleaned_copy_is_no_later_run(folder, name):
+    copy = FILTERS[name](read_recording(folder / "sim01_day1_run1.edf").load_data())
+    copy.save(folder / "copy_raw.fif", verbose="error")
+    table = folder / "recordings.csv"
+    table.write_text(table.read_text().replace("sim01_day1_run2.edf", "copy_raw.fif"))
+    with pytest.raises(InputError, match="duplicates") as refusal:
+        run_study(folder, "psd-svm", events=(), jobs=1)
+    assert "sim01_day1_run1.edf" in str(refusal.value) and "copy_raw.fif" in str(refusal.value)
+    with pytest.raises(InputError, match="duplicates"):
+        make_authenticator(target_far=None).fit(load_trials(folder, events=()))
+
+
+@pytest.mark.parametrize("shared", ["evoked response", "flicker", "pulses"])
+def test_runs_that_share_their_stimuli_are_no_filtered_copies(small_trials, shared):
+    times = np.arange(640) / 160
+    microvolts = {
+        "evoked response": 30 * np.exp(-(((times - 0.3) / 0.05) ** 2)),
+        "flicker": sum(10 * np.sin(2 * np.pi * hertz * times) for hertz in range(6, 49, 6)),
+        "pulses": 500 * (np.arange(640) % 160 < 2),
+    }
+    X = small_trials.X + 1e-6 * microvolts[shared]
+    short = excerpts(X, 160, BAND).reshape(12, 10, 4, -1)
+    runs = {at: (trials, 4.0 * np.arange(10)) for at, trials in enumerate(short)}
+    assert not list(coherent_pairs(runs, 160, BAND))
+
+
 @pytest.mark.parametrize("place", [1, 19])
 def test_a_single_repeated_trial_of_an_array_is_caught(small_trials, place):
     X = small_trials.X.copy()
@@ -116,4 +169,12 @@ def test_flat_trials_are_no_copies(small_trials):
 @pytest.mark.parametrize("options", [{}, {"band": (1, 4)}, {"trial_seconds": 1}])
 @pytest.mark.parametrize("cohort", ["imagined-words", "muse", "multi-day"])
 def test_real_blinks_offsets_and_hum_make_no_copy(real_data, cohort, options):
-    assert repeats_in(load_trials(real_data / cohort, remove_mains=False, **options)).empty
+    trials = load_trials(real_data / cohort, remove_mains=False, **options)
+    assert repeats_in(trials).empty
+    band, onsets = trials.preprocessing.band, trials.table["onset"].to_numpy()
+    short = excerpts(trials.X, trials.sfreq, band)
+    for _, own in trials.table.groupby("subject"):
+        runs = {
+            k: (short[rows], onsets[rows]) for k, rows in own.groupby("recording").groups.items()
+        }
+        assert not list(coherent_pairs(runs, trials.sfreq, band))
