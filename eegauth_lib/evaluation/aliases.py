@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from ..constants import FLOOR_SCORE
+from .index import ScoreIndex
 
 #: Each must get this share of the way from the other's typical impostor to the other themselves,
 LEAST_SHARE = 0.75
@@ -11,13 +12,15 @@ LEAST_SHARE = 0.75
 LEAST_LEAD = 0.35
 #: and stand this many robust standard deviations above that impostor.
 LEAST_DEVIATIONS = 2
+#: A model with a higher EER confuses so many people that a pair means nothing.
+MOST_EER = 0.25
 
 
 def likely_aliases(scores: pd.DataFrame) -> list[tuple[str, str]]:
     """Pairs of names that may be one person.
 
     Each of a pair passes for the other about as well as they do for themselves, and far better
-    than anyone else does.
+    than anyone else does. A model with an EER over 25% names nobody.
 
     Parameters
     ----------
@@ -51,5 +54,7 @@ def likely_aliases(scores: pd.DataFrame) -> list[tuple[str, str]]:
     nearest = share.groupby("claimed").max().quantile(0.5, "lower")
     is_alike = (share >= LEAST_SHARE) & (share >= nearest + LEAST_LEAD)
     found = both[is_alike & (both["deviations"] >= LEAST_DEVIATIONS)]
+    if found.empty or ScoreIndex(scores).roc.eer > MOST_EER:
+        return []
     ranked = found.sort_values("deviations", ascending=False).index
     return [(first, second) for first, second in ranked if first < second]

@@ -182,6 +182,9 @@ def count_days(table: pd.DataFrame) -> dict[str, int]:
 
 def overruled_labels(table: pd.DataFrame) -> list[str]:
     """The people whose days, by the clock, are not as many as their sessions."""
+    if "start" not in table:
+        return []
+    table = table[table["start"].notna().groupby(table["subject"], observed=True).transform("any")]
     sessions = table.groupby("subject", observed=True)["session"].nunique().rename(str)
     return [person for person, days in count_days(table).items() if days != sessions[person]]
 
