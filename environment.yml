@@ -18,7 +18,7 @@ dependencies:
   - markupsafe>=2.1
   - matplotlib-base>=3.9,<4
   - mne-base>=1.10,<2
-  - mne-bids>=0.17,<1
+  - mne-bids>=0.19,<1
   - nbconvert>=7.16,<8
   - numba>=0.61,<1
   - numpy>=2.0,<3
@@ -26,6 +26,7 @@ dependencies:
   - panel>=1.9,<2
   - papermill>=2.6,<3
   - param>=2.1,<3
+  - parse>=1.20,<2
   - platformdirs>=4
   - pooch>=1.8
   - pyarrow>=17
@@ -41,5 +42,5 @@ dependencies:
   - pip:
       - EMD-signal>=1.6.2,<2  # PyEMD; not on conda-forge
       - pylsl>=1.20,<2
-      - pyxdf>=1.17,<2
+      - pyxdf>=1.17.5,<2
       - .

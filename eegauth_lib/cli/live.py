@@ -6,7 +6,7 @@ from dataclasses import fields
 
 from .dashboard import add_server_arguments
 from .fitting import path
-from .source import add_file_arguments
+from .source import add_file_arguments, add_pattern_argument
 
 
 def register(subparsers: argparse._SubParsersAction) -> None:
@@ -27,6 +27,7 @@ def register(subparsers: argparse._SubParsersAction) -> None:
     add("--try-seconds", type=_within(1, 120), metavar="S", help="default: 20")
     add("--stream-host", metavar="NAME", help="also look for streams on this other machine")
     add("--replay", metavar="SOURCE", help="play these recordings, or 'simulated', as a headset")
+    add_pattern_argument(parser)
     add("--speed", type=_within(1, 20), metavar="TIMES", help="of a replay (default: 1)")
     add_server_arguments(parser)
     add_file_arguments(parser)

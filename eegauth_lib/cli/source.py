@@ -5,7 +5,7 @@ import re
 from typing import Any
 
 _OPTIONS = (
-    *("subjects", "sessions", "runs", "channels", "sfreq", "unit"),
+    *("pattern", "subjects", "sessions", "runs", "channels", "sfreq", "unit", "stream"),
     *("trial_seconds", "events", "band", "resample", "sessions_are_days"),
 )
 
@@ -16,9 +16,10 @@ def add_source_arguments(parser: argparse.ArgumentParser) -> None:
         "source",
         metavar="SOURCE",
         help="'simulated', 'physionet', 'moabb:NAME', a recordings.csv, or a folder: one with such "
-        "a table, with a folder per person, or in BIDS or PhysioNet's layout",
+        "a table, with a folder per person, in BIDS or PhysioNet's layout, or with --pattern",
     )
     group = parser.add_argument_group("choosing recordings")
+    add_pattern_argument(group)
     group.add_argument("--subjects", metavar="LIST", help="names, numbers or ranges, as in 1-20")
     group.add_argument("--sessions", metavar="LIST", help="as in 1,2 or 2024-03-01")
     group.add_argument("--runs", metavar="LIST", help="as in 3,7,11")
@@ -29,6 +30,7 @@ def add_source_arguments(parser: argparse.ArgumentParser) -> None:
         help="whether, with no clock, another session is another day (default: yes, except in "
         "MOABB)",
     )
+    add_stream_argument(group)
     add_file_arguments(parser)
     group = parser.add_argument_group("cutting trials")
     group.add_argument(
@@ -51,6 +53,17 @@ def add_source_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--resample", type=_positive, metavar="HZ", help="rate of the trials (default: commonest)"
     )
+
+
+def add_pattern_argument(parser: Any) -> None:
+    parser.add_argument(
+        "--pattern",
+        help='labels from the names of files, as in "{subject}_{task}_{run}.csv"; also {session}',
+    )
+
+
+def add_stream_argument(parser: Any) -> None:
+    parser.add_argument("--stream", metavar="NAME", help="which to read, of an XDF file's streams")
 
 
 def add_file_arguments(parser: argparse.ArgumentParser) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 from ..constants import FLOOR_SCORE
 from ..errors import InputError
 from .fitting import enrolled_name, path, settings_of, tell
-from .source import add_file_arguments
+from .source import add_file_arguments, add_stream_argument
 
 ACCEPTED, REJECTED, ERROR = range(3)
 
@@ -23,6 +23,7 @@ def register(subparsers: argparse._SubParsersAction) -> None:
     parser.add_argument("authenticator", type=path, metavar="MODEL")
     parser.add_argument("recordings", type=path, nargs="+", metavar="RECORDING")
     parser.add_argument("--claim", required=True, metavar="PERSON")
+    add_stream_argument(parser)
     add_file_arguments(parser)
     parser.set_defaults(handler=verify)
 
@@ -48,7 +49,7 @@ def _verify(auth: Any, recording: Path, args: argparse.Namespace) -> int:
     from ..preprocessing import file_trials
 
     settings = auth.preprocessing_
-    trials = file_trials(recording, settings, sfreq=args.sfreq, unit=args.unit)
+    trials = file_trials(recording, settings, sfreq=args.sfreq, unit=args.unit, stream=args.stream)
     tell(trials.notes)
     if not len(trials) + len(trials.dropped):
         raise InputError(

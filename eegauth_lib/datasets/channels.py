@@ -102,8 +102,13 @@ def _names_something_else(name: str) -> bool:
 
 @lru_cache(maxsize=4096)
 def channel_key(name: str) -> str:
-    """Equal for all spellings of one electrode, the old T3 to T6 included."""
+    """Equal for all spellings of one electrode, the old T3 to T6 included.
+
+    OpenBCI's `EXG Channel 0` is the `Ch1` of a stream or file that has no names.
+    """
     key = standard_name(name).casefold()
+    if pin := re.fullmatch(r"exg channel (\d+)", key):
+        return f"ch{int(pin[1]) + 1}"
     return _OLD_NAMES.get(key, key)
 
 

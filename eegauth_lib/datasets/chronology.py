@@ -38,7 +38,7 @@ def _starts(own: list[Recording], headers: Mapping[str, Header]) -> Moments:
     """All from one source, since sources differ in their time zone: the fullest, then the best."""
     sessions, apart = [r.session for r in own], [headers[r.name].seconds for r in own]
     sources = [
-        believable([r.start for r in own], sessions),
+        believable([r.start for r in own], sessions, shifted=True),
         believable([_header_start(headers[r.name]) for r in own], sessions, apart),
         believable([moment_in(r.name, needs_time=True) for r in own], sessions),
         # A date alone cannot clash: sessions that share it are of one day.

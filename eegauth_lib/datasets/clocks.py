@@ -9,9 +9,12 @@ Moments = list[datetime | None]
 
 #: Unset clocks start in 1970, 1985 or 2000, and anonymised dates are moved before then.
 EARLIEST = datetime(2000, 1, 2, tzinfo=UTC)
+#: BIDS hides a person's dates by moving them all, by equally many days, to this year or before.
+LAST_SHIFTED_YEAR = 1925
 
 YEAR_FIRST = re.compile(
-    r"(?<!\d)(?P<year>(?:19|20)\d\d)(?P<mark>[-_./]?)(?P<month>0[1-9]|1[0-2])(?P=mark)"
+    r"(?<!\d)(?P<year>(?:19|20|18(?=\d\d-\d\d-\d\d[T ]))\d\d)"
+    r"(?P<mark>[-_./]?)(?P<month>0[1-9]|1[0-2])(?P=mark)"
     r"(?P<day>0[1-9]|[12]\d|3[01])"
 )
 #: Only where the day cannot be the month: with dots, or past the 12th.
@@ -65,15 +68,23 @@ def since_1970(seconds: float) -> datetime | None:
 
 
 def believable(
-    moments: Moments, sessions: Sequence[str], durations: Sequence[float] = ()
+    moments: Moments,
+    sessions: Sequence[str],
+    durations: Sequence[float] = (),
+    shifted: bool = False,
 ) -> Moments:
     """One person's starts from one source, without placeholders.
 
     Nobody makes two recordings at once. Starts that overlap were made up, or tell when files were
     converted, and then none counts. The runs of one session may share the session's start.
+    With `shifted`, dates that were moved as BIDS prescribes count too.
     """
     latest = datetime.now(UTC) + timedelta(days=1)  # some clocks tell local time
-    moments = [start if start and EARLIEST <= start <= latest else None for start in moments]
+
+    def is_real(start: datetime) -> bool:
+        return EARLIEST <= start <= latest or (shifted and start.year <= LAST_SHIFTED_YEAR)
+
+    moments = [start if start and is_real(start) else None for start in moments]
     rows = zip(moments, sessions, durations or [0.0] * len(moments), strict=True)
     known = sorted((start, session, seconds) for start, session, seconds in rows if start)
     for (start, session, seconds), (following, next_session, _) in pairwise(known):

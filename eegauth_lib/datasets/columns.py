@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 
 from .._io.text_tables import TextTable, column_key
-from ..errors import InputError
 from . import clocks, headsets, timebase
 from .channels import eeg_names, is_electrode, is_numbered_channel
 from .integrity import damaged
@@ -85,16 +84,16 @@ def _openbci_layout(table: TextTable) -> Layout:
 def _brainflow_layout(table: TextTable) -> Layout | None:
     """The board is known by the file's width, and by the rate of its clock."""
     width = table.frame.shape[1]
-    boards = {b.sfreq: b for b in headsets.BRAINFLOW_BOARDS.values() if b.n_columns == width}
+    boards = [board for board in headsets.BRAINFLOW_BOARDS.values() if board.n_columns == width]
     if not boards or width - 2 not in _clock_columns(table):
         return None
-    rates = tuple(map(float, boards))
-    try:
-        rate = timebase.sampling_rate(table.numbers(width - 2), rates, None, Path(table.name))
-    except InputError:  # the width is a coincidence
+    rate = timebase.counted_rate(table.numbers(width - 2), table.numbers(boards[0].counter))
+    board = min(boards, key=lambda board: abs(rate / board.sfreq - 1))
+    if not 0.75 < rate / board.sfreq < 1.1:
         return None
-    board = boards[rate or rates[0]]
     eeg = headsets.openbci_names(board.eeg) if isinstance(board.eeg, int) else board.eeg.split()
+    if board == headsets.BRAINBIT and not any(_is_signal(table, at) for at in range(5, 9)):
+        eeg = eeg[:4]
     names = {board.counter: "Sample Index", width - 2: "Timestamp", width - 1: "Marker"}
     table = _named(table, names | dict(enumerate(eeg, board.first_eeg)))
     return Layout(table, eeg, rates=(float(board.sfreq),))

@@ -1,14 +1,19 @@
-"""Cohorts that a folder's layout describes: PhysioNet's, or one folder per person."""
+"""Cohorts that a folder's layout describes: PhysioNet's, one folder per person, or a pattern."""
 
 import re
 from pathlib import Path
 
+import pandas as pd
+
 from ..errors import InputError
 from . import edf, eegmmidb
 from .clocks import YEAR_FIRST
+from .exports import looks_like_samples
 from .formats import RECORDING_SUFFIXES, TEXT_SUFFIXES, later_parts
 from .ordering import some, sortable_dates, time_key
+from .patterns import labels_by_pattern, suggestion
 from .recording import FileRecording
+from .table import listed_recordings
 
 _ISO_DATE = re.compile(rf"{YEAR_FIRST.pattern}(?!\d)")
 _NAMES_A_DAY = re.compile(
@@ -32,6 +37,42 @@ def single_recording(path: Path, name: str | None = None) -> FileRecording:
     )
 
 
+class Unlabelled(InputError):
+    """Nothing says whose the recordings are."""
+
+    example: FileRecording
+
+
+def scan_by_pattern(folder: Path, pattern: str) -> tuple[list[FileRecording], list[str]]:
+    """The recordings whose paths fit, as if a table listed them, and notes on the others."""
+    files = {file.relative_to(folder).as_posix(): file for file in _recording_files(folder)}
+    labels = labels_by_pattern(list(files), pattern)
+    labels = {name: own for name, own in labels.items() if _holds_samples(files[name])}
+    if not labels:
+        raise _unlabelled(folder, f"has no recording that fits {pattern!r}")
+    rows = pd.DataFrame.from_dict(labels, "index").assign(file=list(labels))
+    recordings, notes = listed_recordings(rows, folder, f"The names in {folder} need correcting")
+    if others := [name for name in files if name not in labels]:
+        notes.append(f"Not read, as they hold no EEG or do not fit the pattern: {some(others)}.")
+    return recordings, notes
+
+
+def _unlabelled(folder: Path, cause: str) -> InputError:
+    files = list(filter(_holds_samples, _recording_files(folder)))
+    if not files:
+        return InputError(
+            f"{folder} holds no recordings. Give a folder of EEG files, or list them in a "
+            "recordings.csv with the columns 'file' and 'subject'."
+        )
+    names = [file.relative_to(folder).as_posix() for file in files]
+    error = Unlabelled(
+        f"{folder} {cause}. Give a pattern for the files' names (in Python, pattern=), such as "
+        f"{suggestion(names)}. Or give each person a folder, or list the files in a recordings.csv."
+    )
+    error.example = single_recording(files[0])
+    return error
+
+
 def scan_folder(folder: Path, one_person: bool = False) -> tuple[list[FileRecording], list[str]]:
     """The recordings in time order within each person, and notes on what was passed over.
 
@@ -44,24 +85,28 @@ def scan_folder(folder: Path, one_person: bool = False) -> tuple[list[FileRecord
         recordings = [single_recording(f, f.relative_to(folder).as_posix()) for f in physionet]
         return sorted(recordings, key=lambda r: (r.person, int(r.run))), []
 
-    if one_person and files and all(file.parent == folder for file in files):
+    eeg = list(filter(_holds_samples, files))
+    if one_person and eeg and all(file.parent == folder for file in files):
         own = folder.resolve()
-        folder, files = own.parent, [own / file.name for file in files]
-    used = [file for file in files if file.parent != folder and _holds_samples(file)]
+        folder = own.parent
+        files = [own / file.name for file in files]
+        eeg = [own / file.name for file in eeg]
+    used = [file for file in eeg if file.parent != folder]
     if not used:
-        found = f"does not say whose {some([f.name for f in files], 3)} are" if files else ""
-        raise InputError(
-            f"{folder} {found or 'holds no recordings'}. Put each person's files in a folder of "
-            "their own, or list them in a recordings.csv with the columns 'file' and 'subject'."
-        )
+        whose = some([file.name for file in eeg], 3)
+        raise _unlabelled(folder, f"does not say whose {whose} are")
     others = [file.relative_to(folder).as_posix() for file in sorted(set(files) - set(used))]
-    notes = [f"Not read, as they are not a person's recordings: {some(others)}."] if others else []
+    notes = (
+        [f"Not read, as they hold no EEG or are in no person's folder: {some(others)}."]
+        if others
+        else []
+    )
     return _by_person(used, folder), notes
 
 
 def _recording_files(folder: Path) -> list[Path]:
     files = []
-    for path in folder.iterdir():
+    for path in sorted(folder.iterdir()):
         if path.name.startswith((".", "__MACOSX", "~$")):
             continue
         if path.name.lower().endswith(RECORDING_SUFFIXES):
@@ -87,8 +132,6 @@ def _holds_samples(file: Path) -> bool:
             return True
     if file.suffix.lower() not in TEXT_SUFFIXES:
         return not _NOT_RAW.search(file.name.lower())
-    from .exports import looks_like_samples  # pandas is slow to import
-
     return looks_like_samples(file)
 
 

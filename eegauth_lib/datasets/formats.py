@@ -32,7 +32,7 @@ _MAY_BE_A_PART = re.compile(r"(-\d+|split-\d+.*)\.fif(\.gz)?$", re.IGNORECASE)
 
 
 def read_recording(
-    path: str | Path, sfreq: float | None = None, unit: str | None = None
+    path: str | Path, sfreq: float | None = None, unit: str | None = None, stream: str | None = None
 ) -> mne.io.BaseRaw:
     """Read one file's EEG, unfiltered, as an MNE `Raw`.
 
@@ -46,6 +46,8 @@ def read_recording(
     sfreq, unit
         The rate in Hz, and "uV", "mV" or "V". They are used only where the file does not state its
         own.
+    stream
+        The name of the stream to read, in an XDF file that has several of EEG.
 
     Returns
     -------
@@ -58,14 +60,18 @@ def read_recording(
     >>> read_recording("eeg/sim01_day1_run1.edf").ch_names
     ['C3', 'C4']
     """
-    raw = open_recording(Path(path).expanduser(), sfreq, unit)
+    raw = open_recording(Path(path).expanduser(), sfreq, unit, stream=stream)
     for note in remarks(raw).notes:
         warnings.warn(f"{path}: {note}.", stacklevel=2)
     return with_montage(raw)
 
 
 def open_recording(
-    path: Path, sfreq: float | None, unit: str | None, header_only: bool = False
+    path: Path,
+    sfreq: float | None,
+    unit: str | None,
+    header_only: bool = False,
+    stream: str | None = None,
 ) -> mne.io.BaseRaw:
     """With `header_only`, the samples stay on disk where the format allows."""
     check_file(path)
@@ -78,7 +84,7 @@ def open_recording(
     elif path.name.lower().endswith(XDF_SUFFIXES):
         from .xdf import read_xdf
 
-        raw = read_xdf(path, sfreq, unit)
+        raw = read_xdf(path, sfreq, unit, stream)
     elif path.suffix.lower() in edf.SUFFIXES:
         raw = read_edf(path, unit, header_only)
     else:

@@ -31,7 +31,15 @@ HEADSETS = {
     "Mind Monitor": Headset(f"raw{_MUSE}", needs="timestamp", rates=_MUSE_RATES),
     "muse-lsl": Headset(_MUSE, needs="timestamps", rates=_MUSE_RATES),
 }
+MUSE_LSL_CHANNELS = ["TP9", "AF7", "AF8", "TP10"]
 OPENBCI_CHANNEL_COUNTS = (4, 8, 16)  # Ganglion, Cyton, Cyton with Daisy
+#: As UnicornLSL sends them, without their names.
+UNICORN_COLUMNS = [
+    *("Fz", "C3", "Cz", "C4", "Pz", "PO7", "Oz", "PO8"),
+    *("Accelerometer X", "Accelerometer Y", "Accelerometer Z"),
+    *("Gyroscope X", "Gyroscope Y", "Gyroscope Z"),
+    *("Battery Level", "Counter", "Validation Indicator"),
+]
 
 
 class Board(NamedTuple):
@@ -44,6 +52,8 @@ class Board(NamedTuple):
     counter: int = 0
 
 
+#: Boards with 8 channels share this shape. A BrainBit has 4, and then 4 steady resistances.
+BRAINBIT = Board(12, 250, 8)
 #: From the board descriptions of BrainFlow 5.24, whose library does not load on Python 3.11
 #: with a current setuptools.
 BRAINFLOW_BOARDS = {
@@ -60,6 +70,8 @@ BRAINFLOW_BOARDS = {
     "Crown": Board(12, 256, "CP3 C3 F5 PO3 PO4 F6 C4 CP4"),
     "Enophone": Board(7, 250, "A2 A1 C4 C3"),
     "Explore 4, BrainBit with a dongle": Board(8, 250, 4),
+    "Explore 8, Notion, BrainBit": BRAINBIT,
+    "PiEEG": Board(11, 250, 8),
     "Knight": Board(13, 125, 8),
     "FreeEEG32": Board(35, 512, 32),
 }

@@ -47,6 +47,11 @@ def _explanation(error: Exception, path: Path) -> str:
         )
     if isinstance(error, PermissionError):
         return f"cannot be opened ({error.strerror}). Check that you may read it."
+    if isinstance(error, FileNotFoundError) and error.filename:
+        return (
+            f"names the file {Path(error.filename).name}, which is not there. Copy that too or, if "
+            "the files were renamed, give them their old names again."
+        )
     if text.startswith("Unsupported file type") or path.suffix.lower() == ".mat":
         return (
             "is not in a format that can be read. Give the recording's main file, such as an "

@@ -8,7 +8,7 @@ import mne
 import numpy as np
 
 from . import timebase
-from .headsets import role
+from .headsets import MUSE_LSL_CHANNELS, role
 
 #: Annotations over samples that are filling, and no measurement.
 LOST, INTERPOLATED = "BAD_lost samples", "BAD_interpolated"
@@ -53,13 +53,15 @@ def mend(
     if seconds is None and counter is None and epochs is None:
         return raw
     joined = timebase.joins(raw.n_times, seconds, epochs)
-    missing, paused, unplaced = timebase.gaps(raw.info["sfreq"], joined, seconds, counter)
+    is_muse = raw.ch_names == MUSE_LSL_CHANNELS
+    missing, paused, unplaced = timebase.gaps(raw.info["sfreq"], joined, seconds, counter, is_muse)
     _annotate(raw, np.flatnonzero(paused) + 1, 0, "boundary")
     if missing.any():
         raw = _with_gaps_filled(raw, missing)
     if unplaced > CLOCK_ERROR:
         remarks(raw).notes.append(
-            f"by its clock, {unplaced:.1%} of the samples were lost at places that it does not show"
+            f"if its clock and its rate of {raw.info['sfreq']:g} Hz are right, {unplaced:.1%} of "
+            "the samples were lost at places that it does not show"
         )
     if unplaced > MOST_UNPLACED:
         _annotate(raw, np.array([0]), raw.n_times, LOST)

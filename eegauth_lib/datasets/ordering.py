@@ -115,7 +115,7 @@ def choose(labels: Sequence[str], choice: Choice, what: str) -> set[str]:
             unknown.append(item)
     if unknown:
         known = some(sorted(distinct, key=natural_key), 12)
-        raise InputError(f"No {what} {some(unknown)} in this source. Choose from {known}.")
+        raise InputError(f"No {what} {some(unknown)} was found. Choose from {known}.")
     return chosen
 
 

@@ -55,9 +55,10 @@ class FileRecording(Recording):
     path: Path
     sfreq: float | None = None  # these two serve files that do not state their own
     unit: str | None = None
+    stream: str | None = None  # the name of one in an XDF file
 
     def open(self, header_only: bool) -> mne.io.BaseRaw:
-        return open_recording(self.path, self.sfreq, self.unit, header_only)
+        return open_recording(self.path, self.sfreq, self.unit, header_only, self.stream)
 
     def files(self) -> list[Path]:
         return companion_files(self.path)
@@ -80,6 +81,7 @@ class FileRecording(Recording):
                 hashlib.file_digest(stream, lambda: digest)
         if self.sfreq or self.unit:
             digest.update(f"{self.sfreq} {self.unit}".encode())
+        digest.update((self.stream or "").encode())
         return digest.hexdigest()
 
 

@@ -3,11 +3,12 @@
 import os
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from ..errors import InputError
 from .channels import locate_channels
-from .folders import scan_folder, single_recording
+from .folders import Unlabelled, scan_by_pattern, scan_folder, single_recording
 from .formats import TEXT_SUFFIXES, check_file
 from .moabb_source import PREFIX, MoabbDataset, moabb_recordings, named_dataset
 from .ordering import Choice, choice_items, choose, chosen_numbers
@@ -22,6 +23,7 @@ Source = str | Path | SimulatedCohort | MoabbDataset
 def find_recordings(
     source: Source,
     *,
+    pattern: str | None = None,
     subjects: Choice = None,
     sessions: Choice = None,
     runs: Choice = None,
@@ -31,10 +33,13 @@ def find_recordings(
     seed: int = 0,
     sfreq: float | None = None,
     unit: str | None = None,
+    stream: str | None = None,
 ) -> tuple[list[Recording], list[str]]:
     """The chosen recordings, in time order within each person, and notes for the user."""
     found: Sequence[Recording]
     notes: list[str] = []
+    if pattern and not (isinstance(source, str | Path) and Path(source).expanduser().is_dir()):
+        raise InputError(f"A pattern is for a folder's files, and {source} is not a folder.")
     if source == "simulated":
         source = _simulation(subjects, sessions, runs, channels, max_people, seed)
     if isinstance(source, SimulatedCohort):
@@ -47,11 +52,15 @@ def find_recordings(
         found = physionet_recordings(subjects, runs, max_people)
     else:
         path = Path(source).expanduser()
-        files, notes = _on_disk(path, one_person)
+        read_as_given = partial(replace, sfreq=sfreq, unit=unit, stream=stream)
+        try:
+            files, notes = scan_by_pattern(path, pattern) if pattern else _on_disk(path, one_person)
+        except Unlabelled as error:
+            raise _with_other_needs(error, read_as_given(error.example)) from None
         if path.is_dir() or len(files) > 1:
             files, remarks = with_participants(files, path if path.is_dir() else path.parent)
             notes += remarks
-        found = [replace(file, sfreq=sfreq, unit=unit) for file in files]
+        found = [read_as_given(file) for file in files]
 
     for label, choice in (("person", subjects), ("session", sessions), ("run", runs)):
         column = "subject" if label == "person" else label
@@ -61,6 +70,15 @@ def find_recordings(
         people = set(list(dict.fromkeys(recording.person for recording in found))[:max_people])
         found = [recording for recording in found if recording.person in people]
     return [replace(recording, position=at) for at, recording in enumerate(found)], notes
+
+
+def _with_other_needs(error: InputError, example: Recording) -> InputError:
+    """One message asks for all that is missing."""
+    try:
+        example.header()
+    except InputError as other:
+        return InputError(f"{error}\n  Also, {other}")
+    return InputError(str(error))
 
 
 def resolved(source: Source) -> Source:
@@ -124,7 +142,7 @@ def _on_disk(path: Path, one_person: bool) -> tuple[list[FileRecording], list[st
         for file in sorted(path.iterdir()):
             if file.name.lower() in ("recordings.csv", "recordings.tsv"):
                 return read_recordings_table(file)
-        if (path / "study.json").exists():
+        if (path / "study.json").exists() and (path / "scores.parquet").exists():
             raise InputError(f"{path} is a study, not recordings. Open it with eegauth dashboard.")
         if (path / "dataset_description.json").exists():
             from .bids import scan_bids  # mne-bids is slow to import

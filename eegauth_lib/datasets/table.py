@@ -40,15 +40,22 @@ def read_recordings_table(path: Path) -> tuple[list[FileRecording], list[str]]:
     table = read_text_table(path, is_header=_is_header)
     names = _known_columns(list(table.frame))
     rows = pd.DataFrame({column: table.frame[name] for column, name in names.items()})
-    _respell(rows)
     rows["extras"] = extra_labels(table.frame.drop(columns=list(names.values())))
+    return listed_recordings(rows.rename("line {}".format), path.parent, f"{path} needs correcting")
+
+
+def listed_recordings(
+    rows: pd.DataFrame, folder: Path, heading: str
+) -> tuple[list[FileRecording], list[str]]:
+    """Those of a table with some of `COLUMNS`, whose index says where each row is from."""
+    _respell(rows)
     faults = [
         f"there is no {column!r} column. Name it in the header, as in file,subject,session,run."
         for column in ("file", "subject")
         if column not in rows
     ]
     if "file" in rows:
-        rows["path"] = [path.parent / Path(file.replace("\\", "/")) for file in rows["file"]]
+        rows["path"] = [folder / Path(file.replace("\\", "/")) for file in rows["file"]]
         faults += _file_faults(rows)
     faults += _label_faults(rows)
     for column in rows.columns.intersection(["session", "run"]):
@@ -58,7 +65,7 @@ def read_recordings_table(path: Path) -> tuple[list[FileRecording], list[str]]:
             faults.append(f"in column {column!r}, {error}")
     if rows.empty and not faults:
         faults.append("it lists no recording. Add a row for each file.")
-    raise_faults(f"{path} needs correcting", faults)
+    raise_faults(heading, faults)
     owners = dict(zip(rows["path"], rows["subject"], strict=True))
     parts = [part for part, first in later_parts(owners).items() if owners[part] == owners[first]]
     is_part = rows["path"].isin(parts)
@@ -99,7 +106,7 @@ def _known_columns(header: list[Hashable]) -> dict[str, Hashable]:
 
 def _respell(rows: pd.DataFrame) -> None:
     """One spelling for each label. The run `2.0` is `2`; the person `007` stays."""
-    for column in rows.columns.drop("file", errors="ignore"):
+    for column in rows.columns.drop(["file", "extras"], errors="ignore"):
         rows[column] = rows[column].str.normalize("NFKC").str.replace(r"\s+", " ", regex=True)
     for column in rows.columns.intersection(["session", "run"]):
         labels = rows[column].mask(rows[column].str.lower().isin(MISSING), "")
@@ -113,11 +120,11 @@ def _file_faults(rows: pd.DataFrame) -> Iterator[str]:
     first_lines: dict[Path, Hashable] = {}
     for line, file, path in zip(rows.index, rows["file"], rows["path"], strict=True):
         if not file:
-            yield f"line {line}: the file is missing. Fill it in, or remove the row."
+            yield f"{line}: the file is missing. Fill it in, or remove the row."
         elif not path.exists():
-            yield f"line {line}: {file} does not exist. Give its path from the table's folder."
+            yield f"{line}: {file} does not exist. Give its path from the table's folder."
         elif (first := first_lines.setdefault(path.resolve(), line)) != line:
-            yield f"line {line}: {file} is listed on line {first} too. Remove one of them."
+            yield f"{line}: {file} is listed on {first} too. Remove one of them."
 
 
 def _label_faults(rows: pd.DataFrame) -> Iterator[str]:
@@ -129,11 +136,11 @@ def _label_faults(rows: pd.DataFrame) -> Iterator[str]:
         if column != "subject":  # optional, but a person's rows cannot be ordered if only some say
             empty &= ~empty.groupby(people).transform("all")
         for line in rows.index[empty]:
-            yield f"line {line}: the {column} is missing. Fill it in."
+            yield f"{line}: the {column} is missing. Fill it in."
     for _, spellings in people.groupby(people.str.casefold()):
         if len(first := spellings.drop_duplicates()) > 1:
             yield (
-                f"lines {some(first.index)}: the subjects {some(map(repr, first))} differ only in "
+                f"{some(first.index)}: the subjects {some(map(repr, first))} differ only in "
                 "letter case. Spell them alike, or make them clearly different."
             )
 
@@ -148,7 +155,7 @@ def _in_order(rows: pd.DataFrame) -> list[FileRecording]:
             name=row["file"].replace("\\", "/"),
             path=row["path"].absolute(),
             start=moment_in(row.get("session", ""), needs_time=True),
-            extras=tuple(row["extras"].items()),
+            extras=tuple(row.get("extras", {}).items()),
             simulated=row.get("simulated", "").lower() in ("yes", "true", "1"),
         )
         for row in rows.to_dict("records")

@@ -12,6 +12,8 @@ USUAL_RATES = (100, 125, 128, 160, 200, 220, 250, 256, 300, 500, 512, 1000, 1024
 MIN_RAW_RATE = 20.0
 PAUSE_SECONDS = 10.0  # a longer gap is a pause in the recording, and no loss
 CATCH_UP_SECONDS = 2.0  # wireless samples come in bursts, but a delay is made up within this
+MUSE_RATE = 256
+MUSE_PACKET = 12  # samples
 
 
 def sampling_rate(
@@ -33,11 +35,13 @@ def sampling_rate(
             if possible
             else "Export the raw signal or, if the clock is not in seconds, give --sfreq."
         )
-        count = "one sample" if round(arriving, 1) == 1 else f"{arriving:.2g} samples"
-        raise InputError(f"{path} has about {count} a second, which is not raw EEG. {advice}")
+        count = "one sample" if round(ticking, 1) == 1 else f"{ticking:.2g} samples"
+        raise InputError(
+            f"{path} has, by its clock, about {count} a second, which is not raw EEG. {advice}"
+        )
 
     if possible:
-        return _headset_rate(seconds, ticking, possible, given, path)
+        return _headset_rate(seconds, arriving, ticking, possible, given, path)
     if given and abs(ticking / given - 1) > 0.05 and abs(arriving / given - 1) > 0.05:
         raise InputError(
             f"{path} has {ticking:.4g} samples a second by its clock, not the {given:g} given. "
@@ -52,22 +56,23 @@ def sampling_rate(
 
 def _headset_rate(
     seconds: np.ndarray,
-    measured: float,
+    arriving: float,
+    ticking: float,
     possible: tuple[float, ...],
     given: float | None,
     path: Path,
 ) -> float:
     """The rate that the clock shows. If it shows none of them, the commonest, with losses."""
-    fitting = [rate for rate in possible if 0.98 * measured < rate < 3 * measured]
+    fitting = [rate for rate in possible if 0.98 * min(arriving, ticking) < rate < 3 * ticking]
     if given and (given in fitting or not fitting):
         return given
     if not fitting:
         raise InputError(
-            f"{path} has {measured:.0f} samples a second, which is no rate of this headset. "
+            f"{path} has {ticking:.0f} samples a second, which is no rate of this headset. "
             "Check its clock, or give the rate with --sfreq."
         )
-    shown = next((rate for rate in fitting if rate < 1.02 * measured), fitting[0])
-    if shown == fitting[0]:
+    shown = next((rate for rate in fitting if abs(ticking / rate - 1) < 0.02), fitting[0])
+    if shown >= fitting[0]:
         return shown
     # Losses can bring 256 Hz down to 220. But then samples come too fast between the losses.
     too_low = _delays(seconds, shown)[1] > 1.5 * _delays(seconds, fitting[0])[1] + 0.02
@@ -82,6 +87,14 @@ def arrival_rate(seconds: np.ndarray | None) -> float | None:
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # an empty clock
         span = np.nanmedian((seconds[lag:] - seconds[:-lag])[::7])
     return float(lag / span) if span > 0 else None
+
+
+def counted_rate(seconds: np.ndarray, counter: np.ndarray) -> float:
+    """Samples per second, with those that the counter shows to be lost."""
+    seconds, paused = closed_up(seconds, np.zeros(len(seconds) - 1, bool))
+    counted = _missing_by_counter(counter)
+    n_samples = len(seconds) + (counted[0][~paused].sum() if counted else 0)
+    return _rate_between_gaps(seconds) or n_samples / max(seconds[-1] - seconds[0], 1e-9)
 
 
 def _rate_between_gaps(seconds: np.ndarray) -> float | None:
@@ -118,7 +131,11 @@ def closed_up(seconds: np.ndarray, joined: np.ndarray) -> tuple[np.ndarray, np.n
 
 
 def gaps(
-    sfreq: float, joined: np.ndarray, seconds: np.ndarray | None, counter: np.ndarray | None
+    sfreq: float,
+    joined: np.ndarray,
+    seconds: np.ndarray | None,
+    counter: np.ndarray | None,
+    is_muse: bool,
 ) -> tuple[np.ndarray, np.ndarray, float]:
     """How many samples are missing after each row but the last, and whether a pause follows it.
 
@@ -137,6 +154,8 @@ def gaps(
             missing = _missing_by_clock(seconds, sfreq)
             placed = n_rows + missing.sum() + sfreq * steps.clip(0, 1).max()
             unplaced = 1 - placed / (sfreq * steps.sum() + 1)
+            if is_muse and sfreq == MUSE_RATE:
+                missing = _missing_from_muse_lsl(seconds, missing)
     if counter is not None and (counted := _missing_by_counter(counter)):
         # The counter is exact, but only the clock knows how often it came round.
         by_clock = np.minimum(steps * sfreq, maximum_filter1d(missing, round(sfreq)))
@@ -169,6 +188,23 @@ def _missing_by_clock(seconds: np.ndarray, sfreq: float) -> np.ndarray:
         before = max(previous + 1, row - round(sfreq / 2)) if in_bursts else row
         missing[row], previous = round((lasting[row + 1] - lasting[before]) * sfreq), row
     return missing.clip(0)
+
+
+def _missing_from_muse_lsl(seconds: np.ndarray, by_clock: np.ndarray) -> np.ndarray:
+    """After a loss, muse-lsl's clock moves on by two packets too many, and then slowly makes up.
+
+    So it never shows a gap of one packet or two. A clock that does is another sender's.
+    """
+    steps = np.diff(seconds) * MUSE_RATE
+    is_single = np.abs(steps - 1) < 0.5
+    if not is_single.any():
+        return by_clock
+    shown = (steps / steps[is_single].mean() - 1) / MUSE_PACKET
+    packets = np.rint(shown).astype(int)
+    is_loss = (packets > 2) & (np.abs(shown - packets) < 0.3)
+    if not is_loss.any() or np.isin(packets, (-1, 1, 2)).any():
+        return by_clock
+    return np.select([is_loss, packets > 2], [MUSE_PACKET * (packets - 2), by_clock])
 
 
 def _missing_by_counter(counter: np.ndarray) -> tuple[np.ndarray, int] | None:

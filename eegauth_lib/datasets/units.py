@@ -30,11 +30,11 @@ def in_volts(
 ) -> np.ndarray:
     """Scale each channel in place. A missing rate is asked for in the same message as a unit."""
     if not sfreq or not all(units):
-        needs = {"sampling rate": "--sfreq 250"} if not sfreq else {}
-        needs |= {} if all(units) else {"unit": "--unit uV"}
+        needs = {"sampling rate": "--sfreq HZ"} if not sfreq else {}
+        needs |= {} if all(units) else {"unit": "--unit uV, mV or V"}
         raise InputError(
             f"{path} does not state its {' or '.join(needs)}. Give {' and '.join(needs.values())} "
-            "or whatever is right (in Python, sfreq= and unit=)."
+            "(in Python, sfreq= and unit=)."
         )
     signal *= np.array([[volts_per(unit)] for unit in units if unit])
     return signal

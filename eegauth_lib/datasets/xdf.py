@@ -12,7 +12,7 @@ import pyxdf
 from ..errors import InputError
 from . import clocks, timebase
 from .channels import eeg_names
-from .headsets import role
+from .headsets import OPENBCI_CHANNEL_COUNTS, UNICORN_COLUMNS, openbci_names, role
 from .integrity import damaged, reading
 from .mending import mend, remarks
 from .ordering import some
@@ -21,19 +21,26 @@ from .units import in_volts, known_volts_per
 Node = dict[str, Any]
 
 
-def read_xdf(path: Path, sfreq: float | None, unit: str | None) -> mne.io.BaseRaw:
-    """The one stream of EEG, with the streams of markers as its events."""
-    streams, header = _load(path)
-    stream = _eeg_stream(streams, path)
+def read_xdf(path: Path, sfreq: float | None, unit: str | None, name: str | None) -> mne.io.BaseRaw:
+    """The stream of that `name`, or else the one of EEG, with the markers as its events."""
+    streams, header, notes = _load(path)
+    stream = _eeg_stream(streams, name, path)
     raw, beside = stream_to_raw(stream, sfreq, unit, path)
     raw.set_meas_date(clocks.moment_in(_text((header or {}).get("info"), "datetime")))
-    seconds, rate = np.maximum.accumulate(stream["time_stamps"]), raw.info["sfreq"]
+    seconds = np.maximum.accumulate(stream["time_stamps"])
+    rate = raw.info["sfreq"]
     for markers in filter(_is_markers, streams):
         times = np.array(markers["time_stamps"], float)
         rows = np.interp(times, seconds, np.arange(len(seconds)))
         inside = np.flatnonzero((times > seconds[0] - 1 / rate) & (times <= seconds[-1]))
         names = [str(markers["time_series"][at][0]).removesuffix(".0") for at in inside]
         raw.annotations.append(rows[inside] / rate, np.zeros(len(inside)), names)
+        if n_outside := len(times) - len(inside):
+            notes.append(
+                f"{n_outside} of the {len(times)} markers in {_text(markers['info'], 'name')!r} "
+                "lie outside the recording by their clock, and were left out"
+            )
+    remarks(raw).notes += notes
     return mend(raw, beside, stream["time_stamps"])
 
 
@@ -50,6 +57,9 @@ def stream_to_raw(
     names = [_text(channel, "label") for channel in described]
     if "" in names or len(set(names)) < len(names):
         names = [f"Ch{number + 1}" for number in range(len(values))]
+        if known := _sender_columns(_text(info, "name"), _text(info, "type"), len(values)):
+            names = known
+            unit = unit or "uV"
     channels, columns = (dict(zip(names, each, strict=True)) for each in (described, values))
     eeg = eeg_names([n for n in names if _text(channels[n], "type").lower() in ("", "eeg", "exg")])
     if not eeg:
@@ -69,37 +79,67 @@ def stream_to_raw(
     return raw, {name: columns[name] for name in remarks(raw).ignored if role(name)}
 
 
-def holds_eeg(stream_type: str, rate: float) -> bool:
-    """A stream without a type may, if it has a steady rate."""
-    return stream_type.lower() in ("eeg", "exg") or (not stream_type and rate > 0)
+def holds_eeg(name: str, kind: str, n_channels: int, rate: float) -> bool:
+    """OpenBCI's GUI types its motion and spectra as EEG. A stream without a type needs a rate."""
+    if _sender_columns(name, kind, n_channels):
+        return True
+    if name.startswith("obci"):
+        return False
+    return kind.lower() in ("eeg", "exg") or (not kind and rate > 0)
 
 
-def _load(path: Path) -> tuple[list[Node], Node | None]:
-    """pyxdf skips what is damaged and only logs it. Its smoothing would hide lost samples."""
-    errors, logger = BufferingHandler(10**9), logging.getLogger("pyxdf")
+def _sender_columns(name: str, kind: str, n_channels: int) -> list[str]:
+    """The columns of a known sender that labels none. They are in microvolts."""
+    if name.startswith("obci") and kind.lower() == "eeg" and n_channels in OPENBCI_CHANNEL_COUNTS:
+        return openbci_names(n_channels)
+    if n_channels == len(UNICORN_COLUMNS) and (
+        kind == "Data" or name.startswith(("UN-", "Unicorn"))
+    ):
+        return UNICORN_COLUMNS
+    return []
+
+
+def _load(path: Path) -> tuple[list[Node], Node | None, list[str]]:
+    """The streams, the file's header, and notes.
+
+    pyxdf skips what is damaged and only logs it. Its smoothing would hide lost samples.
+    """
+    errors = BufferingHandler(10**9)
     errors.setLevel(logging.ERROR)
+    logger = logging.getLogger("pyxdf")
     logger.addHandler(errors)
     try:
         with reading(path):
-            loaded = pyxdf.load_xdf(path, dejitter_timestamps=False)
+            streams, header = pyxdf.load_xdf(path, dejitter_timestamps=False)
     finally:
         logger.removeHandler(errors)
-    if errors.buffer:
+    if any("in footer" not in error.getMessage() for error in errors.buffer):
         raise damaged(path, "it is truncated, or a part of it is corrupt")
-    return loaded
+    notes = ["its footer is damaged, but holds no samples"] if errors.buffer else []
+    return streams, header, notes
 
 
-def _eeg_stream(streams: list[Node], path: Path) -> Node:
+def _eeg_stream(streams: list[Node], name: str | None, path: Path) -> Node:
     numeric = [s for s in streams if len(s["time_stamps"]) > 1 and not _is_text(s)]
-    found = [s for s in numeric if holds_eeg(_text(s["info"], "type"), _rate(s))]
-    found = [s for s in found if _text(s["info"], "type")] or found
+    if name:
+        found = [s for s in numeric if _text(s["info"], "name") == name]
+    else:
+        found = list(filter(_is_eeg, numeric))
+        found = [s for s in found if _text(s["info"], "type")] or found
     if len(found) != 1:
         names = some(_text(stream["info"], "name") for stream in found or streams)
+        kind = f"named {name!r}" if name else "of EEG"
         raise InputError(
-            f"{path} has {len(found) or 'no'} streams of EEG among those recorded ({names}). "
-            "Record one headset to a file."
+            f"{path} has {len(found) or 'no'} streams {kind} among those recorded ({names}). "
+            "Choose one with --stream NAME (in Python, stream=), or record one headset to a file."
         )
     return found[0]
+
+
+def _is_eeg(stream: Node) -> bool:
+    info = stream["info"]
+    n_channels = int(_text(info, "channel_count"))
+    return holds_eeg(_text(info, "name"), _text(info, "type"), n_channels, _rate(stream))
 
 
 def _is_markers(stream: Node) -> bool:

@@ -49,7 +49,7 @@ def find_headsets(seconds: float = 1.0) -> list[pylsl.StreamInfo]:
     return [
         info
         for info in pylsl.resolve_streams(seconds)
-        if holds_eeg(info.type(), info.nominal_srate())
+        if holds_eeg(info.name(), info.type(), info.channel_count(), info.nominal_srate())
         and info.channel_format() != pylsl.cf_string
         and not info.source_id().startswith(REPLAY_SOURCE)
     ]

@@ -44,6 +44,7 @@ class Options:
     out: Path | None = None
     background: str | None = None
     replay: str | None = None
+    pattern: str | None = None
     speed: float = 1.0
     enrol_seconds: float = 60.0
     try_seconds: float = 20.0
@@ -119,7 +120,11 @@ class Practical:
         options, replay, background = self.options, None, self._background
         if name == REHEARSAL:
             replay = self.replay or Replay(
-                options.replay or "simulated", options.speed, sfreq=options.sfreq, unit=options.unit
+                options.replay or "simulated",
+                options.speed,
+                pattern=options.pattern,
+                sfreq=options.sfreq,
+                unit=options.unit,
             )
             background = background if options.replay else None
         self.classroom = self._classroom(replay, background)

@@ -17,7 +17,7 @@ from ..preprocessing import Preprocessing, Trials, quality, raw_trials
 from .stream import Stream
 
 #: In a stream, nothing but a hole gives these.
-HOLES = (quality.LOST, quality.INTERPOLATED, quality.MARKED_BAD)
+HOLES = (quality.LOST, quality.INTERPOLATED)
 
 
 @dataclass

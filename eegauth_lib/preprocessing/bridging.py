@@ -18,7 +18,7 @@ def loss_notes(marked: Sequence[Stretch], n_times: int) -> Iterator[str]:
     for reason, fate in ((LOST, "lost"), (INTERPOLATED, "interpolated by the recorder")):
         lengths = [gap.stop - gap.start for gap in marked if gap.reason == reason]
         if lengths and max(lengths) < n_times:  # the reader tells of a loss that has no place
-            places = f"{len(lengths):,} place{'s' * (len(lengths) > 1)}"
+            places = "1 place" if len(lengths) == 1 else f"{len(lengths):,} places"
             yield f"{100 * sum(lengths) / n_times:.3g}% of the samples were {fate}, in {places}"
 
 

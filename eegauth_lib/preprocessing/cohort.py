@@ -73,6 +73,7 @@ class Cohort:
 def open_cohort(
     source: Source,
     *,
+    pattern: str | None = None,
     subjects: Choice = None,
     sessions: Choice = None,
     runs: Choice = None,
@@ -82,6 +83,7 @@ def open_cohort(
     seed: int = 0,
     sfreq: float | None = None,
     unit: str | None = None,
+    stream: str | None = None,
     resample: float | None = None,
     trial_seconds: float = TRIAL_SECONDS,
     band: tuple[float, float] = BAND,
@@ -97,6 +99,9 @@ def open_cohort(
     source
         "simulated", "physionet", a `SimulatedCohort`, a MOABB dataset or "moabb:NAME", a folder, a
         recordings table or one recording.
+    pattern
+        Reads the labels from the paths of a folder's files, as "{subject}_{task}_{run}.csv" does.
+        It needs `{subject}`, and may have `{session}`, `{task}`, `{run}`, and `{}` for any text.
     subjects, sessions, runs
         Which to take: names, numbers and ranges, such as "1-20". By default all, but of "physionet"
         only runs 3, 7 and 11.
@@ -110,6 +115,8 @@ def open_cohort(
         That of the source "simulated".
     sfreq, unit
         The rate in Hz, and "uV", "mV" or "V", for files that do not state their own.
+    stream
+        The name of the stream to read, in XDF files that have several of EEG.
     resample
         The rate of the trials in Hz. By default the commonest among the recordings.
     trial_seconds
@@ -139,17 +146,18 @@ def open_cohort(
     (8, 160.0)
     """
     source = resolved(source)
+    chosen: dict[str, Any] = {
+        "pattern": pattern,
+        "subjects": subjects,
+        "sessions": sessions,
+        "runs": runs,
+        "max_people": max_people,
+        "sfreq": sfreq,
+        "unit": unit,
+        "stream": stream,
+    }
     recordings, notes = find_recordings(
-        source,
-        subjects=subjects,
-        sessions=sessions,
-        runs=runs,
-        channels=channels,
-        max_people=max_people,
-        one_person=one_person,
-        seed=seed,
-        sfreq=sfreq,
-        unit=unit,
+        source, channels=channels, one_person=one_person, seed=seed, **chosen
     )
     if sessions_are_days is not None:
         recordings = [replace(each, session_is_day=sessions_are_days) for each in recordings]
@@ -157,7 +165,7 @@ def open_cohort(
     headers = _read_headers(recordings, wanted, band)
     recordings = in_clock_order(recordings, headers, notes)
     if ignored := dict.fromkeys(name for header in headers.values() for name in header.ignored):
-        notes.append(f"Left out, as they are not EEG: {some(ignored, 12)}.")
+        notes.append(f"Left out, as they were not taken for EEG: {some(ignored, 12)}.")
     settings = Preprocessing(
         sfreq=_shared_rate(headers, resample, notes),
         ch_names=_chosen_channels(headers, wanted) or _shared_channels(headers, notes),
@@ -170,14 +178,6 @@ def open_cohort(
     _check_events(recordings, settings.events or ())
     if isinstance(source, MoabbDataset) and events is None:
         settings = replace(settings, events=tuple(source.event_id))
-    chosen = {
-        "subjects": subjects,
-        "sessions": sessions,
-        "runs": runs,
-        "max_people": max_people,
-        "sfreq": sfreq,
-        "unit": unit,
-    }
     origin = {name: _plain(value) for name, value in chosen.items() if value is not None}
     if isinstance(source, SimulatedCohort) or source == "simulated":
         origin["simulation"] = f"seed={seed}" if source == "simulated" else repr(source)
@@ -186,7 +186,7 @@ def open_cohort(
 
 def _plain(choice: Any) -> Any:
     """For JSON, and still a valid choice."""
-    return choice if isinstance(choice, int | float) else ",".join(choice_items(choice))
+    return choice if isinstance(choice, int | float | str) else ",".join(choice_items(choice))
 
 
 def _read_headers(
@@ -238,11 +238,11 @@ def _shared_channels(headers: Headers, notes: list[str]) -> tuple[str, ...]:
             notes.append(f"Left out {some(lacking, 8)} for everyone: not in {some(names)}.")
         if not shared:
             raise InputError(
-                f"{some(names)} (channels {some(layout)}) and the other recordings (channels "
-                f"{some(usual)}) have no channel in common. Study each headset on its own."
+                f"The recordings have no channel in common: {layouts[usual][0]} has {some(usual)}, "
+                f"but {names[0]} has {some(layout)}. Study each headset on its own."
             )
         if extra := _absent(layout, usual):
-            notes.append(f"Left out {some(extra, 8)}, which most recordings lack: {some(names)}.")
+            notes.append(f"Left out {some(extra, 8)} of {some(names)}: not in every recording.")
     return _without_dead_channels(shared, headers, notes)
 
 

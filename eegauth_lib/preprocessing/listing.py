@@ -81,10 +81,12 @@ def tabulate(cohort: Cohort, listings: Sequence[Listing]) -> Trials:
 
 
 def _why_none_is_usable(faults: list[Stretch], ch_names: Sequence[str]) -> str:
-    reason, channel = Counter((f.reason, f.channel) for f in faults).most_common(1)[0][0]
+    (reason, channel), count = Counter((f.reason, f.channel) for f in faults).most_common(1)[0]
     if reason == quality.IMPLAUSIBLE:
         low, high = (1e6 * volts for volts in quality.PLAUSIBLE_VOLTS)
         reason += f", outside {low:g} to {high:,g} µV; check the unit"
     elif channel is not None:
         reason += f", first in channel {ch_names[channel]}"
+    if count < len(faults):
+        reason = f"{count} of {len(faults)}: {reason}"
     return f"no usable trial ({reason})"

@@ -43,7 +43,7 @@ def load_trials(source: Source | Cohort | mne.BaseEpochs | np.ndarray, **options
         recordings table, one recording, or what `open_cohort` gave. Or trials that are already cut:
         MNE `Epochs`, or an array (n_trials, n_channels, n_times), in time order within each run.
     **options
-        For recordings, those of `open_cohort`, such as `subjects`, `runs`, `channels`,
+        For recordings, those of `open_cohort`, such as `pattern`, `subjects`, `runs`, `channels`,
         `trial_seconds`, `band` and `events`. Epochs and arrays take its `channels`, `resample`,
         `band` and `remove_mains`, and those below.
 
@@ -86,6 +86,7 @@ def file_trials(
     preprocessing: Preprocessing,
     sfreq: float | None = None,
     unit: str | None = None,
+    stream: str | None = None,
 ) -> Trials:
     """Cut one file into trials, with settings that are already fixed.
 
@@ -97,6 +98,8 @@ def file_trials(
         The settings. For a probe, give the authenticator's `preprocessing_`.
     sfreq, unit
         The rate in Hz, and "uV", "mV" or "V", for a file that does not state its own.
+    stream
+        The name of the stream to read, in an XDF file that has several of EEG.
 
     Returns
     -------
@@ -109,7 +112,8 @@ def file_trials(
     >>> preprocessing.file_trials("eeg/sim01_day1_run1.edf", trials.preprocessing).X.shape
     (15, 4, 640)
     """
-    recording = replace(single_recording(Path(path).expanduser()), sfreq=sfreq, unit=unit)
+    recording = single_recording(Path(path).expanduser())
+    recording = replace(recording, sfreq=sfreq, unit=unit, stream=stream)
     return gather(Cohort([recording], preprocessing))
 
 

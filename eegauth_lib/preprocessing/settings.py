@@ -85,7 +85,7 @@ class Preprocessing:
             raise InputError("The baseline cannot be negative. Give 0 s for none.")
         if not self.sfreq <= MAX_SFREQ:
             raise InputError(f"{self.sfreq:g} Hz is too high a rate. The limit is {MAX_SFREQ:g}.")
-        check_rate(self.sfreq, self.band, "The cohort")
+        check_rate(self.sfreq, self.band, "Each trial")
 
     @property
     def n_times(self) -> int:
@@ -94,10 +94,10 @@ class Preprocessing:
 
     def describe_filter(self) -> str:
         """The filter in words."""
-        return (
-            f"{self.band[0]:g} to {self.band[1]:g} Hz"
-            + ", without 50 and 60 Hz" * self.remove_mains
-        )
+        text = f"{self.band[0]:g} to {self.band[1]:g} Hz"
+        if self.remove_mains:
+            text += ", without 50 and 60 Hz"
+        return text
 
     @property
     def options(self) -> dict[str, Any]:
@@ -113,9 +113,10 @@ class Preprocessing:
 
 def check_rate(sfreq: float, band: tuple[float, float], name: str) -> None:
     if sfreq < 2 * band[1] + 1:
-        lower = f"fit with a lower band (--band 1-{0.4 * sfreq:.0f}), or " * (sfreq >= 40)
+        advice = "use raw EEG at a higher rate"
+        if sfreq >= 40:
+            advice = f"fit with a lower band (--band 1-{0.4 * sfreq:.0f}), or {advice}"
         raise InputError(
             f"{name} is sampled at {sfreq:g} Hz, too low a rate for the {band[1]:g} Hz edge of the "
-            f"filter, which needs {2 * band[1] + 1:g} Hz. To go on, {lower}use raw EEG at a "
-            "higher rate."
+            f"filter, which needs {2 * band[1] + 1:g} Hz. To go on, {advice}."
         )

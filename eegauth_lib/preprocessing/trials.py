@@ -228,9 +228,13 @@ class Trials:
         return together.sort_values(["position", "onset"], kind="stable", ignore_index=True)
 
     def __repr__(self) -> str:
+        n_people = self.table["subject"].nunique()
+        people = "person" if n_people == 1 else "people"
+        if self.simulated:
+            people = f"simulated {people}"
         return (
             f"<Trials: {len(self):,} of {self.preprocessing.trial_seconds:g} s from "
-            f"{self.table['subject'].nunique()} {'simulated ' * self.simulated}people, "
+            f"{n_people} {people}, "
             f"{len(self.ch_names)} channels at {self.sfreq:g} Hz; {len(self.dropped):,} dropped>"
         )
 

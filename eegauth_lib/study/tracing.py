@@ -55,7 +55,16 @@ def _read(source: Any, info: dict[str, Any], files: set[str]) -> Trials:
     )
     options = {
         k: origin[k]
-        for k in ("subjects", "sessions", "runs", "max_people", "sfreq", "unit")
+        for k in (
+            "pattern",
+            "subjects",
+            "sessions",
+            "runs",
+            "max_people",
+            "sfreq",
+            "unit",
+            "stream",
+        )
         if k in origin
     }
     cohort = open_cohort(source, seed=info["seed"], **options, **settings.options)

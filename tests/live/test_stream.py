@@ -1,5 +1,6 @@
 """The practical on real Lab Streaming Layer streams, on loopback."""
 
+from contextlib import closing
 from dataclasses import replace
 
 import mne
@@ -11,7 +12,8 @@ from eegauth_lib import InputError, load_authenticator, load_background, make_au
 from eegauth_lib.live import network, stream
 from eegauth_lib.live.contact import glance_at
 from eegauth_lib.live.practical import FILES_ONLY, REHEARSAL
-from eegauth_lib.preprocessing import file_trials, raw_trials
+from eegauth_lib.live.take import Take
+from eegauth_lib.preprocessing import Preprocessing, file_trials, raw_trials
 from tests.support.headset import until
 
 
@@ -116,6 +118,33 @@ def test_only_a_stream_s_eeg_is_used(started, eeg, tmp_path, names, expected):
     assert practical.glance.contact == dict.fromkeys(expected, "good")
     about = practical.classroom.describe_background(expected)
     assert ("Muse" if "TP9" in expected else "4 more must enrol") in about
+
+
+@pytest.mark.parametrize(
+    ("name", "kind", "count", "first"),
+    [("obci_eeg1", "EEG", 8, "EXG Channel 0"), ("UN-2019.05.51", "Data", 17, "Fz")],
+)
+def test_senders_that_label_nothing(started, tmp_path, name, kind, count, first):
+    samples = np.random.default_rng(0).normal(0, 20, (count, 2500))
+    started.headset(samples, 250, None, name=name, kind=kind)
+    started.headset(samples[:3], 250, None, name="obci_eeg2")  # motion
+    names = started.practical(out=tmp_path).glance.ch_names
+    assert (len(names), names[0]) == (8, first)
+
+
+def test_one_packet_lost_by_muse_lsl_voids_no_attempt(started):
+    names = ("TP9", "AF7", "AF8", "TP10")
+    headset = started.headset(np.random.default_rng(0).normal(0, 20, (4, 9000)), 256, names)
+    headset.overstates = 24
+    take = Take("fox", "fox", seconds=20, n_trials=5)
+    settings = Preprocessing(256, names)
+    with closing(stream.Stream(until(network.find_headsets)[0], "uV")) as source:
+        take.follow(source, 256, settings, None)
+        until(lambda: source.n_taped)
+        headset.to_lose = 12
+        raw = until(lambda: take.follow(source, 256, settings, None))
+    assert np.rint(256 * raw.annotations.duration).tolist() == [12]
+    assert len(raw_trials(raw, settings)) == 5
 
 
 def test_of_two_headsets_neither_is_guessed(started, eeg, tmp_path):

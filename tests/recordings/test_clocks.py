@@ -116,7 +116,9 @@ def test_timestamps_across_midnight_are_one_day(tmp_path, make_raw):
     [
         (("2024-03-01T10:05:00", "2024-03-01T10:00:00"), ("ba", "minutes", False)),
         (("2024-04-01T10:00:00", "2024-03-01T10:00:00"), ("ba", "days", False)),
-        (("1920-03-01T10:00:00", "1920-03-01T10:05:00"), ("ab", "days", True)),
+        (("1920-03-01T10:05:00", "1920-03-01T10:00:00"), ("ba", "minutes", False)),
+        (("1877-06-15T13:45:30", "1877-06-01T13:45:30"), ("ba", "days", False)),
+        (("1970-01-01T00:00:00", "1970-01-01T00:05:00"), ("ab", "days", True)),
     ],
 )
 def test_tables_of_times_decide(tmp_path, write_edf, listed_in, times, expected):

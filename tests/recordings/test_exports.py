@@ -194,17 +194,47 @@ def test_mind_monitors_markers_are_events_and_its_blinks_are_not(save):
         (32, 125, [f"EXG Channel {n}" for n in range(16)]),
         (15, 200, [f"EXG Channel {n}" for n in range(4)]),
         (8, 256, MUSE),
+        (11, 256, MUSE),
+        (11, 250, [f"EXG Channel {n}" for n in range(8)]),
+        (12, 250, [f"EXG Channel {n}" for n in range(8)]),
+        (12, 256, ["CP3", "C3", "F5", "PO3", "PO4", "F6", "C4", "CP4"]),
     ],
 )
 def test_brainflow_needs_no_option(save, width, sfreq, names):
     rows = np.zeros((N, width))
-    rows[:, 0], rows[:, -2] = np.arange(N) % 256, 1.7e9 + np.arange(N) / sfreq
     rows[:, 1 : 2 + len(names)] = np.r_[MICROVOLTS[: len(names)], MICROVOLTS[:1]].T
+    rows[:, 0] = np.arange(N) % 256
+    rows[:, -2] = 1.7e9 + np.arange(N) / sfreq
     path = save(rows, sep="\t", header=False, float_format="%.6f")
     path.write_text(path.read_text().replace("\n", "\t\n" if width == 8 else "\n"))
     raw = read_recording(path)
     assert raw.ch_names == names
     assert_signal(raw, len(names), sfreq)
+
+
+def brainflow_rows(width, sfreq, n_channels, burst=1):
+    rows = np.full((N, width), 87.0)
+    rows[:, 0] = np.arange(N) % 256
+    rows[:, 1 : 1 + n_channels] = MICROVOLTS[:n_channels].T
+    rows[:, -2] = 1.7e9 + np.arange(N) // burst * burst / sfreq
+    return rows
+
+
+@pytest.mark.parametrize(("width", "n_channels"), [(7, 4), (8, 4), (11, 8), (12, 4), (12, 8)])
+@pytest.mark.parametrize("burst", [1, 10])
+def test_a_board_at_250_hz_is_no_muse_or_crown_even_with_losses(save, width, n_channels, burst):
+    rows = brainflow_rows(width, 250, n_channels, burst)[np.arange(N) // 10 % 10 != 3]
+    raw = read_recording(save(rows, sep="\t", header=False, float_format="%.6f"))
+    assert (raw.info["sfreq"], raw.n_times, len(raw.ch_names)) == (250, N, n_channels)
+    assert not {"TP9", "CP3"} & set(raw.ch_names)
+
+
+@pytest.mark.parametrize(("width", "sfreq"), [(11, 500), (13, 500), (12, 125)])
+def test_an_unknown_board_of_a_known_width_is_a_plain_table(save, width, sfreq):
+    path = save(brainflow_rows(width, sfreq, 8), sep="\t", header=False, float_format="%.6f")
+    with pytest.raises(InputError, match=r"--sfreq.*--unit"):
+        read_recording(path)
+    assert_signal(read_recording(path, sfreq, "uV"), 8, sfreq)
 
 
 def test_emotiv_with_its_names_in_the_title(save):

@@ -182,3 +182,20 @@ def test_no_trial_spans_a_gap_in_edf_and_events_keep_to_their_samples(tmp_path, 
     trials = load_trials(path)
     assert trials.table["onset"].tolist() == [0, 4, 10, 14]
     assert trials.dropped.empty
+
+
+@pytest.mark.parametrize("share", [0.001, 0.01, 0.05])
+@pytest.mark.parametrize("makes_up", [False, True])
+def test_muse_lsls_clock_overstates_each_loss_by_two_packets(muse, share, makes_up):
+    kept = packets_kept(share)
+    kept[6000:6024] = False
+    ticks = np.arange(N) + 24 * np.r_[0, kept[1:] & ~kept[:-1]].cumsum()
+    seconds = ticks / 256 * (N / ticks[-1] if makes_up else 1)
+    assert_in_place(read_recording(muse(kept, seconds)), kept, 256)
+
+
+def test_only_a_muses_clock_is_taken_to_overstate(tmp_path):
+    kept = np.arange(N) // 36 != 100
+    frame = pd.DataFrame({"time": np.arange(N) / 256, "C3": microvolts(1)[0]})
+    frame[kept].to_csv(path := tmp_path / "a.csv", index=False)
+    assert_in_place(read_recording(path, unit="uV"), kept, 256)

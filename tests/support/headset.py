@@ -41,13 +41,21 @@ class Headset:
     """Plays `microvolts` (n_channels, n_times) in packets, round and round."""
 
     def __init__(
-        self, microvolts: np.ndarray, sfreq: float, names: Sequence[str] | None, speed: float = 8
+        self,
+        microvolts: np.ndarray,
+        sfreq: float,
+        names: Sequence[str] | None,
+        speed: float = 8,
+        name: str = "Cap",
+        kind: str = "EEG",
     ) -> None:
         self.sfreq, self.speed, self.sent = sfreq, speed, 0
         self.is_paused, self.to_lose = False, 0
+        self.overstates = 0  # samples that its clock gains at each loss, as muse-lsl's does
+        self._gained = 0
         self.pushes: list[tuple[int, float]] = []  # samples sent so far, and when
         self.wear(microvolts)
-        info = pylsl.StreamInfo("Cap", "EEG", len(microvolts), sfreq, source_id=secrets.token_hex())
+        info = pylsl.StreamInfo(name, kind, len(microvolts), sfreq, source_id=secrets.token_hex())
         if names:
             info.set_channel_labels(list(names))
             info.set_channel_units("microvolts")
@@ -71,8 +79,10 @@ class Headset:
             steps = self.sent + np.arange(size)
             if self.to_lose > 0:
                 self.to_lose -= size
+                if self.to_lose <= 0:
+                    self._gained += self.overstates
             else:
                 rows = self.samples.take(steps - self._from, axis=0, mode="wrap")
-                outlet.push_chunk(rows, (1000 + steps / self.sfreq).tolist())
+                outlet.push_chunk(rows, (1000 + (steps + self._gained) / self.sfreq).tolist())
             self.sent += size
             self.pushes.append((self.sent, time.time()))
