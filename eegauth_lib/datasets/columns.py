@@ -141,9 +141,9 @@ def read_clock(table: TextTable) -> tuple[np.ndarray | None, datetime | None]:
 
 
 def read_epochs(table: TextTable) -> np.ndarray | None:
-    """A number for each row's epoch, if a column tells them apart."""
-    for column in table.frame:
-        if _EPOCH.fullmatch(column_key(column)):
+    """A number for each row's epoch, if a column tells them apart. Unix time is called so too."""
+    for at, column in enumerate(table.frame):
+        if _EPOCH.fullmatch(column_key(column)) and at not in _clock_columns(table):
             return table.frame[column].ffill().factorize()[0]
     return None
 

@@ -148,7 +148,8 @@ def gaps(
     unplaced = 0.0
     if seconds is not None:
         seconds, by_clock = closed_up(seconds, joined)
-        if 0.1 < (_rate_between_gaps(seconds) or arrival_rate(seconds) or 0) / sfreq < 1.5:
+        rates = arrival_rate(seconds), _rate_between_gaps(seconds)
+        if any(rate and 0.1 < rate / sfreq < 1.5 for rate in rates):  # the clock is in seconds
             paused = by_clock
             steps = np.diff(seconds)
             missing = _missing_by_clock(seconds, sfreq)

@@ -275,3 +275,8 @@ def test_no_trial_spans_two_epochs(save, beside, given):
 def test_the_blocks_of_an_unbroken_openvibe_recording_are_no_epochs(save):
     path = save({"Time:250Hz": np.arange(N) / 250, "Epoch": np.arange(N) // 32, **eeg(["C3"])})
     assert load_trials(path, unit="uV").table["onset"].tolist() == [0, 4, 8]
+
+
+def test_unix_time_in_a_column_named_epoch_joins_nothing(save):
+    path = save({"epoch": 1_700_000_000 + EPOCH, **eeg(["C3"])})
+    assert load_trials(path, sfreq=250, unit="uV").table["onset"].tolist() == [0, 4, 8]
