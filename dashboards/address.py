@@ -48,8 +48,8 @@ def follow(state: State, query: str) -> None:
     given, lacking = parse_qs(query.removeprefix("?")), []
     if given.get("source", [state.source])[0] not in state.catalogue.names:
         state.problem = (
-            f"This link is to “{given['source'][0][:80]}”, which is not served here. An upload "
-            f"lasts only as long as its tab: upload it again. You are seeing {state.source}."
+            f"This link is to “{given['source'][0][:80]}”, which is not served here. If it was "
+            f"an upload, upload it again. You are seeing {state.source}."
         )
         return
     for name in SETTINGS:

@@ -40,8 +40,9 @@ class Compare(View):
                 ),
                 card(
                     "Is the difference real?",
-                    "Each model's EER minus the selected one's. An interval that includes 0 could "
-                    "be the luck of who took part. Each p is corrected for the number of rows.",
+                    "Each model's EER minus the selected one's. It counts only if p, which is "
+                    "corrected for the number of rows, is under 0.05. The intervals are not "
+                    "corrected.",
                     self._forest,
                     self.differences.pane,
                     tools=(self.differences.save,),
@@ -60,10 +61,11 @@ class Compare(View):
 
     def draw(self) -> None:
         state = self.state
-        self._results, origins = self._gather()
+        origins = self._gather()
         self._curves = {label: result.roc for label, result in self._results.items()}
         self.det.draw(det_plot(self._curves, state.point, **self.det.options))
-        self._others.visible = bool(state.param.others.objects)
+        is_left_out = len(self._results) < len(state.result.source.models)
+        self._others.visible = is_left_out or bool(state.param.others.objects)
         self.origins.object = markup.join(map(markup.hint, origins))
         selected = next(label for label, result in self._results.items() if result is state.result)
         bootstraps = {label: result.bootstrap for label, result in self._results.items()}
@@ -98,7 +100,8 @@ class Compare(View):
         self.models.show_text(table, headings, rows)
 
     def table(self) -> pd.DataFrame:
-        person, rows = self.state.person, []
+        person = self.state.person
+        rows = []
         for label, result in self._results.items():
             eer, low, high = result.bootstrap.eer
             frr, far = (result.fixed.frr, result.fixed.far) if result.fixed else (np.nan, np.nan)
@@ -115,12 +118,26 @@ class Compare(View):
             if person:
                 own = result.index.person_roc(person) if person in result.index.people else None
                 rows[-1]["person_eer"] = own.eer if own else np.nan
-            rows[-1] |= result.threshold_facts(None) | {"simulated": result.source.simulated}
+            rows[-1] |= self._facts(label, None)
         return pd.DataFrame(rows)
 
-    def _gather(self) -> tuple[dict[str, Result], list[str]]:
-        """Every model under the current rule, and where they come from."""
-        state, results, origins = self.state, {}, []
+    def _facts(self, label: str, picked: float | None) -> dict[str, object]:
+        """What a saved row is of, which need not be the selected scores."""
+        result = self._results[label]
+        return {
+            "model": label,
+            "scores": self._names[label],
+            "negated": result.choice.flipped,
+            **result.threshold_facts(picked),
+            "simulated": result.source.simulated,
+        }
+
+    def _gather(self) -> list[str]:
+        """Find every model under the current rule, and say where they come from."""
+        state = self.state
+        self._results: dict[str, Result] = {}
+        self._names: dict[str, str] = {}  # of each one's source
+        origins = []
         names = [state.source, *state.others]
         for name in names:
             try:
@@ -129,28 +146,30 @@ class Compare(View):
                 origins.append(str(error))
                 continue
             origins.append(f"{name}: {source.description}")
-            prefix = f"{name}{' (simulated)' * source.simulated}: " if len(names) > 1 else ""
+            whose = f"{name} (simulated)" if source.simulated else name
             for model in source.models:
+                label = f"{whose}: {model}" if len(names) > 1 else model
+                self._names[label] = name
                 if (name, model) == (state.source, state.model):
-                    results[prefix + model] = state.result
+                    self._results[label] = state.result
                     continue
                 flipped = state.is_flipped(name, source, model)
                 try:
-                    results[prefix + model] = result_of(
+                    self._results[label] = result_of(
                         source, state.result.choice._replace(model=model, flipped=flipped)
                     )
                 except InputError:
-                    origins.append(f"{prefix}{model} is left out: it cannot follow this rule.")
+                    origins.append(f"{label} is left out: it cannot follow this rule.")
                 if flipped:
-                    origins.append(f"In {prefix}{model}, lower scores are taken as more alike.")
-        return results, origins
+                    origins.append(f"In {label}, lower scores are taken as more alike.")
+        return origins
 
     def _draw_differences(self, rows: pd.DataFrame) -> None:
         self._forest.visible = self.differences.save.visible = not rows.empty
         if rows.empty:
             self.differences.pane.object = markup.notice(
-                "There is only one model. Upload another system's scores, or start the dashboard "
-                "on several studies."
+                "There is no other model on show. Add other scores, upload another system's, or "
+                "start the dashboard on several studies."
             )
             return
         self.forest.draw(
@@ -158,8 +177,12 @@ class Compare(View):
                 rows, xlabel="EER difference (points)", height=70 + 20 * max(2, len(rows))
             )
         )
+        selected = self.state.result
+        facts = [self._facts(label, self.state.picked) for label in rows["first"]]
+        saved = rows.join(pd.DataFrame(facts, index=rows.index))
+        saved["simulated"] |= selected.source.simulated
         self.differences.show_text(
-            rows,
+            saved.assign(second_scores=self.state.source, second_negated=selected.choice.flipped),
             ["Model", "Points", "95% interval", "p", "Verdict"],
             [
                 [
@@ -168,7 +191,7 @@ class Compare(View):
                     f"{100 * pair.low:+.2f} to {100 * pair.high:+.2f}",
                     p_value(pair.p_adjusted),
                     ("worse" if pair.difference > 0 else "better")
-                    if pair.p_adjusted < 0.05
+                    if pair.distinguishable
                     else "cannot tell",
                 ]
                 for pair in rows.itertuples()

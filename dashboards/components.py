@@ -15,7 +15,7 @@ from eegauth_lib._io.spreadsheet import to_csv
 from eegauth_lib.plots import legend, style
 
 from . import markup
-from .panel_subclasses import Dropper, Text
+from .panel_subclasses import Text
 
 _COLOURS = {name: getattr(style, name) for name in ("GENUINE", "IMPOSTOR", "INK", "MUTED", "GRID")}
 CSS = (
@@ -81,29 +81,6 @@ def csv_button(name: str, table: Callable[[], pd.DataFrame]) -> pn.widgets.Widge
         label="Save CSV",
         **styled("quiet", f"save-{name}", width=76, height=28),
     )
-
-
-def dropper_of(
-    megabytes: int, name: str, take: Callable[[str, bytes], Any], refuse: Callable[[str], Any]
-) -> Dropper:
-    """It hands over each file's name and content, and keeps none. `refuse` hears of a large one."""
-    dropper = Dropper(
-        megabytes=megabytes,
-        max_file_size=f"{megabytes}MB",
-        multiple=True,
-        chunk_size=2**22,
-        previews=[],
-        **styled(name),
-    )
-
-    def hand_over(_event: Any) -> None:
-        while dropper.value:
-            file, content = dropper.value.popitem()
-            take(file, content.encode() if isinstance(content, str) else content)
-
-    dropper.param.watch(hand_over, "value")
-    dropper.param.watch(lambda event: refuse(event.new), "too_large")
-    return dropper
 
 
 def number_box(

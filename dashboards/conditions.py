@@ -8,6 +8,7 @@ import panel as pn
 import param
 
 from eegauth_lib import evaluation, plots
+from eegauth_lib.constants import WEIGHT
 from eegauth_lib.evaluation.identification import cmc_of_model
 from eegauth_lib.evaluation.summary import label_columns
 from eegauth_lib.study import report_tables
@@ -28,9 +29,10 @@ AS_TEXT = {
     "subgroups": report_tables.subgroups,
     "delays": report_tables.delays,
 }
-FOR_RATES = ["model", "claimed", "actual", "kind", "trial", "score", "accepted", "delay"]
+FOR_RATES = ["model", "claimed", "actual", "kind", "trial", "score", "accepted", "delay", WEIGHT]
 NOTHING = (
-    "These scores hold none of what this view shows: ranks, recordings, tasks or labels of probes."
+    "These scores give none of this view's tables: ranks, whole recordings, the password test, "
+    f"time since enrolment, or subgroups by a label of 2 to {MOST_GROUPS} values."
 )
 
 
@@ -63,8 +65,7 @@ class Conditions(View):
             "recordings": sheet_card(
                 "recordings",
                 "One decision from a whole recording",
-                "More than half of its trials must pass, as in eegauth verify. An unusable trial "
-                "fails.",
+                "More than half of its trials must pass. An unusable trial fails.",
             ),
             "password": sheet_card(
                 "password",
@@ -161,4 +162,4 @@ def _tables(result: Result, picked: float | None, by: str) -> dict[str, pd.DataF
 def _at_threshold(rows: pd.DataFrame, picked: float | None) -> pd.DataFrame:
     if picked is None:
         return rows
-    return rows.assign(accepted=rows["score"] >= picked)
+    return rows.assign(threshold=picked, accepted=rows["score"] >= picked)

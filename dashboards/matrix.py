@@ -30,8 +30,8 @@ class Matrix(View):
         self.layout = card(
             "Who passes as whom",
             "How often each impostor is let in as each person. Grey is never; white was not "
-            f"tried. Of over {SIDE} people, the pairs with most break-ins are shown, and all of "
-            "the selected person's.",
+            f"tried. Of over {SIDE} people, it starts with the pairs with most break-ins, and "
+            "all of the selected person's.",
             self.plot,
             tools=(self._everyone, self.download("impostors", self.table)),
         )

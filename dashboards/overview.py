@@ -120,7 +120,7 @@ class Overview(View):
                     f"{len(index.people):,} people; {index.n_pairs:,} impostor pairs"
                     if index.has_names
                     else "These scores name nobody",
-                    "Both errors, at the threshold that evens them.",
+                    "Where the two errors would be equal.",
                     self._own_eer(),
                 ),
             ]
@@ -129,13 +129,17 @@ class Overview(View):
 
     def _who(self, people: pd.DataFrame, lines: dict[str, tuple[str, str]], nobody: str) -> str:
         """A line for each rate: the people whose rates are highest, or the selected person's."""
-        person, shown = self.state.person, []
+        person = self.state.person
+        shown = []
         for rate, (of_everyone, of_one) in (
             lines.items() if self.state.result.index.has_names else ()
         ):
-            names, rates = people["person"].to_numpy(), people[rate].to_numpy()
+            names = people["person"].to_numpy()
+            rates = people[rate].to_numpy()
             worst = [i for i in np.argsort(-rates, kind="stable")[:2] if rates[i] > 0]
             listed = ", ".join(f"{names[i]} ({percent(rates[i])})" for i in worst)
+            if worst and (tied := np.isclose(np.delete(rates, worst), rates[worst[-1]]).sum()):
+                listed += f", and {tied:,} more as often"
             if person:
                 shown.append(f"{of_one.format(person)}: {percent(rates[names == person][0])}")
             else:
@@ -155,12 +159,16 @@ class Overview(View):
             return Markup()
         if (probes := result.index.genuine.n_probes) < len(result.index.genuine):
             notes[0] += f" The genuine attempts rest on {probes:,} distinct trials."
+        if result.index.genuine.weights is not None or result.index.impostor.weights is not None:
+            notes.append("Every person counts the same, so a rate can differ from its counts.")
         if result.source.summary is not None and not result.choice.is_fused:
             row = result.source.summary.set_index("model").loc[result.choice.model]
             notes.append(
                 f"NIST SP 800-63B-4 asks for a FAR of 1 in 10,000 with an FRR under 5%. "
-                f"Verdict: {row['verdict']}. {row['verdict_reason']}"
+                f"Verdict at the threshold fixed before testing: {row['verdict']}. "
+                f"{row['verdict_reason']}"
             )
+        if result.source.summary is not None:  # a file's notes are in the lead
             notes += result.source.notes
         return markup.join(map(markup.hint, notes))
 

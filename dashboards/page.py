@@ -24,7 +24,10 @@ from .what_matters import WhatMatters
 VIEW_CLASSES = dict(
     zip(VIEWS, (Overview, Threshold, People, Conditions, Compare, WhatMatters), strict=True)
 )
-NAMES_SCRIPT = markup.script(Path(__file__).with_name("names.js").read_text(encoding="utf-8"))
+SCRIPTS = markup.join(
+    markup.script(Path(__file__).with_name(name).read_text(encoding="utf-8"))
+    for name in ("names.js", "drops.js")
+)
 NO_NAMES = (
     "These scores name nobody, so there are no people to show. Add the columns claimed and actual."
 )
@@ -50,7 +53,7 @@ class Dashboard(pn.viewable.Viewer):
         tabs = control(pn.widgets.RadioButtonGroup, state.param.view, "tabs", width=600, height=48)
         self._layout = pn.Column(
             pn.Row(
-                text(BRAND + NAMES_SCRIPT, "brand", width=WIDTH),
+                text(BRAND + SCRIPTS, "brand", width=WIDTH),
                 tabs,
                 **styled("header", "wrapping"),
             ),
@@ -127,7 +130,9 @@ class Dashboard(pn.viewable.Viewer):
         state, result = self.state, self.state.result
         if result is None:
             return ""
-        source, choice, parts = result.source, result.choice, []
+        source = result.source
+        choice = result.choice
+        parts = []
         tags = {
             ("simulated", "simulated: no evidence of accuracy"): source.simulated,
             ("rule", choice.describe_rule()): choice.is_fused,
@@ -144,12 +149,13 @@ class Dashboard(pn.viewable.Viewer):
             )
         )
         cautions = {
-            "Lower scores mean more alike here, so they are shown negated.": choice.flipped,
+            "Lower scores are taken as more alike here, so they are shown negated.": choice.flipped,
             "These scores look inverted: impostors mostly outscore genuine attempts.": (
                 result.inverted
             ),
-            "At the threshold fixed before testing, most genuine attempts are locked out, so its "
-            "low FAR means little.": result.fixed and result.fixed.frr > 0.5,
+            "At the threshold fixed before testing, most genuine attempts are locked out.": (
+                result.fixed and result.fixed.frr > 0.5
+            ),
         } | dict.fromkeys(source.notes, source.summary is None)
         parts += [markup.notice(line, "caution") for line, applies in cautions.items() if applies]
         return markup.join(parts)

@@ -6,6 +6,9 @@ import panel as pn
 import param
 from markupsafe import escape
 
+#: A browser sends this many of a drop's files side by side.
+FILES_AT_ONCE = 2
+
 
 class Text(pn.pane.HTML):
     """Shows `Markup` as HTML, and any other string as the text that it is."""
@@ -33,14 +36,17 @@ class Dropper(pn.widgets.FileDropper):
 
     def _process_event(self, event: Any) -> None:
         if event.event_name == "upload_event":
-            name, held = event.data["name"], self._file_buffer
+            name = event.data["name"]
+            held = self._file_buffer
             if event.data["chunk"] == 1:
                 held.pop(name, None)
             elif name not in held:  # the rest of a refused file
                 return
-            waiting = sum(len(chunk) for chunks in held.values() for chunk in chunks)
-            if waiting + len(event.data["data"]) > self.megabytes * 10**6:
-                held.clear()
+            sizes = {file: sum(map(len, chunks)) for file, chunks in held.items()}
+            sizes[name] = sizes.get(name, 0) + len(event.data["data"])
+            limit = self.megabytes * 10**6
+            if sizes[name] > limit or sum(sizes.values()) > FILES_AT_ONCE * limit:
+                held.pop(name, None)
                 self.too_large = name
                 return
         super()._process_event(event)

@@ -52,10 +52,10 @@ class People(View):
             row(
                 card(
                     "The menagerie",
-                    "Doves are easy to recognise and hard to imitate; worms are the opposite. "
-                    "Chameleons match everyone, phantoms nobody. A goat is locked out, a lamb is "
-                    "imitated, a wolf imitates. The rest are sheep. These are ranks of usable "
-                    "scores, and not error rates.",
+                    "Doves' own scores are high and their impostors' low; worms are the opposite. "
+                    "Both are high for chameleons, and low for phantoms. Goats score lowest as "
+                    "themselves, lambs' impostors highest, and wolves highest as others. The rest "
+                    "are sheep. These are ranks of usable scores, and not error rates.",
                     self.zoo,
                 ),
                 card(

@@ -17,15 +17,15 @@ from .state import State
 from .view import Columns, Sheet, View
 
 FEWEST_ATTEMPTS, MOST_ROWS = 5, 200
-#: A sheep is only someone with none of these labels, which says nothing of their errors.
+#: These are ranks, and say nothing of errors. A sheep is only someone with none of them.
 ANIMALS = {
-    "goat": "among the hardest to recognise",
-    "lamb": "among the easiest to imitate",
-    "wolf": "among the best at imitating",
-    "dove": "easy to recognise, hard to imitate",
-    "worm": "hard to recognise, easy to imitate",
-    "chameleon": "scores high as anyone",
-    "phantom": "scores low as anyone",
+    "goat": "own scores among the lowest",
+    "lamb": "impostors' scores among the highest",
+    "wolf": "scores as others among the highest",
+    "dove": "own scores in the top quarter, impostors' in the bottom",
+    "worm": "own scores in the bottom quarter, impostors' in the top",
+    "chameleon": "own and impostors' scores in the top quarter",
+    "phantom": "own and impostors' scores in the bottom quarter",
 }
 SCROLL = (
     'setTimeout(() => cb_context.index.find_one(card)?.el.scrollIntoView({block: "start"}), 150)'
@@ -110,7 +110,7 @@ class Person(View):
         labels = "; ".join(
             f"{name}: {meaning}" for name, meaning in ANIMALS.items() if animal[name]
         )
-        unusable = f", {own['n_unusable']:,.0f} of them as unusable" * bool(own["n_unusable"])
+        unusable = f", {own['n_unusable']:,.0f} of them as unusable" if own["n_unusable"] else ""
         self.heading.object = markup.heading(
             markup.fill("{} <small>{}</small>", person, labels),
             f"Locked out in {own['false_rejects']:,.0f} of {own['n_genuine']:,.0f} attempts "
@@ -153,13 +153,15 @@ class Person(View):
             "threshold": ("Threshold", markup.number),
             "reason": ("Reason", str),
         }
-        more = f"The worst {len(rows)} of {failed:,} probes that failed." * (failed > len(rows))
+        more = (
+            f"The worst {len(rows)} of {failed:,} probes that failed." if failed > len(rows) else ""
+        )
         self.attempts.show(rows[list(columns)], columns, more)
 
     def _draw_spread(self) -> None:
         state, rows = self.state, self._claims
         column = "day" if state.grouping == "session" and "day" in rows else state.grouping
-        label = {"session": "Day"}.get(column, column.title())
+        label = {"session": "Session or day"}.get(column, column.title())
         if column not in rows:
             rows, label = rows.assign(**{column: "all"}), f"These scores have no {column} column"
         groups = {

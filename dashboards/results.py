@@ -76,13 +76,13 @@ class Result:
         """For a saved table: the threshold that it is at, or a study's several."""
         if picked is not None:
             return {"threshold": picked, "threshold_origin": PICKED}
-        values = self.fixed.thresholds.tolist() if self.fixed else []
-        shown = (
-            values[0]
-            if len(values) == 1
-            else "by fold: " * bool(values) + " ".join(f"{v:.6g}" for v in values)
-        )
-        return {"threshold": shown, "threshold_origin": "fixed before testing" * bool(values)}
+        if not self.fixed:
+            return {"threshold": "", "threshold_origin": ""}
+        values = self.fixed.thresholds.tolist()
+        several = "by fold" if self.source.protocol else "several"
+        listed = " ".join(f"{value:.6g}" for value in values)
+        shown = values[0] if len(values) == 1 else f"{several}: {listed}"
+        return {"threshold": shown, "threshold_origin": "fixed before testing"}
 
     @cached_property
     def durations(self) -> pd.DataFrame:
@@ -119,8 +119,9 @@ def result_of(source: Source, choice: Choice) -> Result:
 
 def looks_inverted(source: Source, model: str) -> bool:
     """Whether a score file seems to hold distances. A study's scores never do."""
-    is_file = source.summary is None
-    return source.holds_distances or (is_file and result_of(source, Choice(model)).inverted)
+    if source.holds_distances is None:
+        return result_of(source, Choice(model)).inverted
+    return source.holds_distances
 
 
 def _fuse(rows: pd.DataFrame, choice: Choice) -> pd.DataFrame:
@@ -134,6 +135,6 @@ def _fuse(rows: pd.DataFrame, choice: Choice) -> pd.DataFrame:
     if not all(attempts.any() for attempts in evaluation.select_attempts(fused)):
         raise InputError(
             f"The rule “{choice.describe_rule()}” needs {needs} in one recording, and the scores "
-            f"of {choice.model} have too few. Decisions stay on single trials."
+            f"of {choice.model} have too few. Decisions are on single trials."
         )
     return fused

@@ -5,7 +5,8 @@ from typing import Any
 
 import panel as pn
 
-from eegauth_lib.evaluation import attempts_needed, percent
+from eegauth_lib.evaluation import percent
+from eegauth_lib.evaluation.intervals import CONFIDENCE
 from eegauth_lib.plots.operating_point import score_range
 
 from . import markup
@@ -15,7 +16,7 @@ from .state import TARGET_FAR, State
 from .upload import Upload
 
 WIDTH, SLIDER_STEPS = 270, 200
-BY_FOLD = " The study ran in rounds (folds), each with its own threshold and line."
+BY_FOLD = "The study ran in rounds (folds), each with its own threshold and line."
 ENDS = markup.fill(
     '<p class="hint ends"><span>← more let in</span><span>more locked out →</span></p>'
 )
@@ -118,10 +119,17 @@ class Sidebar(pn.viewable.Viewer):
             ],
         )
         if state.picked is None:
-            by_fold = BY_FOLD if len(state.point.thresholds) > 1 else ""
-            return figures + markup.hint(f"Set before these attempts were seen.{by_fold}")
-        caution = "Picked on test scores, so it flatters: new attempts may do worse."
-        probes, target = state.result.index.impostor.n_probes, state.target_far / 100
-        if state.preset == TARGET_FAR and (not target or probes < attempts_needed(target)):
+            return figures + markup.hint(self._origin())
+        caution = "Picked on test scores, so new attempts may do worse."
+        probes = state.result.index.impostor.n_probes
+        target = state.target_far / 100
+        # A FAR at the target could well have let none of so few probes in.
+        if state.preset == TARGET_FAR and (1 - target) ** probes > 1 - CONFIDENCE:
             caution += f" This target is unsupported: {probes:,} impostor probes cannot show it."
         return figures + markup.notice(caution, "caution")
+
+    def _origin(self) -> str:
+        if self.state.result.source.protocol is None:
+            return "As the file gives it, and taken to be set before these attempts were seen."
+        origin = "Set before these attempts were seen."
+        return f"{origin} {BY_FOLD}" if len(self.state.point.thresholds) > 1 else origin

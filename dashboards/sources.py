@@ -16,7 +16,7 @@ from eegauth_lib.evaluation.score_files import (
     MAX_ROWS,
     flip,
     is_half_of_a_pair,
-    partner_of,
+    partners_of,
     read_scores,
 )
 from eegauth_lib.study.folder import INFO, SCORES, SUMMARY
@@ -56,14 +56,16 @@ class Source:
     trial_seconds: float | None = None
     protocol: str | None = None
     passwords: dict[str, str] | None = None
-    holds_distances: bool = False  # by its header
+    holds_distances: bool | None = None  # None where only the scores can tell
     summary: pd.DataFrame | None = None  # only a study has one
     results: dict = field(default_factory=dict)  # filled by `results.result_of`
 
     @classmethod
     def from_study(cls, study: Study) -> "Source":
         known = {key: study.info[key] for key in ("notes", *FACTS) if key in study.info}
-        return cls(study.scores, study.describe(), summary=study.summary, **known)
+        return cls(
+            study.scores, study.describe(), holds_distances=False, summary=study.summary, **known
+        )
 
     @classmethod
     def from_file(
@@ -85,7 +87,10 @@ class Source:
         facts = {key: known[key] for key, kind in FACTS.items() if isinstance(known.get(key), kind)}
         facts.setdefault("description", description)
         if known.get("negated"):  # as the file has them, so that the page can say so and undo it
-            scores, facts["holds_distances"] = flip(scores), True
+            scores = flip(scores)
+            facts["holds_distances"] = True
+        elif "protocol" in facts:  # a study's own
+            facts["holds_distances"] = False
         return cls(scores, notes=known["notes"], **facts)
 
     @cached_property
@@ -127,7 +132,7 @@ class Catalogue:
         """A pair of files is one source."""
         entries = self._entries.values()
         beside = {e.name: e for e in entries if isinstance(e, Path) and e.parent == path.parent}
-        return bool(partner_of(path.name, beside)) and is_half_of_a_pair(path)
+        return bool(partners_of(path.name, beside)) and is_half_of_a_pair(path, path.name)
 
     def open_sweep(self, name: str) -> Sweep:
         return _load_sweep(self.sweeps[name], (self.sweeps[name] / SWEEP).stat().st_mtime_ns)

@@ -36,6 +36,7 @@ MEASURES = {"Equal error (EER)": "eer", "Locked out (FRR)": "frr", "Let in (FAR)
 FILE_TYPES = {"PDF": "pdf", "SVG": "svg", "PNG, 600 dpi": "png"}
 EVERYONE = {"(everyone)": ""}
 CLOSEST = 5
+UPLOADS_KEPT = 3
 #: How long the threshold must rest before slower plots follow it.
 SETTLE_SECONDS = 0.3
 FAILED = "That update failed, so the scores were closed. The server's log has the details."
@@ -143,15 +144,18 @@ class State(param.Parameterized):
         chosen = self._flips.get((name, model))
         return looks_inverted(source, model) if chosen is None else chosen
 
-    def open_upload(self, name: str, source: Source, keep: int = 3) -> None:
-        """Show scores that only this tab can see. The `keep` latest uploads stay open."""
+    def open_upload(self, name: str, source: Source) -> str | None:
+        """Show scores that only this tab can see. Returns the upload that had to make way."""
         self._uploads.append(self.catalogue.add(name, source))
         self._list_sources()
         self.source = self._uploads[-1]
-        if len(self._uploads) > keep:
-            self.catalogue.remove(oldest := self._uploads.pop(0))
-            self._flips = {key: flip for key, flip in self._flips.items() if key[0] != oldest}
-            self._list_sources()
+        if len(self._uploads) <= UPLOADS_KEPT:
+            return None
+        oldest = self._uploads.pop(0)
+        self.catalogue.remove(oldest)
+        self._flips = {key: flip for key, flip in self._flips.items() if key[0] != oldest}
+        self._list_sources()
+        return oldest
 
     def _list_sources(self) -> None:
         names = self.catalogue.names

@@ -140,7 +140,9 @@ class Threshold(View):
             "breakins_per_1000": ("Break-ins", markup.amount),
             "cost": ("Cost", markup.amount),
         }
-        self.costs.show(pd.DataFrame(rows), columns, "* Picked on test scores, so it flatters.")
+        self.costs.show(
+            pd.DataFrame(rows), columns, "* Picked on test scores, so new attempts may cost more."
+        )
 
     def _write_personal(self) -> None:
         point = self.state.point
@@ -155,7 +157,7 @@ class Threshold(View):
         self.personal.show(
             table,
             {"thresholds": ("Thresholds", str), "frr": RATES["frr"], "far": RATES["far"]},
-            "Each is picked on one person's test scores, so it flatters more than one for all.",
+            "Each is picked on one person's test scores, so new attempts may do worse.",
         )
 
     def _single(self) -> Result:
@@ -207,7 +209,7 @@ class Threshold(View):
                 card("Longer decisions", "More trials take longer. Do they help?", self.duration),
                 card(
                     "Their EERs",
-                    "Short recordings drop out as decisions grow.",
+                    "A recording counts only if it has that many trials.",
                     self.durations.pane,
                     tools=(self.durations.save,),
                 ),

@@ -12,7 +12,7 @@ from eegauth_lib.live.practical import Options, Practical
 
 from .. import markup
 from ..components import button, column, row, styled, text
-from ..page import NAMES_SCRIPT
+from ..page import SCRIPTS
 from ..server import dashboard_of, listen, page_of
 from ..sources import Catalogue, Source
 from .headset import Headset
@@ -44,7 +44,7 @@ class LivePage(pn.viewable.Viewer):
         steps.css_classes = [*steps.css_classes, "steps"]
         self._body = column(row(headset.layout, steps), results.layout)
         self._layout = pn.Column(
-            pn.Row(text(BRAND + NAMES_SCRIPT, "brand"), **styled("header")),
+            pn.Row(text(BRAND + SCRIPTS, "brand"), **styled("header")),
             pn.Column(self._alert, self._lead, self._body, **styled("main")),
             **styled("dashboard"),
         )
@@ -94,12 +94,15 @@ def dashboard_tab(practical: Practical) -> pn.Template:
     n_erased = practical.n_erased
     try:
         source = Source.from_file(practical.classroom.folder.path / ATTEMPTS, "class.csv")
-    except InputError:
+    except InputError as error:
         needs = "The dashboard needs a genuine attempt with a score, and an impostor's."
-        return page_of(text(markup.notice(needs)))
+        return page_of(text(markup.notice(needs) + markup.hint(error)))
     about = "The class's attempts, each a decision on a whole recording. Reload to see later ones."
     source = replace(
-        source, description=f"{_replay_label(practical)} {about}", simulated=practical.simulated
+        source,
+        description=f"{_replay_label(practical)} {about}",
+        simulated=practical.simulated,
+        holds_distances=False,
     )
     holder = column(*dashboard_of(Catalogue([source])))
 

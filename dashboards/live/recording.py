@@ -7,13 +7,15 @@ from typing import Any
 import panel as pn
 from markupsafe import Markup
 
+from eegauth_lib import InputError
 from eegauth_lib.constants import FLOOR_SCORE
 from eegauth_lib.live.practical import Practical
 from eegauth_lib.live.take import Take
 from eegauth_lib.plots.live import attempt_marks, attempt_plot
 
 from .. import markup
-from ..components import button, card, column, dropper_of, row, styled, text
+from ..components import button, card, column, row, styled, text
+from ..drop_zone import DropZone
 from ..plot_pane import LivePlot
 from .parts import Menu, Printing, show
 
@@ -45,7 +47,10 @@ class Recording:
         self._purpose = pn.widgets.RadioBoxGroup(
             options=["To enrol", "To try"], inline=True, **styled("purpose")
         )
-        self._dropper = dropper_of(MAX_MEGABYTES, "recording-dropper", self._use_file, self._refuse)
+        self._refusals: list[str] = []  # of the latest drop
+        self._dropper = DropZone(
+            "recording-dropper", MAX_MEGABYTES, self._begin_drop, self._use_file, self._refuse
+        )
         self._files = column(
             text(
                 markup.hint("Or use a file that the wearer recorded with the same headset:"),
@@ -111,14 +116,31 @@ class Recording:
     def _start(self, claim: str | None) -> None:
         self.practical.do(self.practical.start, claim)
 
+    def _begin_drop(self) -> None:
+        self.practical.do(self._refusals.clear)
+
     def _use_file(self, name: str, content: bytes) -> None:
         claim = self._claims.value if self._purpose.value == "To try" else None
         if self._wearer[1]:  # a second file is added to a template only if that is chosen again
             self._purpose.value = "To try"
-        self.practical.do(self.practical.use_file, name, content, claim)
+        self.practical.do(self._read_file, name, content, claim)
+
+    def _read_file(self, name: str, content: bytes, claim: str | None) -> None:
+        try:
+            self.practical.use_file(name, content, claim)
+        except InputError as error:
+            self._refusals.append(str(error) if name in str(error) else f"{name}: {error}")
+        self._report()
 
     def _refuse(self, name: str) -> None:
-        self.practical.problem = f"{name} is over {MAX_MEGABYTES} MB. A few minutes are enough."
+        refusal = f"{name} is over {MAX_MEGABYTES} MB. A few minutes are enough."
+        self.practical.do(self._refusals.append, refusal)
+        self.practical.do(self._report)
+
+    def _report(self) -> None:
+        """Each job clears the last one's problem, which would hide a bad file behind a good one."""
+        if self._refusals:
+            raise InputError(" ".join(self._refusals))
 
 
 def _status(take: Take) -> Markup:

@@ -106,17 +106,16 @@ def read_scores(
     return table
 
 
-def partner_of(name: str, files: Mapping[str, Content]) -> str | None:
-    """Among `files`, the other half of a pair such as genuine.txt and impostor.txt."""
-    if (own := layouts.side_of(name)) is None:
-        return None
-    wanted = "impostor" if own[0] == "genuine" else "genuine", own[1]
-    return next((other for other in sorted(files) if layouts.side_of(other) == wanted), None)
+def partners_of(name: str, files: Mapping[str, Content]) -> list[str]:
+    """Among `files`, those named as its other half, as impostor.txt is of genuine.txt."""
+    side, rest = layouts.side_of(name)
+    wanted = layouts.OPPOSITES.get(side), rest
+    return [other for other in sorted(files) if layouts.side_of(other) == wanted]
 
 
-def is_half_of_a_pair(path: Path) -> bool:
+def is_half_of_a_pair(source: Content, name: str) -> bool:
     try:
-        return layouts.side_of(path.name) is not None and layouts.is_list(_head(path, path.name))
+        return bool(layouts.side_of(name)[0]) and layouts.is_list(_head(source, name))
     except (InputError, OSError):  # reported when it is opened
         return False
 
@@ -170,11 +169,14 @@ def _read_pair(
     if beside is None and isinstance(source, Path):  # a link must not lead out of the folder
         home = source.parent.resolve()
         beside = {file.name: file for file in home.iterdir() if file.resolve().parent == home}
-    if not beside or not (partner := partner_of(name, beside)):
+    if not beside or not (partners := partners_of(name, beside)):
         raise LonelyListError(
             f"{name} holds attempts of one kind. It needs its partner beside it, as genuine.txt "
             "needs impostor.txt."
         )
+    partner, *others = partners
+    if others:
+        raise InputError(f"{name} could pair with {' or '.join(partners)}. Keep only one there.")
     halves = {}
     for file, content in ((name, source), (partner, beside[partner])):
         _count_lines(content, file, max_rows)
@@ -184,9 +186,10 @@ def _read_pair(
         if text.frame.shape[1] == 2 and layouts.may_have_decimal_commas(text):
             text = replace(text, frame=(text.frame[0] + "." + text.frame[1]).to_frame())
         scores = pd.Series(text.numbers(text.frame.columns[-1]), text.frame.index, name="score")
-        side, rest = layouts.side_of(file) or ("", "")
-        halves[side] = file, scores.to_frame().assign(label=side)
-    (genuine, first), (impostor, second) = halves["genuine"], halves["impostor"]
+        side, rest = layouts.side_of(file)
+        halves[layouts.LABELS[side]] = file, scores.to_frame().assign(label=side)
+    genuine, first = halves[True]
+    impostor, second = halves[False]
     table = pd.concat([first, second]).astype({"label": "category"})
     _check_rows(len(table), name, max_rows)
     words = f"PyEER's two files: genuine scores in {genuine}, and impostors' in {impostor}"

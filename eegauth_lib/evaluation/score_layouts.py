@@ -49,9 +49,12 @@ EXPECTED = (
     "without a header, or a genuine.txt with an impostor.txt."
 )
 _SIDES = {
-    **dict.fromkeys(("genuine", "genuines", "gen", "true"), "genuine"),
-    **dict.fromkeys(("impostor", "impostors", "imposter", "imposters", "imp", "false"), "impostor"),
+    **dict.fromkeys(("genuine", "genuines", "gen"), "genuine"),
+    **dict.fromkeys(("impostor", "impostors", "imposter", "imposters", "imp"), "impostor"),
+    "true": "true",
+    "false": "false",
 }
+OPPOSITES = {"genuine": "impostor", "impostor": "genuine", "true": "false", "false": "true"}
 
 Columns = dict[str, Hashable]
 
@@ -113,17 +116,17 @@ def may_have_decimal_commas(table: TextTable) -> bool:
     return bool((whole.str.fullmatch(r"[-+−]?\d+") & is_fraction).all())
 
 
-def side_of(name: str) -> tuple[str, str] | None:
-    """For `exp1_true.txt`: "genuine", and what its partner's name must share with it."""
-    words = re.findall(r"[a-z]+|\d+", re.sub("(?<=[a-z])(?=[A-Z])", " ", name).lower())
+def side_of(name: str) -> tuple[str, str]:
+    """For `exp1_gen.txt`: "genuine", and what its partner's name must share. No side is ""."""
+    words = re.findall(r"[a-z]+|\d+|[^\W\d_a-z]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", name).lower())
     sides = {_SIDES[word] for word in words if word in _SIDES}
     rest = " ".join(word for word in words if word not in _SIDES)
-    return (sides.pop(), rest) if len(sides) == 1 else None
+    return sides.pop() if len(sides) == 1 else "", rest
 
 
 def is_list(head: TextTable) -> bool:
     """Whether it is one half of PyEER's pair: so named, and with no attempts of the other kind."""
-    if side_of(head.name) is None or head.has_header:
+    if not side_of(head.name)[0] or head.has_header:
         return False
     rows = head.frame
     if rows.shape[1] == 2 and not may_have_decimal_commas(head):

@@ -22,7 +22,8 @@ ROWS = """() => [...Bokeh.documents[0].all_models]
     .find(m => m.css_classes?.includes("plot-matrix")).left[0].formatter.args.labels"""
 DROP = """(zone, files) => {
     const dataTransfer = new DataTransfer()
-    for (const [name, text] of Object.entries(files)) dataTransfer.items.add(new File([text], name))
+    for (const [name, content] of Object.entries(files))  // a text, or a number of bytes
+        dataTransfer.items.add(new File([content.length ? content : new Uint8Array(content)], name))
     Object.defineProperty(dataTransfer, "items", {value: [...dataTransfer.files].map(file =>
         ({kind: "file", type: "", getAsFile: () => file}))})
     const {x, y} = zone.getBoundingClientRect(), at = {clientX: x + 30, clientY: y + 15}
@@ -183,6 +184,57 @@ def test_dropped_files_open_and_outlast_the_back_button(browser, server, big):
         expect(page.locator(".figure.eer strong")).to_have_text("25.0%")
     with tab(browser, link) as other:
         expect(other.locator(".notice.error")).to_contain_text("which is not served here")
+
+
+def drop(page, files):
+    page.locator(".dropper .filepond--root").evaluate(DROP, files)
+
+
+def choose(page, files):
+    page.locator("input[type=file]").set_input_files(
+        [{"name": name, "mimeType": "", "buffer": text.encode()} for name, text in files.items()]
+    )
+
+
+@pytest.mark.parametrize("give", [drop, choose])
+def test_a_half_from_an_earlier_drop_is_never_paired(browser, server, give):
+    with tab(browser, server.url) as page:
+        problem = page.locator(".notice.error")
+        give(page, {"genuine.txt": "8\n9\n"})
+        expect(problem).to_contain_text("genuine.txt holds attempts of one kind")
+        give(page, {"impostor.txt": "0\n0\n0\n1.5\n"})
+        expect(problem).to_contain_text("impostor.txt holds attempts of one kind")
+        give(page, {"genuine.txt": "8\n9\n"})
+        expect(problem).to_contain_text("genuine.txt holds attempts of one kind")
+        give(page, {"impostor.txt": "0\n0\n0\n1.5\n", "genuine.txt": "1\n2\n3\n4\n"})
+        expect(page.locator(".figure.eer strong")).to_have_text("25.0%")
+        expect(problem).to_have_count(0)
+        expect(page.locator(".source option", has_text=".txt")).to_have_count(1)
+
+
+def test_every_file_of_a_drop_is_opened_or_named(browser, server):
+    good = "a,a,1\na,b,0\n"
+    files = {"bad.csv": "a,a,1\na,b,high\n", "huge.csv": 100_000_001, "lone_true.txt": "1\n"}
+    files |= {"x_true.txt": "1\n", "y_true.txt": "1\n", "x_false.txt": "0\n", "y_false.txt": "2\n"}
+    files |= {"one.csv": good, "two.csv": good}
+    with tab(browser, server.url) as page:
+        drop(page, files)
+        problem = page.locator(".notice.error")
+        for words in (
+            "was closed",
+            "bad.csv, line 2",
+            "huge.csv is over 100",
+            "lone_true.txt holds",
+        ):
+            expect(problem).to_contain_text(words)
+        expect(problem).not_to_contain_text(re.compile(r"[xy]_\w+\.txt holds"))
+        kept = page.locator(".source option", has_text=re.compile(r"\.(csv|txt)"))
+        expect(kept).to_have_count(3)
+        told = problem.inner_text() + " ".join(kept.all_inner_texts())
+        assert all(name in told for name in ("x_", "y_", "one.csv", "two.csv"))
+        drop(page, {"three.csv": good})
+        expect(page.locator(".lead .origin")).to_contain_text("three.csv")
+        expect(problem).not_to_contain_text("bad.csv")
 
 
 def test_a_lost_connection_is_said_and_stops_the_controls(browser, folder):

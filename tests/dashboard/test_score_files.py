@@ -147,6 +147,27 @@ def test_half_a_pair_asks_for_the_other_and_follows_no_link(tmp_path):
         read_scores(tmp_path / "in" / "genuine.txt")
 
 
+@pytest.mark.parametrize(
+    ("other", "cause"),
+    [
+        (["false.txt"], "needs its partner"),
+        (["impostor_b.txt"], "needs its partner"),
+        (["impostor_\u03b2.txt"], "needs its partner"),
+        (["impostor.txt", "imp.txt"], "could pair with imp.txt or impostor.txt"),
+    ],
+)
+def test_a_half_is_never_paired_with_what_may_be_another_systems(other, cause):
+    with pytest.raises(InputError, match=cause):
+        read_scores(b"1\n2\n", "genuine.txt", beside=dict.fromkeys(other, b"0\n"))
+
+
+def test_two_pairs_in_one_folder_keep_apart(tmp_path):
+    for name, score in {"genuine": 1, "impostor": 2, "true": 3, "false": 4}.items():
+        (tmp_path / f"{name}.txt").write_text(f"{score}\n")
+    assert read_scores(tmp_path / "genuine.txt")["score"].tolist() == [1, 2]
+    assert read_scores(tmp_path / "false.txt")["score"].tolist() == [3, 4]
+
+
 def test_an_accent_typed_in_two_ways_is_one_person():
     table = read_scores(
         "Zoe\u0308,Zo\u00eb,2\nZo\u00eb,Al,0\nZoe\u0308,Al,1\n".encode(), "mine.csv"

@@ -6,6 +6,7 @@ import pytest
 from bokeh.models import GlyphRenderer, Image
 from eegauth_dashboard import Dashboard, address, upload
 from eegauth_dashboard import state as state_module
+from eegauth_dashboard.panel_subclasses import Text
 from eegauth_dashboard.sources import EXAMPLE, Catalogue, Source
 from eegauth_dashboard.state import VIEWS, State
 from panel.models.file_dropper import UploadEvent
@@ -148,6 +149,40 @@ def test_the_server_enforces_the_size_of_an_upload(state, monkeypatch):
         dropper._process_event(UploadEvent(None, data | {"chunk": chunk}))
     assert "big.csv is over 1 MB" in state.problem
     assert state.source == "study"
+
+
+def test_files_that_arrive_side_by_side_each_have_the_whole_limit(state, monkeypatch):
+    monkeypatch.setattr(upload, "MAX_MEGABYTES", 1)
+    dropper = upload.Upload(state).dropper
+    for chunk in (1, 2):
+        for name in ("one.csv", "two.csv"):
+            data = {"name": name, "type": "", "total_chunks": 2, "data": b"a,a,1\na,b,0\n" * 40_000}
+            dropper._process_event(UploadEvent(None, data | {"chunk": chunk}))
+    assert state.catalogue.names[-2:] == ["one.csv", "two.csv"]
+    assert state.problem == ""
+
+
+@pytest.mark.parametrize(
+    ("broken", "settings"),
+    [
+        ("state.result_of", {"model": "poor"}),
+        ("sidebar.score_range", {"threshold": 1.0}),
+        ("overview.distribution_marks", {"threshold": 1.0}),
+        ("overview.distribution_plot", {"person": "007"}),
+        ("conditions._tables", {"view": "Conditions"}),
+    ],
+)
+def test_an_update_that_fails_anywhere_closes_the_scores(state, monkeypatch, broken, settings):
+    page = Dashboard(state).__panel__()
+    with monkeypatch.context() as patch:
+        patch.setattr(f"eegauth_dashboard.{broken}", lambda *_, **__: 1 / 0)
+        with pytest.raises(ZeroDivisionError):
+            state.param.update(**settings)
+    assert "failed" in state.problem
+    assert not any("%" in str(pane.object) for pane in page.select(Text))
+    state.select()
+    assert state.problem == ""
+    assert any("%" in str(pane.object) for pane in page.select(Text))
 
 
 def test_a_moved_matrix_keeps_its_colours(state):

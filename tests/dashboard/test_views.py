@@ -16,7 +16,7 @@ from eegauth_dashboard.state import VIEWS, State
 from panel.widgets import FileDownload
 
 from eegauth_lib import evaluation, load_sweep, run_study
-from eegauth_lib.constants import FLOOR_SCORE
+from eegauth_lib.constants import FLOOR_SCORE, WEIGHT
 from eegauth_lib.datasets import SimulatedCohort
 from eegauth_lib.plots import det_plot
 from eegauth_lib.plots.printing import printed
@@ -91,6 +91,28 @@ def test_a_number_box_takes_a_comma_and_never_keeps_what_it_refuses(
     assert message in state.problem and bool(message) == bool(state.problem)
 
 
+@pytest.mark.parametrize(
+    ("name", "preset", "extremes"),
+    [
+        ("threshold", "hand", ("-1e308", "1e308", "1e-320")),
+        ("target_far", "far", ("0", "1e-320", "100")),
+        ("impostor_share", "cost", ("0.001", "99.999")),
+        ("lockout_cost", "cost", ("0.001", "1e6")),
+        ("breakin_cost", "cost", ("0.001", "1e6")),
+    ],
+)
+def test_the_page_follows_a_box_to_the_ends_of_its_range(study, name, preset, extremes):
+    dashboard = dashboard_of(study, preset=preset, person="007")
+    state = dashboard.state
+    box = number_box(state, name)
+    for view in VIEWS[:3]:
+        state.view = view
+        for typed in extremes:
+            box.value = typed
+            assert state.problem == ""
+            assert state.point.far == state.result.roc.far(state.threshold)
+
+
 def test_a_flip_is_remembered_for_its_scores_and_compare_follows_it(folder, study):
     dashboard = dashboard_of(folder, source="distances.csv")
     state = dashboard.state
@@ -101,6 +123,18 @@ def test_a_flip_is_remembered_for_its_scores_and_compare_follows_it(folder, stud
     assert dashboard.view.table()["eer"].iloc[-1] == eer > 0.9
     state.source = "distances.csv"
     assert not state.flipped
+
+
+def test_each_saved_row_of_compare_names_its_own_scores(folder):
+    dashboard = dashboard_of(folder, source="distances.csv", view="Compare")
+    dashboard.state.others = ["study"]
+    facts = ["scores", "negated", "simulated"]
+    own = ["distances.csv", True, False]
+    others = [["study", False, True]] * 2
+    assert saved(dashboard, "models")[facts].values.tolist() == [own, *others]
+    differences = saved(dashboard, "differences")
+    assert differences[facts].values.tolist() == others
+    assert differences[["second_scores", "second_negated"]].values.tolist() == [own[:2]] * 2
 
 
 def test_no_saved_threshold_lets_an_unusable_attempt_in(study):
@@ -207,6 +241,14 @@ def test_the_conditions_are_the_studys_and_follow_the_threshold(eeg_study):
     dashboard.state.threshold = -100
     assert sheets["password"].data["rate"].tolist() == [1, 1, 1, 1]
     assert not dashboard.view.cards["delays"].visible
+
+
+def test_subgroups_weigh_attempts_as_their_study_does(good):
+    weighted = good.assign(**{WEIGHT: 1 + good["actual"].cat.codes})
+    sheets = dashboard_of(as_study(weighted), view="Conditions", by="run").view.sheets
+    expected = evaluation.summarise(weighted, by="run")["frr"].tolist()
+    assert sheets["subgroups"].data["frr"].tolist() == expected
+    assert expected != evaluation.summarise(good, by="run")["frr"].tolist()
 
 
 def test_every_view_opens_on_scores_without_names(study):

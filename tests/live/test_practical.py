@@ -19,7 +19,9 @@ def choose(page, menu, name):
 def join(page, name=None):
     if name:
         choose(page, "wearer", "(someone new)")
-        page.get_by_label("Code name").fill(name)
+        page.get_by_label("Code name").click()
+        page.keyboard.press("ControlOrMeta+a")
+        page.keyboard.type(f"{name}\n")
     expect(page.get_by_role("checkbox", name="I agree")).not_to_be_checked()
     page.get_by_text("I agree to be recorded").click()
     page.get_by_role("button", name="Join").click()
@@ -54,10 +56,19 @@ def test_a_class_enrols_tries_and_is_erased(browser, started, eeg, loops, backgr
         record(page, "fox", "The right person got in")
         expect(page.locator(".plot-attempt canvas").first).to_be_visible()
 
+        choose(page, "wearer", "(someone new)")
+        page.get_by_label("Code name").click()
+        page.keyboard.press("Enter")  # which must not bring back the last wearer's name
+        page.get_by_role("button", name="Join").click()
+        expect(page.locator(".problem")).to_contain_text("without consent")
+        expect(page.get_by_label("Code name")).to_have_value("")
+
         join(page, "owl")
         eeg(1, 0).save(file := tmp_path / "monday_raw.fif", verbose="error")
-        page.locator(".recording-dropper input[type=file]").set_input_files(file)
+        (notes := tmp_path / "notes.pdf").write_text("no recording")
+        page.locator(".recording-dropper input[type=file]").set_input_files([notes, file])
         expect(page.locator(".outcome")).to_contain_text("owl: 16 of 16 trials usable")
+        expect(page.locator(".problem")).to_contain_text("notes.pdf is no recording")
         expect(page.locator(".claim select option:checked")).to_have_text("owl")
         page.get_by_label("To enrol").check()
         for wearer in ("fox", "owl"):  # each starts by trying, as themselves

@@ -19,7 +19,7 @@ POSITION = """([name, x, y]) => {
 }"""
 #: Whether the plot with a CSS class has a layer of a single point, at x.
 MARKED = """([name, x]) => Bokeh.documents.flatMap(d => [...d.all_models])
-    .find(m => m.css_classes?.includes(name)).renderers
+    .findLast(m => m.css_classes?.includes(name))?.renderers
     .some(r => r.data_source.data.x?.length == 1 && Math.abs(r.data_source.data.x[0] - x) < 1e-6)"""
 
 
