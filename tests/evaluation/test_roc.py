@@ -38,8 +38,24 @@ def test_curve_agrees_with_scikit_learn(genuine, impostor):
     steps = np.arange(len(fars))
     crossing = brentq(lambda step: np.interp(step, steps, fars + hits - 1), 0, steps[-1])
     assert roc.eer == pytest.approx(np.interp(crossing, steps, fars), abs=1e-9)
-    worse = max(roc.far(roc.eer_threshold), roc.frr(roc.eer_threshold))
-    assert worse == pytest.approx(np.maximum(fars, 1 - hits).min())
+
+
+@pytest.mark.parametrize("n_values", [3, 12, 10**6])
+def test_no_threshold_brings_the_rates_closer_than_that_of_equal_error(n_values):
+    rng = np.random.default_rng(0)
+    for _ in range(300):
+        genuine = rng.integers(n_values, size=rng.integers(1, 12)) + rng.integers(n_values)
+        impostor = rng.integers(n_values, size=rng.integers(1, 40))
+        genuine = np.where(rng.random(len(genuine)) < rng.choice([0, 0.6]), FLOOR_SCORE, genuine)
+        impostor = np.where(rng.random(len(impostor)) < 0.1, FLOOR_SCORE, impostor)
+        scores = np.r_[genuine, impostor]
+        chosen = Roc(genuine, impostor).eer_threshold
+        tried = np.r_[chosen, scores[scores > FLOOR_SCORE], np.inf][:, None]
+        far = (impostor >= tried).sum(axis=1) * len(genuine)  # whole numbers, for exact ties
+        frr = (genuine < tried).sum(axis=1) * len(impostor)
+        ranks = list(zip(abs(far - frr), far + frr, strict=True))
+        assert chosen > FLOOR_SCORE
+        assert ranks[0] == min(ranks)
 
 
 @quick
