@@ -18,7 +18,8 @@ def in_clock_order(
     places: dict[str, list[int]] = {}
     for place, recording in enumerate(recordings):
         places.setdefault(recording.person, []).append(place)
-    ordered, moved = list(recordings), []
+    ordered = list(recordings)
+    moved = []
     for person, own in places.items():
         starts = _starts([recordings[place] for place in own], headers)
         dated = {place: start for place, start in zip(own, starts, strict=True) if start}

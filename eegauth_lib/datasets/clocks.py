@@ -39,7 +39,8 @@ def moment_in(text: str, needs_time: bool = False) -> datetime | None:
     year, month, day, hour, minute, second = (int(match[name] or 0) for name in fields)
     if match["half"]:
         hour = hour % 12 + 12 * (match["half"] in "Pp")
-    local, zone = _moment(year, month, day, hour, minute, second), match["zone"] or "0000"
+    local = _moment(year, month, day, hour, minute, second)
+    zone = match["zone"] or "0000"
     ahead = timedelta(hours=int(zone[:2]), minutes=int(zone[-2:]))
     return local and (local + ahead if match["sign"] == "-" else local - ahead)
 

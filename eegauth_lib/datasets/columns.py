@@ -67,7 +67,8 @@ def find_layout(table: TextTable) -> Layout:
 
 def _openbci_layout(table: TextTable) -> Layout:
     """The GUI names its columns only since version 5, but the EEG always follows the counter."""
-    columns, stated = list(table.frame), _STATED_COUNT.search(table.preamble)
+    columns = list(table.frame)
+    stated = _STATED_COUNT.search(table.preamble)
     # The oldest files state no count. Three columns of acceleration follow their EEG.
     fitting = [count for count in headsets.OPENBCI_CHANNEL_COUNTS if count + 4 <= len(columns)]
     count = int(stated[1]) if stated else max(fitting, default=0)

@@ -62,7 +62,8 @@ class EdfHeader:
         """In seconds. The annotations of each record begin with the time at which it starts."""
         ends = np.cumsum([0, *self.samples]) * self.sample_bytes
         at = next(at for at, label in enumerate(self.labels) if label not in self.signals)
-        shape, offset = (self.n_records, ends[-1]), 256 * (len(self.labels) + 1)
+        shape = (self.n_records, ends[-1])
+        offset = 256 * (len(self.labels) + 1)
         notes = np.memmap(self.path, np.uint8, "r", offset, shape)[:, ends[at] : ends[at + 1]]
         starts = np.array([float(bytes(note).partition(b"\x14")[0]) for note in notes])
         within = np.arange(round(self.record_seconds * sfreq)) / sfreq
@@ -91,11 +92,9 @@ def read_edf_header(path: Path) -> EdfHeader:
     with path.open("rb") as stream:
         fixed = stream.read(256).decode("latin1").replace("\0", " ")
         try:
-            n_records, seconds, n_signals = (
-                int(fixed[236:244]),
-                float(fixed[244:252]),
-                int(fixed[252:]),
-            )
+            n_records = int(fixed[236:244])
+            seconds = float(fixed[244:252])
+            n_signals = int(fixed[252:])
             fields = stream.read(256 * max(n_signals, 0)).decode("latin1")
             samples = [int(text.strip("\0 ")) for text in _field(fields, n_signals, 216, 8)]
         except ValueError:

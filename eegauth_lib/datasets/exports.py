@@ -171,7 +171,8 @@ def _sample_rows(table: TextTable, eeg: list[str]) -> tuple[TextTable, list[tupl
         raise damaged(Path(table.name), "its EEG columns are empty")
     events = []
     if elements := [column for column in frame if column_key(column) == "elements"]:
-        rows, before = np.flatnonzero(frame[elements[0]].notna()), keep.cumsum() - keep
+        rows = np.flatnonzero(frame[elements[0]].notna())
+        before = keep.cumsum() - keep
         names = [str(cell).strip() for cell in frame[elements[0]].iloc[rows]]
         events = [e for e in zip(before[rows], names, strict=True) if "marker" in e[1].lower()]
     else:  # an empty row is a lost sample

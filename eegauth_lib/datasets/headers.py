@@ -35,7 +35,8 @@ def raw_header(raw: mne.io.BaseRaw, path: Path) -> Header:
 
     with reading(path):
         dead = _always_flat(raw.ch_names, flat_channels) | set(raw.info["bads"])
-    sfreq, ignored = raw.info["sfreq"], tuple(remarks(raw).ignored)
+    sfreq = raw.info["sfreq"]
+    ignored = tuple(remarks(raw).ignored)
     start = raw.info["meas_date"] and raw.info["meas_date"] + timedelta(seconds=raw.first_time)
     if (raw.info["description"] or "").startswith("Anonymized"):
         start = None
@@ -53,7 +54,8 @@ def quick_header(path: Path) -> Header | None:
         return None
     names = dict(zip(labels, standard_names(labels), strict=True))
     dead = frozenset(names[label] for label in _always_flat(labels, header.flat_signals))
-    sfreq, seconds = header.sfreq(labels), header.n_records * header.record_seconds
+    sfreq = header.sfreq(labels)
+    seconds = header.n_records * header.record_seconds
     return Header(tuple(names.values()), sfreq, dead, tuple(header.others), header.start, seconds)
 
 

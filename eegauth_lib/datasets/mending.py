@@ -106,7 +106,8 @@ def _annotate(
 
 def _with_gaps_filled(raw: mne.io.BaseRaw, missing: np.ndarray) -> mne.io.BaseRaw:
     """A straight line crosses each gap, under an annotation. Later events move with the signal."""
-    sfreq, rows = raw.info["sfreq"], np.arange(raw.n_times + 1)
+    sfreq = raw.info["sfreq"]
+    rows = np.arange(raw.n_times + 1)
     places = rows + np.r_[0, missing, 0].cumsum()
     every = np.arange(places[-1])
     signal = np.array([np.interp(every, places[:-1], channel) for channel in raw.get_data()])

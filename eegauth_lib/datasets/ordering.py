@@ -102,7 +102,8 @@ def choose(labels: Sequence[str], choice: Choice, what: str) -> set[str]:
     if not items:
         return distinct
     number_of = {label: _label_number(label) for label in distinct}
-    chosen, unknown = set(), []
+    chosen = set()
+    unknown = []
     for item in items:
         numbers = _numbers(item)
         found = (

@@ -28,7 +28,9 @@ ELECTRODES = tuple(
 )
 
 # The sources lie under these electrodes: two of alpha, two of mu, then the 1/f background.
-ALPHA, MU, BACKGROUND = slice(0, 2), slice(2, 4), slice(4, None)
+ALPHA = slice(0, 2)
+MU = slice(2, 4)
+BACKGROUND = slice(4, None)
 SOURCES = ("O1", "O2", "C4", "C3", *ELECTRODES[:32])
 
 # How far every trait varies between people, between a person's days, and between a day's runs.

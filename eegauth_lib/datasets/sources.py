@@ -45,7 +45,8 @@ def find_recordings(
     if isinstance(source, SimulatedCohort):
         found = source.recordings()
     elif isinstance(source, MoabbDataset):
-        found, subjects = list(moabb_recordings(source, subjects, max_people)), None
+        found = list(moabb_recordings(source, subjects, max_people))
+        subjects = None
     elif source == "physionet":
         from .physionet import physionet_recordings
 

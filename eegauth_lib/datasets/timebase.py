@@ -184,10 +184,12 @@ def _missing_by_clock(seconds: np.ndarray, sfreq: float) -> np.ndarray:
     in_bursts = jitter > 1 / sfreq
     if in_bursts:  # the last of them has no time to catch up
         jumps[-round(sfreq / 2) :] = False
-    missing, previous = np.zeros(len(jumps), int), -1
+    missing = np.zeros(len(jumps), int)
+    previous = -1
     for row in np.flatnonzero(jumps).tolist():
         before = max(previous + 1, row - round(sfreq / 2)) if in_bursts else row
-        missing[row], previous = round((lasting[row + 1] - lasting[before]) * sfreq), row
+        missing[row] = round((lasting[row + 1] - lasting[before]) * sfreq)
+        previous = row
     return missing.clip(0)
 
 
@@ -222,7 +224,8 @@ def _missing_by_counter(counter: np.ndarray) -> tuple[np.ndarray, int] | None:
     if len(changes) < 10:
         return None
     steps = np.diff(counts)[changes]
-    stride, repeats = int(np.median(steps)), int(np.median(np.diff(changes)))
+    stride = int(np.median(steps))
+    repeats = int(np.median(np.diff(changes)))
     if stride < 1 or np.mean(steps == stride) < 0.5:
         return None
     regular = changes[steps == stride]  # a stray value is no part of the round

@@ -51,7 +51,8 @@ def stream_to_raw(
 
     Names count as well as types, since Emotiv types its counter and its clock as EEG.
     """
-    info, values = stream["info"], np.asarray(stream["time_series"], float).T
+    info = stream["info"]
+    values = np.asarray(stream["time_series"], float).T
     described = (_child(_child(info, "desc"), "channels") or {}).get("channel", [])
     described = described if len(described) == len(values) else [None] * len(values)
     names = [_text(channel, "label") for channel in described]

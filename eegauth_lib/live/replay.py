@@ -35,7 +35,8 @@ class Replay:
         self.sfreq, self.ch_names = cohort.preprocessing.sfreq, cohort.preprocessing.ch_names
         self._recordings = [r for r in cohort.recordings if r.header().sfreq == self.sfreq]
         self.people = list(dict.fromkeys(recording.person for recording in self._recordings))
-        self._wearer, self._signals = "", list[np.ndarray]()
+        self._wearer = ""
+        self._signals = list[np.ndarray]()
         self.cue(self.people[0], [])
         self._source_id = REPLAY_SOURCE + secrets.token_hex(8)
         info = pylsl.StreamInfo(
@@ -67,8 +68,11 @@ class Replay:
         """
         if person != self._wearer:
             own = [recording for recording in self._recordings if recording.person == person]
-            self._wearer, self._signals = person, [self._microvolts(each.read()) for each in own]
-        used, at, start = [0] * len(self._signals), 0, 0
+            self._wearer = person
+            self._signals = [self._microvolts(each.read()) for each in own]
+        used = [0] * len(self._signals)
+        at = 0
+        start = 0
         for seconds, is_enrolment in stretches:
             length = round(seconds * self.sfreq)
             free = [i for i, signal in enumerate(self._signals) if used[i] + length <= len(signal)]
@@ -95,10 +99,12 @@ class Replay:
         return np.c_[arrived, signal.T].astype(np.float32)
 
     def _play(self, outlet: pylsl.StreamOutlet) -> None:
-        began, sent = pylsl.local_clock(), 0
+        began = pylsl.local_clock()
+        sent = 0
         while not self._closing.wait(PUSH_SECONDS / min(self.speed, 4)):
             due = int((pylsl.local_clock() - began) * self.speed * self.sfreq) - sent
-            steps, playing = np.arange(min(due, int(self.sfreq))), self._playing
+            steps = np.arange(min(due, int(self.sfreq)))
+            playing = self._playing
             rows = playing[0].take(playing[1] + steps, axis=0, mode="wrap")
             stamps = (began + (sent + steps) / self.sfreq)[arrived := rows[:, 0] > 0]
             if len(stamps):

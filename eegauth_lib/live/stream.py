@@ -32,7 +32,8 @@ class Stream:
     """Reads in a thread of its own, so that slow work elsewhere loses nothing."""
 
     def __init__(self, info: pylsl.StreamInfo, unit: str) -> None:
-        self.name, self.unit = info.name(), unit
+        self.name = info.name()
+        self.unit = unit
         self._inlet = pylsl.StreamInlet(info, max_buflen=30, recover=False)
         try:
             self._described = _as_node(ElementTree.fromstring(self._inlet.info(5).as_xml()))
@@ -42,7 +43,9 @@ class Stream:
         self._room = RECENT_SECONDS * (info.nominal_srate() or FASTEST_UNSTATED)
         self._recent: deque[Chunk] = deque()
         self._tape: list[Chunk] | None = None
-        self._heard, self._has_ended, self._has_stalled = time.monotonic(), False, False
+        self._heard = time.monotonic()
+        self._has_ended = False
+        self._has_stalled = False
         self._closing = threading.Event()
         self._reader = threading.Thread(target=self._read, daemon=True)
         self._reader.start()
@@ -51,7 +54,9 @@ class Stream:
     def fault(self) -> str:
         """Why nothing is arriving, or why the tape has a hole. Empty if all is well."""
         is_silent = time.monotonic() - self._heard > STALL_SECONDS
-        return ENDED if self._has_ended else STALLED * (is_silent or self._has_stalled)
+        if self._has_ended:
+            return ENDED
+        return STALLED if is_silent or self._has_stalled else ""
 
     @property
     def n_taped(self) -> int:
@@ -92,7 +97,8 @@ class Stream:
                 self._has_stalled |= bool(self.fault)
                 tape.append(chunk)
             self._recent.append(chunk)
-            self._heard, held = time.monotonic(), held + len(chunk[1])
+            self._heard = time.monotonic()
+            held = held + len(chunk[1])
             while held - len(self._recent[0][1]) >= self._room:
                 held -= len(self._recent.popleft()[1])
 

@@ -73,7 +73,8 @@ class Take:
         return None
 
     def note(self, trials: Trials, auth: Authenticator | None) -> None:
-        scores, reasons = np.zeros(len(trials)), np.full(len(trials), "", object)
+        scores = np.zeros(len(trials))
+        reasons = np.full(len(trials), "", object)
         if auth and self.claim and len(trials):
             scores = auth.claim_scores(trials, self.claim)
             refused = np.flatnonzero(scores == FLOOR_SCORE)

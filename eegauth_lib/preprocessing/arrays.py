@@ -47,7 +47,8 @@ def array_trials(
     else:
         epochs = source.copy().load_data()
     keep_eeg(epochs, "The input")
-    rate, n_times = epochs.info["sfreq"], len(epochs.times)
+    rate = epochs.info["sfreq"]
+    n_times = len(epochs.times)
     check_rate(rate, band, "The input")
     picks = channel_indices(choice_items(channels) or epochs.ch_names, epochs.ch_names, "The input")
     settings = Preprocessing(

@@ -83,7 +83,8 @@ def _filtered_windows(
     for trial, window in zip(X, windows, strict=True):
         at = bisect_right(ends, window.start) - 1
         if at != current:
-            current, span = at, slice(ends[at], ends[at + 1])
+            current = at
+            span = slice(ends[at], ends[at + 1])
             if settings.uses_paper_filter:
                 piece = paper_filter(signal[:, span], *recipe)
             else:

@@ -18,7 +18,8 @@ def new_days(own: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
         return np.zeros_like(by_label), by_label
     onsets = own["onset"].to_numpy(float).astype("timedelta64[s]")
     times = own["start"].to_numpy("datetime64[s]") + onsets
-    apart, is_new_date = np.diff(times), np.diff(times.astype("datetime64[D]")) > NIGHT
+    apart = np.diff(times)
+    is_new_date = np.diff(times.astype("datetime64[D]")) > NIGHT
     return apart >= np.where(is_new_date, NIGHT, WAKING_DAY), by_label & np.isnat(apart)
 
 

@@ -61,9 +61,11 @@ def filter_signal(
     >>> preprocessing.filter_signal(alpha_and_hum, 256).std(axis=-1).round(1)
     array([0.7, 0. ])
     """
-    band, ratio = (band[0], band[1]), rate_ratio(sfreq, to_sfreq or sfreq)
+    band = (band[0], band[1])
+    ratio = rate_ratio(sfreq, to_sfreq or sfreq)
     rows = signal.reshape(-1, signal.shape[-1])
-    n_times, pad = rows.shape[1], _reach(sfreq, band)
+    n_times = rows.shape[1]
+    pad = _reach(sfreq, band)
     units = fft.next_fast_len(math.ceil((n_times + 2 * pad) / ratio.denominator), real=True)
     n_fft = units * ratio.denominator
     hertz = fft.rfftfreq(n_fft, 1 / sfreq)
@@ -137,7 +139,8 @@ def _refine_guesses(ring: np.ndarray, unknown: np.ndarray, weight: np.ndarray) -
 
     Any other guess errs by what was lost outside the band too, and that error lies partly inside.
     """
-    n_fft, weight = ring.shape[1], weight / weight.max()
+    n_fft = ring.shape[1]
+    weight = weight / weight.max()
     kernel = fft.irfft(weight, n_fft)
     slopes = fft.irfft(fft.rfft(ring) * weight, n_fft)
     starts = np.flatnonzero(np.diff(unknown) > 1) + 1  # of gaps, which are solved whole
@@ -191,7 +194,8 @@ def _continuation(
 @lru_cache(maxsize=4)
 def _fading_waves(sfreq: float, band: Band, remove_mains: bool) -> np.ndarray:
     """Orthonormal (n_waves, reach): sinusoids outside the band, dense near its edges."""
-    slope, times = _slope(band), np.arange(_reach(sfreq, band)) / sfreq
+    slope = _slope(band)
+    times = np.arange(_reach(sfreq, band)) / sfreq
     steps = slope * 2.0 ** np.arange(20)
     hertz = np.r_[0, band[0] / 4, band[0] - steps, band[1] + steps]
     hertz = np.r_[hertz, np.add.outer(MAINS_HZ, [-1, -0.2, 0.2, 1]).ravel()]

@@ -168,7 +168,8 @@ def gather(
     Features come from the cache where they can. With a `folder`, they and the signal lie there
     and not in memory. Without `keep_signal`, `X` has no samples.
     """
-    extractors, workers = extractors or {}, workers or Workers(jobs=1)
+    extractors = extractors or {}
+    workers = workers or Workers(jobs=1)
     codes = {name: code_key(extractor) for name, extractor in extractors.items()}
     codes |= {SIGNAL: None} if keep_signal else {}  # large, and quickly cut again
     spools = {name: Spool(folder and folder / f"{at}.bin") for at, name in enumerate(codes)}

@@ -62,7 +62,8 @@ def paper_filter(
 
     kernel = filter_kernel(sfreq, (band[0], band[1]), remove_mains)
     rows = signal.reshape(-1, signal.shape[-1])
-    pad, filtered = len(kernel) // 2, np.empty(rows.shape)
+    pad = len(kernel) // 2
+    filtered = np.empty(rows.shape)
     step = max(1, BLOCK_SAMPLES // (rows.shape[1] + 2 * pad))
     for start in range(0, len(rows), step):
         # The filter only attenuates an offset, and headsets have offsets of 1,000 times the EEG.

@@ -151,10 +151,8 @@ class Trials:
         files, onsets
             For each trial, its recording's name and its onset in seconds.
         """
-        wanted, known = (
-            _places(files, onsets),
-            _places(*self.table[["recording", "onset"]].T.values),
-        )
+        wanted = _places(files, onsets)
+        known = _places(*self.table[["recording", "onset"]].T.values)
         if not known.is_unique:
             raise InputError("Several of these trials share a recording and an onset.")
         if len(missing := wanted[(found := known.get_indexer(wanted)) < 0]):
