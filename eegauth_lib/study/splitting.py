@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from .._io.text_tables import MISSING
 from ..datasets.ordering import some
 from ..errors import InputError
 from ..evaluation import protocols
@@ -14,6 +15,10 @@ from ..evaluation.protocols import Fold
 from ..preprocessing import Trials
 from ..preprocessing.days import day_numbers
 from .settings import Settings
+
+#: Spellings of a missing value, in lower case and without spaces or punctuation.
+NOT_GIVEN = {*MISSING, "nat", "nil", "unknown", "missing", "notgiven", "notavailable"}
+WITHHELD = "(withheld)"
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,19 +54,37 @@ def split(trials: Trials, overlaps: pd.DataFrame, settings: Settings) -> Divisio
 def _labelled_timeline(trials: Trials, by: tuple[str, ...]) -> pd.DataFrame:
     """With each trial's day, and without the user's columns that single people out.
 
-    A study gets passed around. So a column, of names say, goes into it only if most people share
-    their value with someone else, or if it was asked for.
+    A study gets passed around. So unless a column was asked for, it goes in only if it sorts people
+    into groups, and then without any value that is one person's alone.
     """
     timeline = trials.timeline()
     timeline["day"] = day_numbers(timeline) + 1
     for column in trials.extra_columns:
         labels = timeline[column].fillna(timeline.groupby("recording")[column].transform("first"))
-        timeline[column] = labels = labels.astype(object).fillna("").astype(str)
-        sharing = timeline["subject"].groupby(labels).transform("nunique")
-        grouped = ((sharing > 1) & (labels != "")).groupby(timeline["subject"]).mean()
-        if grouped.mean() <= 0.5 and column.lower() not in by:
+        labels = labels.astype(object).fillna("").astype(str)
+        if column.lower() not in by:
+            labels = _groups_only(labels, timeline["subject"])
+        if labels is None:
             del timeline[column]
+        else:
+            timeline[column] = labels
     return timeline
+
+
+def _groups_only(labels: pd.Series, people: pd.Series) -> pd.Series | None:
+    """None unless most people share their value, and most values are shared.
+
+    The second holds for no column of addresses, whatever stands for the missing ones.
+    """
+    is_given = ~labels.str.lower().str.replace(r"[-\s_/.?#<>()]", "", regex=True).isin(NOT_GIVEN)
+    has_one_owner = people.groupby(labels).transform("nunique") == 1
+    is_shared = is_given & ~has_one_owner
+    is_personal = is_given & has_one_owner
+    if is_shared.groupby(people).mean().mean() <= 0.5:
+        return None
+    if labels[is_personal].nunique() > labels[is_shared].nunique():
+        return None
+    return labels.mask(is_personal, WITHHELD)
 
 
 def _overlapping_across(

@@ -1,0 +1,60 @@
+"""A user's column goes into a study only as far as it sorts people into groups."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from eegauth_lib import run_study
+from eegauth_lib.study.settings import Settings
+from eegauth_lib.study.splitting import split
+
+NO_OVERLAPS = pd.DataFrame(columns=["first", "second"])
+
+
+def labelled(trials, values):
+    people = pd.factorize(trials.table["subject"])[0]
+    return replace(trials, table=trials.table.assign(mine=np.array(values, object)[people]))
+
+
+def kept(trials, values, **options):
+    """Each person's value as a study would store it, or None if the column stays out."""
+    timeline = split(labelled(trials, values), NO_OVERLAPS, Settings.of("vubm", **options)).timeline
+    return timeline.groupby("subject")["mine"].first().tolist() if "mine" in timeline else None
+
+
+@pytest.mark.parametrize(
+    "missing",
+    ["n/a", " N/A ", "n.a.", "", "-", "?", "NULL", None, np.nan, pd.NA, "not given", "keine", -999],
+)
+def test_addresses_stay_out_whatever_stands_for_a_missing_one(small_trials, missing):
+    assert kept(small_trials, ["a@x.org", "b@x.org", *[missing] * 4]) is None
+
+
+def test_an_address_that_two_people_share_is_no_group(small_trials):
+    assert kept(small_trials, ["we@x.org", "we@x.org", "n/a", "n/a", "-", "-"]) is None
+
+
+@pytest.mark.parametrize(
+    ("values", "stored"),
+    [
+        (["F", "M", "F", "M", "F", "M"], ["F", "M", "F", "M", "F", "M"]),
+        (["F", "M", "F", "M", "F", "n/a"], ["F", "M", "F", "M", "F", "n/a"]),
+        (["a@x.org", *["keine"] * 5], ["(withheld)", *["keine"] * 5]),
+        (["A", "A", "B", "B", "Ada's tutor", "B"], ["A", "A", "B", "B", "(withheld)", "B"]),
+    ],
+)
+def test_groups_stay_without_any_value_that_is_one_persons(small_trials, values, stored):
+    assert kept(small_trials, values) == stored
+    assert kept(small_trials, values, by="mine") == values
+
+
+def test_no_file_of_a_study_holds_an_address(small_trials, tmp_path):
+    trials = labelled(small_trials, ["a@x.org", *["declined"] * 5])
+    run_study(trials, "psd-svm", resamples=10, jobs=1, out=tmp_path)
+    assert set(pd.read_parquet(tmp_path / "scores.parquet")["mine"].cat.categories) == {
+        "(withheld)",
+        "declined",
+    }
+    assert not any(b"a@x.org" in path.read_bytes() for path in tmp_path.iterdir())
