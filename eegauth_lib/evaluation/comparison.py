@@ -14,7 +14,9 @@ from .bootstrap import Bootstrap, standard_error
 from .index import ScoreIndex, index_models
 from .intervals import CONFIDENCE
 
-COLUMNS = ["first", "second", "measure", "difference", "low", "high", "distinguishable", "p_value"]
+COLUMNS = ["first", "second", "measure", "difference", "low", "high", "p_value"]
+#: A difference counts as real if its adjusted p is under this.
+SIGNIFICANT = 0.05
 
 
 def compare(
@@ -42,9 +44,9 @@ def compare(
     -------
     DataFrame
         A row for each pair (`first`, `second`) and `measure`: "eer" and, where both models store
-        decisions, "far" and "frr". `difference` is first minus second, from `low` to `high`, and
-        `distinguishable` says whether that interval excludes 0. `p_value` is that pair's alone, and
-        `p_adjusted` is corrected for the number of pairs.
+        decisions, "far" and "frr". `difference` is first minus second, from `low` to `high`. That
+        interval and `p_value` are the pair's alone. `p_adjusted` is corrected for the number of
+        pairs, and `distinguishable` says whether it is under 0.05.
 
     Examples
     --------
@@ -83,20 +85,18 @@ def with_adjusted_p(table: pd.DataFrame) -> pd.DataFrame:
     ordered = table.sort_values("p_value", kind="stable")
     times = ordered.groupby("measure").cumcount(ascending=False) + 1
     adjusted = (times * ordered["p_value"].astype(float)).groupby(ordered["measure"]).cummax()
-    return table.assign(p_adjusted=adjusted.clip(upper=1))
+    return table.assign(p_adjusted=adjusted.clip(upper=1), distinguishable=adjusted < SIGNIFICANT)
 
 
-def _test(
-    difference: float, error: float, n_people: int
-) -> tuple[float, float, float, bool, float]:
+def _test(difference: float, error: float, n_people: int) -> tuple[float, float, float, float]:
     """Student's t. The `error` is already widened for few people, so that 1.96 of it is 95%."""
     quantile = (1 + CONFIDENCE) / 2
-    margin, p_value = ndtri(quantile) * error, 1.0
+    margin = ndtri(quantile) * error
+    p_value = 1.0
     if difference and np.isfinite(margin):
         t = abs(difference) / margin * stdtrit(n_people - 1, quantile) if margin else np.inf
         p_value = float(2 * stdtr(n_people - 1, -t))
-    low, high = max(difference - margin, -1), min(difference + margin, 1)
-    return difference, low, high, low > 0 or high < 0, p_value
+    return difference, max(difference - margin, -1), min(difference + margin, 1), p_value
 
 
 def _measures(bootstrap: Bootstrap) -> dict[str, tuple[float, np.ndarray]]:

@@ -13,7 +13,9 @@ from .style import INK, PALETTE, framed, named_axis
 
 
 def difference_plot(table: pd.DataFrame, measure: str = "eer", **options: Any) -> hv.Overlay:
-    """Each difference between two models with its interval, in grey if that includes 0.
+    """Each difference between two models, in grey unless its adjusted p is under 0.05.
+
+    The intervals are not adjusted, so a grey one may leave out 0.
 
     Parameters
     ----------

@@ -35,9 +35,9 @@ def test_a_pairs_figures_do_not_depend_on_what_else_is_compared():
         )
     }
     alone, among = evaluation.compare({k: indexes[k] for k in "ab"}), evaluation.compare(indexes)
-    same = alone.columns.drop("p_adjusted")
+    same = alone.columns.drop(["p_adjusted", "distinguishable"])
     pd.testing.assert_frame_equal(alone[same], among[same][:3])
-    assert (among["distinguishable"] == (among["p_value"] < 0.05)).all()
+    assert (among["distinguishable"] == (among["p_adjusted"] < 0.05)).all()
     assert (among["p_adjusted"][:3] >= alone["p_adjusted"]).all()
 
 
