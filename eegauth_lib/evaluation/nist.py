@@ -1,5 +1,6 @@
 """A verdict against the biometric error rates of NIST SP 800-63B-4."""
 
+import math
 from typing import NamedTuple
 
 from .intervals import ErrorRates, attempts_needed
@@ -61,22 +62,19 @@ def verdict(rates: ErrorRates, *, gap: str = "minutes", simulated: bool = False)
     ]
     if beyond:
         return Verdict(NOT_MET, f"{label}{' and '.join(beyond)} at the threshold fixed beforehand.")
-    needs = [
-        need
-        for need, lacking in (
-            ("real recordings", simulated),
-            ("probes from a later day" + " for everyone" * (gap == "mixed"), gap != "days"),
-            (
-                f"more impostors ({attempts_needed(MAX_FMR):,} independent attempts, all refused)",
-                not rates.far_upper <= MAX_FMR,
-            ),
-            (
-                f"more enrolled people ({attempts_needed(MAX_FNMR)}, if none is ever locked out)",
-                not rates.frr_upper < MAX_FNMR,
-            ),
+    needs = []
+    if simulated:
+        needs.append("real recordings")
+    if gap != "days":
+        needs.append(
+            "probes from a later day for everyone" if gap == "mixed" else "probes from a later day"
         )
-        if lacking
-    ]
+    if math.isnan(rates.far_upper + rates.frr_upper):
+        needs.append("a threshold that was fixed before testing")
+    if rates.far_upper > MAX_FMR:
+        needs.append(f"more impostors (at least {attempts_needed(MAX_FMR):,} independent attempts)")
+    if rates.frr_upper >= MAX_FNMR:
+        needs.append(f"more enrolled people (at least {attempts_needed(MAX_FNMR)})")
     if needs:
         return Verdict(TOO_LITTLE, f"{label}It would take {'; '.join(needs)}.")
     return Verdict(MET, "FAR is at most 1 in 10,000 and FRR under 5%, on probes from a later day.")

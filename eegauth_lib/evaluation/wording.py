@@ -51,6 +51,16 @@ def with_interval(value: float, low: float, high: float) -> str:
     return f"{percent(value)} ({percent(low)} to {percent(high)})"
 
 
+def mostly_unusable(summary: pd.DataFrame) -> pd.Series:
+    """The rows whose EER tells more of failures to acquire than of the model."""
+    return pd.Series(summary.get("failure_to_acquire", 0), summary.index) > 0.5
+
+
+def count(number: int, one: str, many: str = "") -> str:
+    """As in "1 trial" and "1,200 trials"."""
+    return f"{number:,} {one if number == 1 else many or one + 's'}"
+
+
 def p_value(p: float) -> str:
     return "< 0.001" if p < 0.001 else f"{p:.3f}" if p < 0.1 else f"{p:.2f}"
 

@@ -70,23 +70,28 @@ def export(
     if not isinstance(results, Study | Sweep):
         path = Path(results).expanduser()
         results = load_sweep(path) if is_sweep(path) else load_study(path)
+    further = []
     if isinstance(results, Study):
-        info, models, further = results.info, results.summary["model"], []
+        info = results.info
+        models = results.summary["model"]
         contents = study_contents(
             results.scores, results.summary, info, [by] if isinstance(by, str) else by
         )
     elif by:
         raise InputError("Subgroups are of one study. Export one of the sweep's studies for them.")
     else:
-        info, models, contents = (
-            first_info(results),
-            results.table["model"],
-            sweep_contents(results),
-        )
-        varied = f"We then varied {results.setting} alone, over: {'; '.join(results.studies)}."
-        further = [varied, *findings(results.table)]
+        info = first_info(results)
+        models = results.table["model"]
+        contents = sweep_contents(results)
+        varied = f"We varied {results.setting} alone, over: {'; '.join(results.studies)}."
+        further = [
+            varied,
+            "The settings above are those of the first value.",
+            *results.info.get("notes", ()),
+            *findings(results.table),
+        ]
 
-    paragraph = methods(info, list(models.unique()), further)
+    paragraph = methods(info, list(models.unique()), "differences" in contents.tables, further)
     files: dict[str, str | bytes] = {
         "methods.txt": paragraph.plain,
         "methods.tex": paragraph.latex,

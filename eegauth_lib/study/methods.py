@@ -1,13 +1,13 @@
 """A paragraph of methods with its citations, from a study's study.json."""
 
-import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from .._io.latex import escape
 from ..constants import BAND
 from ..datasets.ordering import some
-from .sentence import describe
+from ..evaluation.wording import count
+from .sentence import further_sentences, people_clause, signal_clause
 
 #: Author, title, where it appeared, and year.
 REFERENCES = {
@@ -68,7 +68,7 @@ MODELS = {
         "tran2019",
     ),
     "vubm-entropy": (
-        "that kind of background model on EMD entropies and multitaper powers",
+        "a variational universal background model on EMD entropies and multitaper powers",
         "tran2019",
     ),
     "cnn": ("an Inception-like network on EMD entropies and multitaper powers", "barayeu2020"),
@@ -88,15 +88,18 @@ class Paragraph(NamedTuple):
     cited: list[str]
 
 
-def methods(info: dict[str, Any], labels: Sequence[str], further: Sequence[str] = ()) -> Paragraph:
-    """`labels` name the study's models. `further` sentences come before the software's."""
-    parts = [*_parts(info, labels), *(f" {line}" for line in further), *_software(info)]
+def methods(
+    info: dict[str, Any], labels: Sequence[str], compared: bool, further: Sequence[str] = ()
+) -> Paragraph:
+    """`labels` name the study's models, and `compared` says whether differences were tested.
+
+    `further` sentences come before the software's.
+    """
+    parts = [*_data(info), *_models(info, labels), *_measures(info, labels, compared)]
+    parts += [*(f" {line}" for line in further), *_software(info)]
     cited = list(dict.fromkeys(part.key for part in parts if isinstance(part, Cite)))
     plain = "".join(f" [{cited.index(p.key) + 1}]" if isinstance(p, Cite) else p for p in parts)
-    latex = "".join(
-        f"~\\cite{{{p.key}}}" if isinstance(p, Cite) else " " * p.startswith(" ") + escape(p)
-        for p in parts
-    )
+    latex = "".join(map(_latex, parts))
     listed = [
         f"[{number}] {_authors(authors)} ({year}). {title}. {place}."
         for number, (authors, title, place, year) in enumerate(
@@ -114,46 +117,73 @@ def bibliography(keys: Sequence[str]) -> str:
     )
 
 
-def _parts(info: dict[str, Any], labels: Sequence[str]) -> Iterator[str | Cite]:
-    settings = info.get("settings", {})
-    people, _, rest = describe(info).partition(f", {info['n_channels']} channel")
-    yield f"We studied {people}"
-    if "eegmmidb" in info["source"]:
+def _latex(part: str | Cite) -> str:
+    if isinstance(part, Cite):
+        return f"~\\cite{{{part.key}}}"
+    return f" {escape(part)}" if part.startswith(" ") else escape(part)
+
+
+def _data(info: dict[str, Any]) -> Iterator[str | Cite]:
+    yield f"We studied {people_clause(info)}"
+    if info["source"].removeprefix("PhysioNet's ") == "eegmmidb":
         yield Cite("schalk2004")
     elif info["source"].startswith("MOABB's"):
         yield Cite("jayaram2018")
-    yield f", with {info['n_channels']} channel{rest}"
-    yield " The data were simulated, and are no evidence of accuracy." * info["simulated"]
-    if preprocessing := settings.get("preprocessing"):
+    yield " ".join([f", with {signal_clause(info)}", *further_sentences(info)])
+    if info["simulated"]:
+        yield " The data were simulated, and are no evidence of accuracy."
+    if preprocessing := info.get("settings", {}).get("preprocessing"):
         yield _filter(preprocessing, info["format"])
     if dropped := sum(info.get("dropped", {}).values()):
-        yield f" {dropped:,} trials were unusable ({', '.join(info['dropped'])})."
+        reasons = ", ".join(info["dropped"])
+        yield f" {count(dropped, 'trial was', 'trials were')} unusable ({reasons})."
     yield " An unusable genuine probe counted as a rejection."
-    recorded = settings.get("models", {})
-    for label in recorded or labels:
-        named = re.search(r"name='([\w-]+)'", recorded.get(label, ""))
-        kind = named[1] if named else "estimator" if "estimators" in settings else label
+
+
+def _kinds(info: dict[str, Any], labels: Sequence[str]) -> dict[str, str]:
+    """Each model's built-in name by its label. Early studies record only the label."""
+    settings = info.get("settings", {})
+    if "estimators" in settings:
+        return {label: each["parameters"]["name"] for label, each in settings["estimators"].items()}
+    return {label: label for label in settings.get("models", labels)}
+
+
+def _models(info: dict[str, Any], labels: Sequence[str]) -> Iterator[str | Cite]:
+    for label, kind in _kinds(info, labels).items():
         words, source = MODELS.get(kind, ("an estimator of our own, which study.json records", ""))
         yield f" The model {label} was {words}"
-        yield from [Cite(source)] * bool(source)
+        if source:
+            yield Cite(source)
         yield "."
     yield _protocol(info)
+
+
+def _measures(info: dict[str, Any], labels: Sequence[str], compared: bool) -> Iterator[str | Cite]:
+    settings = info.get("settings", {})
+    kinds = _kinds(info, labels)
+    networks = [k for k, kind in kinds.items() if kind == "cnn" and info["protocol"] == "paper"]
+    if networks:
+        yield f" The threshold of {', '.join(networks)} was a probability of 0.5."
+    if len(networks) < len(kinds):
+        yield (
+            f" {'Other thresholds' if networks else 'Thresholds'} aimed at a false accept rate of "
+            f"{100 * settings.get('target_far', 0.01):g}%, and were set without the probes."
+        )
     yield (
-        " Thresholds aimed at a false accept rate (FAR) of "
-        f"{100 * settings.get('target_far', 0.01):g}%, and were set "
-        "from enrolment data alone"
-        + ", except that the network decided at a probability of 0.5"
-        * (info["protocol"] == "paper" and any("cnn" in r for r in [*recorded.values(), *labels]))
-        + ". We report the FAR and the false reject rate (FRR) at those thresholds, and the "
-        f"equal error rate (EER), with 95% intervals from {settings.get('resamples', 1000):,} "
-        "bootstrap resamples of people. Differences were tested on shared resamples, with Holm's "
-        "correction"
+        " We report the false accept rate (FAR) and the false reject rate (FRR) at those "
+        "thresholds, and the equal error rate (EER), with 95% intervals from "
+        f"{settings.get('resamples', 1000):,} bootstrap resamples of people."
     )
-    yield from (Cite("holm1979"), ".")
+    if info.get("weighted"):
+        yield " Probes were weighted so that each person counted the same."
+    if compared:
+        yield " Differences were tested on shared resamples, with Holm's correction"
+        yield from (Cite("holm1979"), ".")
 
 
 def _filter(preprocessing: dict[str, Any], study_format: int) -> str:
-    (low, high), without_mains = preprocessing["band"], preprocessing["remove_mains"]
+    low, high = preprocessing["band"]
+    without_mains = preprocessing["remove_mains"]
     is_gentle = study_format == 1 or ((low, high) == BAND and not without_mains)
     kind = (
         "a zero-phase FIR filter"
@@ -162,8 +192,8 @@ def _filter(preprocessing: dict[str, Any], study_format: int) -> str:
     )
     return (
         f" The channels ({some(preprocessing['ch_names'], 16)}), at {preprocessing['sfreq']:g} Hz, "
-        f"were filtered to {low:g}-{high:g} Hz with {kind}, and mains hum at 50 and 60 Hz was "
-        f"{'removed' if without_mains else 'left in'}."
+        f"were filtered to {low:g}-{high:g} Hz with {kind}, "
+        f"{'with' if without_mains else 'without'} notches for mains hum at 50 and 60 Hz."
     )
 
 
@@ -173,21 +203,27 @@ def _protocol(info: dict[str, Any]) -> str:
     if info["protocol"] == "paper":
         return (
             " Each person's trials were shuffled into five folds, each tested by a model trained "
-            "on the other four."
+            "on trials of the other four."
         )
-    joining = " Two groups founded the model, and the third then joined it." * (
-        info["protocol"] == "newcomers"
-    )
-    return (
+    text = (
         " People were divided into four groups, and each group in turn played the strangers, whom "
-        f"nothing fitted had seen.{joining} Enrolment preceded the probes."
+        "nothing fitted had seen. Enrolment preceded the probes."
     )
+    if info["protocol"] == "newcomers":
+        text += (
+            " Two groups enrolled first, and the third after them. A model that cannot add a "
+            "person was fitted on all three at once."
+        )
+    return text
 
 
 def _software(info: dict[str, Any]) -> Iterator[str | Cite]:
     versions = dict(info.get("versions", {}))
     yield from (f" We used eegauth {versions.pop('eegauth', '')}".rstrip(), Cite("eegauth"))
-    yield from (f" with MNE-Python {versions.pop('mne', '')}".rstrip(), Cite("gramfort2013"))
+    yield from (
+        f", installed with MNE-Python {versions.pop('mne', '')}".rstrip(),
+        Cite("gramfort2013"),
+    )
     yield "".join(f", {name} {number}" for name, number in versions.items())
     yield f", and the seed {info['seed']}."
 

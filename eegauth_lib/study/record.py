@@ -10,8 +10,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..constants import WEIGHT
 from ..evaluation import protocols, summarise, summarise_recordings
 from ..evaluation.protocols import Fold
+from ..evaluation.wording import mostly_unusable
 from ..models import Authenticator, Background
 from ..preprocessing import Trials
 from .folder import FORMAT, Study
@@ -27,6 +29,7 @@ PACKAGES = (
     *("pyriemann", "scikit-learn", "scipy", "torch"),
 )
 MOST_IN_A_CELL = 30_000  # characters; a spreadsheet takes little more
+UNUSABLE = "Most genuine attempts were unusable, so the EER says little about the model."
 
 
 def summarise_study(
@@ -47,7 +50,7 @@ def summarise_study(
     if settings.protocol != "paper":  # whose folds hold no whole recording
         summary = summary.merge(summarise_recordings(scores, **resampling))
     notes = [
-        *alias_notes(scores, summary),
+        *(() if settings.control else alias_notes(scores, summary)),
         *protocol_notes(trials, lineup, division, settings),
         *model_notes(outcome.notes, len(division.folds)),
         *trials.notes,
@@ -56,7 +59,9 @@ def summarise_study(
     if settings.folds is not None:
         meant = {person for fold in division.folds for person in fold.claimed}
     failed = {model: ", ".join(sorted(meant - own)) for model, own in outcome.enrolled.items()}
+    warning = summary["warning"]
     summary = summary.assign(
+        warning=warning.mask(mostly_unusable(summary), (f"{UNUSABLE} " + warning).str.strip()),
         failed_to_enrol=[failed.get(model, "") for model in summary["model"]],
         notes=textwrap.shorten(
             " ".join(notes), MOST_IN_A_CELL, placeholder=" (more in study.json)"
@@ -72,6 +77,7 @@ def summarise_study(
         "passwords": _passwords(division),
         "control": settings.control,
         "by": [name for name in scores.columns if name.lower() in settings.by],
+        "weighted": bool((scores[WEIGHT] != 1).any()),
         "shares_signal": division.shares_signal,
         **_gap_facts(gaps, timeline),
         **_cohort_facts(trials, timeline),

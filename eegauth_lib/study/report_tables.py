@@ -12,6 +12,7 @@ from .sentence import GAP_NAMES
 
 SIMULATED = "Simulated data: these figures are no evidence of accuracy on real EEG."
 POOLED = "These figures pool people with different gaps. Those of each gap are below."
+WEIGHTED = "People have unequal numbers of probes, and each person counts the same in the rates."
 
 
 def evidence(summary: pd.DataFrame) -> str:
@@ -136,26 +137,6 @@ def passwords(table: pd.DataFrame) -> pd.DataFrame:
             f"{with_interval(row.rate, row.low, row.high)} of {row.attempts:,}"
         )
     return pd.DataFrame(rows.values()).fillna("n/a")
-
-
-def password_findings(table: pd.DataFrame) -> list[str]:
-    """For each model, whether the task does any of a password's work."""
-    lines = []
-    for model, rows in table[table["person"] == "right"].groupby("model", sort=False):
-        if len(rows) == 2:
-            right, wrong = (row for _, row in rows.iterrows())
-            if wrong["high"] < right["low"]:
-                verdict = (
-                    "The task matters"
-                    + ", but a password would have to keep out far more" * (wrong["rate"] > 0.1)
-                )
-            else:
-                verdict = "Nothing here shows that the task acts as a password"
-            lines.append(
-                f"{model}: the right person got in {percent(right['rate'])} of the time with their "
-                f"own task, and {percent(wrong['rate'])} with another. {verdict}."
-            )
-    return lines
 
 
 def subgroups(table: pd.DataFrame) -> pd.DataFrame:

@@ -1,16 +1,18 @@
 """A study's data and protocol in plain words, from its study.json."""
 
 from collections import Counter
+from collections.abc import Iterator
 from typing import Any
 
 from ..constants import BAND
+from ..evaluation.wording import count
 
 GAP_NAMES = {"days": "a later day", "minutes": "a later run", "nothing": "the same recording"}
 
 _IMPOSTORS = {
     "strangers": "impostors are strangers",
     "paper": "impostors were seen in training",
-    "newcomers": "people join a fitted model and impostors are strangers",
+    "newcomers": "the figures are the newcomers' alone, impostors are strangers",
 }
 _GAPS = {
     "nothing": "nothing lies between enrolment and probe",
@@ -20,49 +22,59 @@ _GAPS = {
 
 
 def describe(info: dict[str, Any]) -> str:
+    return " ".join([f"{people_clause(info)}, {signal_clause(info)}", *further_sentences(info)])
+
+
+def people_clause(info: dict[str, Any]) -> str:
     people = "simulated people" if info["simulated"] else f"people from {info['source']}"
+    return f"{info['n_people']} {people}"
+
+
+def signal_clause(info: dict[str, Any]) -> str:
+    """The channels, the trials and the protocol, to the end of the sentence."""
     low, high = info.get("settings", {}).get("preprocessing", {}).get("band", BAND)
     band = "" if (low, high) == BAND else f" of the {low:g}-{high:g} Hz band"
-    how, impostors, gap = f"the {info['protocol']} protocol", info["protocol"], _gap_clause(info)
+    how = f"the {info['protocol']} protocol"
+    impostors = info["protocol"]
     if own := info.get("own_folds"):
-        how = f"{own['n_folds']} fold{'s' * (own['n_folds'] > 1)} chosen by hand"
+        how = f"{count(own['n_folds'], 'fold')} chosen by hand"
         impostors = "strangers" if own["has_strangers"] else "paper"
-        if not own["probes_are_later"]:
-            gap = gap.replace("a later", "another").replace("hours after", "hours from")
-    further = [
-        f" In {name}, people enrol against a background of {facts['n_people']} "
-        f"{'simulated ' * facts['simulated']}others."
-        for name, facts in info.get("backgrounds", {}).items()
-    ]
-    further += [_choice_sentence(info.get("choice", {}))]
-    if control := info.get("control"):
-        further.append(f" As a control, the models saw: {control[0].lower()}{control[1:]}.")
-    if info.get("shares_signal"):
-        further.append(" Probes share signal with the enrolment, which flatters every figure.")
+    gap = _gap_clause(info)
+    if not (own["probes_are_later"] if own else info["protocol"] != "paper"):
+        gap = gap.replace("a later", "another").replace("hours after", "hours from")
+    if own or info["protocol"] == "paper":  # whose gap is the least, of probes from any time
+        gap = gap.replace(", minutes or hours", ", the nearest of them minutes or hours")
     return (
-        f"{info['n_people']} {people}, {info['n_channels']} "
-        f"channel{'s' * (info['n_channels'] > 1)}, {info['trial_seconds']:g} s trials{band}, under "
-        f"{how}: {_IMPOSTORS[impostors]}, and {gap}.{''.join(further)}"
+        f"{count(info['n_channels'], 'channel')}, {info['trial_seconds']:g} s trials{band}, under "
+        f"{how}: {_IMPOSTORS[impostors]}, and {gap}."
     )
 
 
-def _choice_sentence(choice: dict[str, Any]) -> str:
-    trials, days = choice.get("enrol_trials"), choice.get("enrol_days")
-    enrolling, probing = (
-        " or ".join(map(repr, choice.get(f"{side}_tasks", ()))) for side in ("enrol", "probe")
-    )
-    enrolment = [
-        f"at most {trials} trials" if trials else "trials",
-        f" of {enrolling}" * bool(enrolling),
-        (" from their first day" if days == 1 else f" from their first {days} days") * bool(days),
-    ]
-    after = choice.get("probes_after_days")
-    sentences = {
-        f" People enrol with {''.join(enrolment)}.": trials or days or enrolling,
-        f" Probes are trials of {probing}.": probing,
-        f" Probes come after day {after}.": after != days and after,
-    }
-    return "".join(sentence for sentence, applies in sentences.items() if applies)
+def further_sentences(info: dict[str, Any]) -> Iterator[str]:
+    for name, facts in info.get("backgrounds", {}).items():
+        others = "simulated others" if facts["simulated"] else "others"
+        yield f"In {name}, people enrol against a background of {facts['n_people']} {others}."
+    yield from _choice_sentences(info.get("choice", {}))
+    if control := info.get("control"):
+        yield f"As a control, the models saw: {control[0].lower()}{control[1:]}."
+    if info.get("shares_signal"):
+        yield "Probes share signal with the enrolment, which flatters every figure."
+
+
+def _choice_sentences(choice: dict[str, Any]) -> Iterator[str]:
+    most = choice.get("enrol_trials")
+    days = choice.get("enrol_days")
+    enrolment = f"at most {most} trials" if most else "trials"
+    if tasks := choice.get("enrol_tasks"):
+        enrolment += f" of {' or '.join(map(repr, tasks))}"
+    if days:
+        enrolment += " from their first day" if days == 1 else f" from their first {days} days"
+    if most or days or tasks:
+        yield f"People enrol with {enrolment}."
+    if tasks := choice.get("probe_tasks"):
+        yield f"Probes are trials of {' or '.join(map(repr, tasks))}."
+    if (after := choice.get("probes_after_days", days)) != days:
+        yield f"Probes come after day {after}."
 
 
 def _gap_clause(info: dict[str, Any]) -> str:

@@ -9,11 +9,11 @@ from .contents import study_passwords, study_subgroups
 from .report_tables import (
     POOLED,
     SIMULATED,
+    WEIGHTED,
     by_gap,
     counts,
     evidence,
     headline,
-    password_findings,
     passwords,
     recordings,
     subgroups,
@@ -49,13 +49,14 @@ def summary_text(scores: pd.DataFrame, summary: pd.DataFrame, info: dict[str, An
     tables += [aligned(subgroups(study_subgroups(scores, info, by))) for by in info.get("by", ())]
     if len(tried := study_passwords(scores, info)):
         lead = "Attempts accepted, with the task that the person enrolled with and with another:"
-        tables.append(f"{lead}\n{aligned(passwords(tried))}\n{wrapped(password_findings(tried))}")
+        tables.append(f"{lead}\n{aligned(passwords(tried))}")
     notes = [f"Note: {note}" for note in info.get("notes", [])]
     if len(notes) > TERMINAL_NOTES:
         notes[TERMINAL_NOTES:] = [f"The report has {len(notes) - TERMINAL_NOTES:,} more notes."]
     after = [
         "FAR (impostors let in) and FRR (genuine attempts locked out) are at the threshold fixed "
         "before testing. EER is where the two would be equal. Intervals and bounds are at 95%.",
+        *([WEIGHTED] if info.get("weighted") else []),
         *(f"Warning: {warning}" for warning in warnings(summary)),
         *(
             f"NIST SP 800-63B-4, {models}: {verdict}. {reason}"

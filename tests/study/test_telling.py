@@ -10,7 +10,7 @@ import pytest
 from eegauth_lib import load_study, load_trials, read_recording, run_study
 from eegauth_lib.cli import main
 from eegauth_lib.datasets import SimulatedCohort
-from eegauth_lib.evaluation import eer
+from eegauth_lib.evaluation import ScoreIndex
 from eegauth_lib.study.report import render_report
 from eegauth_lib.study.terminal import summary_text
 
@@ -41,11 +41,9 @@ def test_each_gap_gets_its_own_figures():
     assert row["gap"] == study.info["gap"] == "mixed"
     assert [row[f"{gap}_n_people"] for gap in ("days", "minutes", "nothing")] == [5, 2, 1]
     later = study.scores[study.scores["claimed"].astype(str) < "sim06"]
-    genuine, strangers = (later["score"][later["kind"] == kind] for kind in ("genuine", "stranger"))
-    assert row["days_eer"] == pytest.approx(eer(genuine, strangers))
-    assert row["days_frr"] == pytest.approx(
-        1 - later["accepted"][later["kind"] == "genuine"].mean()
-    )
+    assert row["days_eer"] == pytest.approx(ScoreIndex(later).roc.eer)
+    passed = later.query("kind == 'genuine'").groupby("actual", observed=True)["accepted"].mean()
+    assert row["days_frr"] == pytest.approx(1 - passed.mean())
     assert "a later day for 5, a later run for 2, the same recording for 1" in study.describe()
     for text in (
         summary_text(study.scores, study.summary, study.info),
