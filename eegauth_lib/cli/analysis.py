@@ -28,7 +28,9 @@ def register(subparsers: argparse._SubParsersAction) -> None:
     )
     parser.add_argument("--out", required=True, type=path, metavar="FOLDER")
     parser.add_argument(
-        "--overwrite", action="store_true", help="replace another sweep that is there"
+        "--overwrite",
+        action="store_true",
+        help="replace the sweep that is there, with all its values",
     )
     add_study_arguments(parser)
     parser.set_defaults(handler=sweep)
@@ -53,7 +55,7 @@ def register(subparsers: argparse._SubParsersAction) -> None:
 
     parser = subparsers.add_parser(
         "explain",
-        help="draw a rejected probe beside the person's enrolment",
+        help="draw a person's worst probe beside their enrolment",
         description="Draw a person's worst genuine attempt beside their enrolment: traces, "
         "spectra, and the channels and bands that differ most.",
     )
@@ -74,13 +76,13 @@ def sweep(args: argparse.Namespace) -> int:
     setting, _, listed = args.vary[0].partition("=")
     values = [text.strip() for text in re.split("[,;]", listed) if text.strip()]
 
-    from .. import study
+    from ..study import load_sweep
     from ..study.sweep_report import sweep_text
+    from ..study.sweeping import swept
 
-    with stopping_tidily():
-        parsed = values if setting.startswith("channels") else [*map(_value, values)]
-        study.sweep(args.source, setting.strip(), parsed, **study_options(args))
-    print(sweep_text(study.load_sweep(args.out)))
+    parsed = values if setting.startswith("channels") else [*map(_value, values)]
+    with stopping_tidily(), swept(args.source, setting.strip(), parsed, **study_options(args)):
+        print(sweep_text(load_sweep(args.out)))
     print(
         f"\nRead {args.out / 'report.html'}, or explore: eegauth dashboard "
         f"{shlex.quote(str(args.out))}"
@@ -95,10 +97,7 @@ def export(args: argparse.Namespace) -> int:
     figures, tables = (
         sum(file.match(pattern) for file in files) for pattern in ("*.pdf", "table-*.tex")
     )
-    print(
-        f"Wrote {figures} figures, {tables} tables and the methods to {args.out}. all.tex shows "
-        "them together."
-    )
+    print(f"Wrote {figures} figures, {tables} tables and the methods to {args.out}. See all.tex.")
     return 0
 
 

@@ -44,6 +44,7 @@ def register(subparsers: argparse._SubParsersAction) -> None:
 
 def inspect(args: argparse.Namespace) -> int:
     from ..datasets.formats import is_saved_model
+    from ..features.held_band import typical_spectra
     from ..preprocessing import gather, open_cohort, require_trials
 
     file = Path(args.source).expanduser()
@@ -52,8 +53,10 @@ def inspect(args: argparse.Namespace) -> int:
 
         print("\n".join(describe(args.source if not file.exists() else file)))
         return 0
-    cohort = open_cohort(args.source, **source_options(args))
-    trials = gather(cohort, keep_signal=False)
+    options = {"remove_mains": args.protocol != "paper"} | source_options(args)  # as in a study
+    cohort = open_cohort(args.source, **options)
+    uncached = {"spectra": lambda X, sfreq: typical_spectra(X, sfreq)}  # no lambda is ever cached
+    trials = gather(cohort, uncached, keep_signal=False)
     table = trials.timeline()
     sections = [
         _overview(cohort, trials),
@@ -68,20 +71,20 @@ def inspect(args: argparse.Namespace) -> int:
     return 0
 
 
-def _count(number: int, one: str, many: str = "") -> str:
-    return f"{number:,} {one if number == 1 else many or one + 's'}"
-
-
 def _overview(cohort: Cohort, trials: Trials) -> Iterator[str]:
     from ..datasets.ordering import some
+    from ..evaluation.wording import count
 
-    settings, kind = cohort.preprocessing, "simulated " * cohort.simulated
+    settings = cohort.preprocessing
+    kind = "simulated " if cohort.simulated else ""
     n_people = len(cohort.people)
-    people = _count(n_people, f"{kind}person", f"{kind}people")
-    yield field("Cohort", f"{people}, {_count(len(cohort.recordings), 'recording')}")
-    channels = _count(len(settings.ch_names), "channel")
+    people = count(n_people, f"{kind}person", f"{kind}people")
+    yield field("Cohort", f"{people}, {count(len(cohort.recordings), 'recording')}")
+    channels = count(len(settings.ch_names), "channel")
     yield field("Signal", f"{channels} at {settings.sfreq:g} Hz: {', '.join(settings.ch_names)}")
     yield field("Filter", settings.describe_filter())
+    if len(trials):
+        yield from _held_band(trials)
     yield field(
         "Trials",
         f"{len(trials):,} usable and {len(trials.dropped):,} dropped, "
@@ -90,6 +93,20 @@ def _overview(cohort: Cohort, trials: Trials) -> Iterator[str]:
     tasks = trials.table.loc[trials.table["task"] != "", "task"].value_counts()
     if len(tasks):
         yield field("Tasks", some((f"{task} ({n:,})" for task, n in tasks.items()), 20))
+
+
+def _held_band(trials: Trials) -> Iterator[str]:
+    from ..datasets.ordering import some
+    from ..features.held_band import UNFILTERED, band_text, held_bands, typical_band
+
+    bands = held_bands(trials)
+    narrow = bands[(bands != list(UNFILTERED)).any(axis=1)]
+    if len(narrow):
+        held = band_text(typical_band(narrow), trials.preprocessing.band)
+        which = "every recording"
+        if len(narrow) < len(bands):
+            which = f"{len(narrow):,} of {len(bands):,} recordings: {some(narrow.index, 3)}"
+        yield field("Band", f"Only {held} is really there, as after a filter, in {which}")
 
 
 def _people(cohort: Cohort, table: pd.DataFrame) -> Iterator[str]:
@@ -119,12 +136,13 @@ def _people(cohort: Cohort, table: pd.DataFrame) -> Iterator[str]:
 
 def _dropped(dropped: pd.DataFrame) -> Iterator[str]:
     from ..datasets.ordering import some
+    from ..evaluation.wording import count
 
     if len(dropped):
         yield "Dropped (such a probe counts as a rejection of its own person):"
     for reason, rows in dropped.groupby("reason"):
         worst = [f"{name} ({n})" for name, n in rows["recording"].value_counts().items()]
-        yield f"  {reason}: {_count(len(rows), 'trial')}, in {some(worst)}"
+        yield f"  {reason}: {count(len(rows), 'trial')}, in {some(worst)}"
 
 
 def _notes(notes: list[str]) -> Iterator[str]:
@@ -138,6 +156,7 @@ def _split(table: pd.DataFrame, protocol: str, trial_seconds: float) -> Iterator
 
     from ..datasets.ordering import some
     from ..evaluation import protocols
+    from ..evaluation.wording import count
 
     try:
         folds = protocols.split(table, protocol, trial_seconds=trial_seconds)
@@ -145,8 +164,14 @@ def _split(table: pd.DataFrame, protocol: str, trial_seconds: float) -> Iterator
         yield f"No split is possible. {error}"
         return
     yield f"Split under the {protocol} protocol:"
-    for gap, n in Counter(protocols.gaps(table, protocol).values()).most_common():
-        yield f"  The probes of {_count(n, 'person', 'people')} come {_GAP_WORDS[gap]}."
+    tested = {
+        person
+        for fold in folds
+        for person in {*table["subject"].iloc[fold.probes]} & {*fold.claimed}
+    }
+    gaps = protocols.gaps(table[table["subject"].isin(tested)], protocol)
+    for gap, n in Counter(gaps.values()).most_common():
+        yield f"  The probes of {count(n, 'person', 'people')} come {_GAP_WORDS[gap]}."
     if protocol != "paper" and (by_label := protocols.days_by_label(table)):
         yield f"  Only the session labels, and no clock, claim a later day for {some(by_label)}."
     if protocol != "paper" and (overruled := protocols.overruled_labels(table)):
@@ -155,6 +180,6 @@ def _split(table: pd.DataFrame, protocol: str, trial_seconds: float) -> Iterator
         strangers = f"; strangers: {some(fold.strangers, 6)}" if fold.strangers else ""
         yield (
             f"  Fold {fold.fold}: {len(fold.enrolled):,} enrol with "
-            f"{_count(len(fold.train) + len(fold.join), 'trial')}; "
-            f"{_count(len(fold.probes), 'probe')}{strangers}"
+            f"{count(len(fold.train) + len(fold.join), 'trial')}; "
+            f"{count(len(fold.probes), 'probe')}{strangers}"
         )

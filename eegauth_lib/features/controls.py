@@ -60,6 +60,11 @@ def hum(X: np.ndarray, sfreq: float, band: Band) -> np.ndarray:
     return _stand_in(X.shape, sfreq, band) * levels[..., None]
 
 
+def fitted_band(band: Band) -> Band:
+    """Where the aperiodic line is fitted, in trials of this band."""
+    return max(FITTED_HZ[0], band[0] + 2), min(FITTED_HZ[1], band[1] - 2)
+
+
 def _hertz(n_times: int, sfreq: float) -> np.ndarray:
     return fft.rfftfreq(n_times, 1 / sfreq).clip(sfreq / n_times)
 
@@ -83,7 +88,8 @@ def _aperiodic_fit(X: np.ndarray, sfreq: float, band: Band) -> tuple[np.ndarray,
     from scipy.signal import welch
 
     hertz, power = welch(X, sfreq, nperseg=min(X.shape[-1], round(sfreq)))
-    kept = (hertz >= max(FITTED_HZ[0], band[0] + 2)) & (hertz <= min(FITTED_HZ[1], band[1] - 2))
+    low, high = fitted_band(band)
+    kept = (hertz >= low) & (hertz <= high)
     x, y = np.log(hertz[kept]), np.log(power[..., kept].clip(1e-40))
     weights = np.ones_like(y)
     for _ in range(6):

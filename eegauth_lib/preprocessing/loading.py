@@ -177,7 +177,7 @@ def gather(
         batches = _trial_batches(source, extractors, bool(workers.cluster))
     else:
         batches = _recording_batches(source, extractors)
-        codes[LISTING] = code_key(cut_recording) if extractors else None
+        codes[LISTING] = code_key(cut_recording) if any(codes.values()) else None
 
     listings, stage = [], "Features" if extractors else "Reading"
     with closing(cached_or_computed(batches, codes, workers)) as results:

@@ -14,6 +14,7 @@ from ..constants import RHYTHMS
 from ..errors import InputError
 from ..features import controls
 from ..preprocessing import Cohort, Preprocessing, Trials, filter_signal
+from ..preprocessing.filters import Band
 from ..preprocessing.settings import MAINS_HZ
 from .controls import UNCHANGED
 
@@ -22,6 +23,8 @@ Change = Callable[[Trials], Trials]
 Alteration = tuple[Derive | None, Change | None]
 
 NARROWEST_FOR_A_SLOPE_HZ = 12
+#: A band is worth a study if the recordings hold half of it, or this much.
+ENOUGH_HZ = 5
 
 
 def of_people(people: Collection[str], source: Cohort | Trials) -> Cohort | Trials:
@@ -53,20 +56,37 @@ def recut(source: Cohort | Trials, **changes: Any) -> Alteration:
 def controlled(name: str, source: Cohort | Trials, seed: int) -> Alteration:
     """Raises if the source cannot give that control."""
     settings = source.preprocessing
-    (low, high), sfreq = settings.band, settings.sfreq
+    low, high = settings.band
     if name in (UNCHANGED, "shuffled"):
         return None, partial(_shuffled, seed) if name == "shuffled" else None
     if name in RHYTHMS:
-        band = max(low, RHYTHMS[name][0]), min(high, RHYTHMS[name][1])
+        band = _within(RHYTHMS[name], settings.band)
         if band[1] - band[0] < 1:
             raise InputError(f"The {name} band lies outside this study's {low:g}-{high:g} Hz.")
         return recut(source, band=band)
     if name in ("slope", "oscillations") and min(high, 40) - low < NARROWEST_FOR_A_SLOPE_HZ:
         raise InputError(f"{low:g}-{high:g} Hz is too narrow a band to fit a slope to.")
     function: Any = getattr(controls, name.replace("-", "_"))
-    options = {} if name == "no-level" else {"sfreq": sfreq, "band": settings.band}
+    options = {} if name == "no-level" else {"sfreq": settings.sfreq, "band": settings.band}
     change = partial(_mapped, partial(function, **options), settings)
     return _with_hum(source) if name == "hum" else None, change
+
+
+def needed_for_band(band: Band) -> Band:
+    """The frequencies that recordings must reach down and up to."""
+    low, high = band
+    enough = min((high - low) / 2, ENOUGH_HZ)
+    return high - enough, low + enough
+
+
+def needed_for_control(name: str, band: Band) -> Band | None:
+    if name in RHYTHMS:
+        return needed_for_band(_within(RHYTHMS[name], band))
+    return controls.fitted_band(band) if name in ("slope", "oscillations") else None
+
+
+def _within(band: Band, outer: Band) -> Band:
+    return max(band[0], outer[0]), min(band[1], outer[1])
 
 
 def _with_hum(source: Cohort | Trials) -> Derive | None:

@@ -3,7 +3,7 @@
 import hashlib
 import inspect
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import cache, partial
 from importlib.metadata import packages_distributions, version
@@ -34,10 +34,11 @@ def describe(value: Any, depth: int = 0) -> Any:
         return {
             "background": value.origin.name,
             "of": value.describe(),
+            "scorer": inner(value.scorer),
             "sha256": _digest(value.scorer.centre_),
         }
     if inspect.isclass(value) or inspect.isroutine(value) or isinstance(value, np.ufunc):
-        return _code(value, depth)
+        return _code(value)
     if inspect.ismodule(value):
         return {"module": value.__name__}
     if depth > MOST_DEPTH:
@@ -70,7 +71,20 @@ def describe(value: Any, depth: int = 0) -> Any:
         state = getattr(value, "__dict__", None) or (
             str(value) if " at 0x" not in str(value) else {}
         )
-    return _code(type(value), depth) | {"parameters": inner(state)}
+    return _code(type(value)) | {"parameters": inner(state)}
+
+
+def packages_in(described: Any) -> Iterator[str]:
+    """The package of each class and function that was described, and "" for what lay too deep."""
+    if isinstance(described, dict):
+        if "class" in described:
+            yield ""
+        if "import" in described:
+            yield described["import"].partition(".")[0]
+        described = list(described.values())
+    if isinstance(described, list):
+        for each in described:
+            yield from packages_in(each)
 
 
 def one_line(described: Any) -> str:
@@ -102,8 +116,8 @@ def onsets_text(onsets: pd.Series) -> str:
     return " ".join(map(str, onsets.round(6).tolist()))
 
 
-def _code(code: Any, depth: int) -> dict[str, Any]:
-    """An installed package's version, or else the source and the values that it closes over."""
+def _code(code: Any) -> dict[str, Any]:
+    """An installed package's version, or else the source."""
     module = getattr(code, "__module__", None) or "numpy"
     found: dict[str, Any] = {"import": f"{module}.{getattr(code, '__qualname__', code.__name__)}"}
     top = module.partition(".")[0]
@@ -113,27 +127,12 @@ def _code(code: Any, depth: int) -> dict[str, Any]:
         return found | {"version": version(packages[top][0])}
     with suppress(OSError, TypeError):
         found["source"] = inspect.getsource(code)
-    if depth > MOST_DEPTH:
-        return found
     if inspect.isclass(code):
-        found["bases"] = [_code(base, depth + 1) for base in code.__bases__ if base is not object]
+        found["bases"] = [_code(base) for base in code.__bases__ if base is not object]
         if "source" not in found:  # a notebook keeps the source of functions alone
             methods = filter(inspect.isfunction, vars(code).values())
-            found["methods"] = [_code(method, depth + 1) for method in methods]
-    elif inspect.isfunction(code):
-        found["uses"] = _settings_used(code, depth)
+            found["methods"] = [_code(method) for method in methods]
     return found
-
-
-def _settings_used(function: Any, depth: int) -> dict[str, Any]:
-    """The numbers, arrays and functions that it takes from around it. Text could be private."""
-    around = inspect.getclosurevars(function)
-    kinds = int | float | tuple | np.ndarray | np.generic
-    return {
-        name: describe(value, depth + 3)
-        for name, value in {**around.globals, **around.nonlocals}.items()
-        if isinstance(value, kinds) or inspect.isfunction(value) or hasattr(value, "state_dict")
-    }
 
 
 _packages = cache(packages_distributions)

@@ -12,10 +12,12 @@ from ..evaluation import Costs, protocols
 from ..evaluation.choice import EnrolmentChoice
 from ..models import Background, load_background
 from ..models.scorers import check_estimator
-from .provenance import describe
+from .provenance import describe, packages_in
 
 #: Names of built-in models, or a name of one's own for each built-in name or estimator.
 Models = str | Iterable[str] | Mapping[str, Any]
+#: The built-in models are made of these packages' parts.
+BUILT_FROM = {"eegauth_lib", "pyriemann", "sklearn"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,10 +80,21 @@ class Settings:
 
     @property
     def identity(self) -> Any:
-        """Equal if a study of the same trials would be."""
-        return describe(
-            {name: value for name, value in vars(self).items() if name != "source_options"}
-        )
+        """Equal if a study of the same trials would be, provided that it `is_built_in`."""
+        fields = {
+            k: value for k, value in vars(self).items() if k not in ("models", "source_options")
+        }
+        return [describe(fields), {label: describe(model) for label, model in self.models.items()}]
+
+    @property
+    def is_built_in(self) -> bool:
+        """Whether `identity` tells all. A user's code can read anything, and a file can change."""
+        for model in self.models.values():
+            if getattr(model, "name", model) not in MODEL_NAMES:
+                return False
+            if isinstance(getattr(model, "background", None), str | os.PathLike):
+                return False
+        return set(packages_in(self.identity)) <= BUILT_FROM
 
     def __post_init__(self) -> None:
         protocols.check_name(self.protocol)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from ..evaluation.wording import aligned, wrapped
+from ..evaluation.wording import aligned, count, percent, wrapped
 from . import report_tables as tables
 from .contents import Contents, Figure, Table
 from .controls import CONTROLS, interpret
@@ -24,10 +24,9 @@ def first_info(sweep: "Sweep") -> dict[str, Any]:
 
 def sweep_sentence(sweep: "Sweep") -> str:
     values = list(sweep.studies)
-    return (
-        f"A sweep of {sweep.setting} over {len(values)} value{'s' * (len(values) > 1)}. At "
-        f"{values[0]}: {describe(first_info(sweep))}"
-    )
+    lead = f"A sweep of {sweep.setting} over {count(len(values), 'value')}."
+    first = f"At {values[0]}: {describe(first_info(sweep))}"
+    return " ".join([lead, *sweep.info.get("notes", ()), first])
 
 
 def findings(table: pd.DataFrame) -> list[str]:
@@ -37,12 +36,22 @@ def findings(table: pd.DataFrame) -> list[str]:
 def results_table(table: pd.DataFrame) -> pd.DataFrame:
     text = tables.headline(table)[["Model", "EER", "FAR", "FRR"]]
     text.insert(0, table["setting"].iloc[0], table["value"].astype(str))
+    if table["failure_to_acquire"].any():
+        text["Unusable attempts"] = table["failure_to_acquire"].map(percent)
+    if table["failed_to_enrol"].any():
+        text["Failed to enrol"] = table["failed_to_enrol"].map(_how_many)
     return text
+
+
+def _how_many(names: str) -> str:
+    return str(len(names.split(", ")) if names else 0)
 
 
 def sweep_text(sweep: "Sweep") -> str:
     """What `eegauth sweep` prints."""
-    lead = [sweep_sentence(sweep), *[tables.SIMULATED] * bool(sweep.table["simulated"].any())]
+    lead = [sweep_sentence(sweep)]
+    if sweep.table["simulated"].any():
+        lead.append(tables.SIMULATED)
     parts = wrapped(lead), aligned(results_table(sweep.table)), wrapped(findings(sweep.table))
     return "\n\n".join(parts).rstrip()
 
@@ -50,8 +59,9 @@ def sweep_text(sweep: "Sweep") -> str:
 def sweep_contents(sweep: "Sweep") -> Contents:
     from ..plots import sweeps as plots
 
-    table, differences = sweep.table, sweep.differences
-    dashed = " The dashed line is chance." * (sweep.setting == "control")
+    table = sweep.table
+    differences = sweep.differences
+    dashed = " The dashed line is chance." if sweep.setting == "control" else ""
     figures = {
         measure: Figure(
             f"{measure.upper()} against {sweep.setting}", caption, plots.sweep_plot(table, measure)
@@ -64,7 +74,8 @@ def sweep_contents(sweep: "Sweep") -> Contents:
     }
     if len(plots.per_channel(table)) > 1:
         scalp = plots.channel_map(table, sweep.info.get("places"))
-        figures["scalp"] = Figure("EER by channel", "Seen from above, with the nose up.", scalp)
+        caption = f"Of {table['model'].iloc[0]}, seen from above with the nose up."
+        figures["scalp"] = Figure("EER by channel", caption, scalp)
     shown = {
         "results": Table(
             "Error rates at each value, with 95% intervals", results_table(table), table

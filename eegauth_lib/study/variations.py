@@ -17,7 +17,17 @@ from ..errors import InputError
 from ..evaluation.protocols import PEOPLE_FOLDS
 from ..models import make_authenticator
 from ..preprocessing import Cohort, Trials
-from .alterations import Change, Derive, controlled, of_people, picked, recut
+from ..preprocessing.filters import Band
+from .alterations import (
+    Change,
+    Derive,
+    controlled,
+    needed_for_band,
+    needed_for_control,
+    of_people,
+    picked,
+    recut,
+)
 from .controls import CONTROLS, UNCHANGED
 from .settings import Settings
 
@@ -55,6 +65,8 @@ class Point:
     change: Change | None = None
     crowd: tuple[str, ...] = ()
     shared: Any = None  # what else decides this study, having been set by all the values
+    needs: Band | None = None  # the frequencies that the recordings must reach down and up to
+    left_out: str = ""  # why the source cannot give this value
 
 
 def standard_setting(setting: str) -> str:
@@ -118,7 +130,8 @@ def _band(values: list[Any], source: Opened, settings: Settings) -> Iterator[Poi
                 f"A band is two edges in Hz, as in 8-13, or one of {', '.join(RHYTHMS)}; not "
                 f"{value!r}."
             ) from None
-        yield Point(f"{low:g}-{high:g}", settings, *recut(source, band=(low, high)))
+        how = recut(source, band=(low, high))
+        yield Point(f"{low:g}-{high:g}", settings, *how, needs=needed_for_band((low, high)))
 
 
 def _channels(values: list[Any], source: Opened, settings: Settings) -> Iterator[Point]:
@@ -158,14 +171,14 @@ def _control(values: list[Any], source: Opened, settings: Settings) -> Iterator[
             raise InputError(f"There is no control {value!r}. Choose from {', '.join(CONTROLS)}.")
         try:
             how = controlled(name, source, settings.seed)
-        except InputError:
+        except InputError as error:
             if values:
                 raise
+            yield Point(name, settings, left_out=str(error))
             continue
-        label = value if isinstance(value, str) and value == name else name
-        yield Point(
-            label, replace(settings, control="" if name == UNCHANGED else CONTROLS[name]), *how
-        )
+        control = "" if name == UNCHANGED else CONTROLS[name]
+        needs = needed_for_control(name, source.preprocessing.band)
+        yield Point(name, replace(settings, control=control), *how, needs=needs)
 
 
 def _enrol_trials(values: list[Any], _: Opened, settings: Settings) -> Iterator[Point]:
@@ -232,11 +245,10 @@ def _parameter_variation(setting: str, settings: Settings) -> Variation:
     owners = [k for k in models if name in known[k] and label in ("", k)]
     if not owners:
         parameters = some(dict.fromkeys(each for own in known.values() for each in own), 30)
-        raise InputError(
-            f"There is no setting {setting!r}. Choose from {', '.join(_VARIATIONS)}"
-            + f", or a model's parameter: {parameters}" * bool(parameters)
-            + "."
-        )
+        choices = ", ".join(_VARIATIONS)
+        if parameters:
+            choices += f", or a model's parameter: {parameters}"
+        raise InputError(f"There is no setting {setting!r}. Choose from {choices}.")
 
     def vary(values: list[Any], _: Opened, settings: Settings) -> Iterator[Point]:
         for value in values:

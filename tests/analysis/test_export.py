@@ -149,7 +149,7 @@ def test_study_json_records_an_estimator_and_trials_well_enough_to_repeat(trials
     text = json.dumps(settings)
     assert " at 0x" not in text and __file__ not in text
     assert "LogisticRegression(C=7.5" in settings["models"]["mine"]
-    assert "np.log(np.abs(X**power)" in text and '"uses": {"power": 3}' in text
+    assert "np.log(np.abs(X**power)" in text
     origin = settings["origin"]
     places = [(file, float(at)) for file, own in origin["onsets"].items() for at in own.split()]
     again = run_study(trials.at(*zip(*places, strict=True)), "psd-svm", resamples=10)
