@@ -25,6 +25,8 @@ Alteration = tuple[Derive | None, Change | None]
 NARROWEST_FOR_A_SLOPE_HZ = 12
 #: A band is worth a study if the recordings hold half of it, or this much.
 ENOUGH_HZ = 5
+#: Recordings that end below this hold no hum.
+NEAR_MAINS_HZ = 40
 
 
 def of_people(people: Collection[str], source: Cohort | Trials) -> Cohort | Trials:
@@ -82,6 +84,8 @@ def needed_for_band(band: Band) -> Band:
 def needed_for_control(name: str, band: Band) -> Band | None:
     if name in RHYTHMS:
         return needed_for_band(_within(RHYTHMS[name], band))
+    if name == "hum":
+        return np.inf, NEAR_MAINS_HZ
     return controls.fitted_band(band) if name in ("slope", "oscillations") else None
 
 

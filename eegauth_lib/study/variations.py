@@ -33,6 +33,7 @@ from .settings import Settings
 
 Opened = Cohort | Trials
 EACH, EACH_LEFT_OUT = "each", "each-left-out"
+WITH_A_BACKGROUND = {"enrol_trials", "enrol_days", "people", "target_far", "seed"}
 #: Parameters that a study sets, and that are therefore no model's own.
 SET_BY_STUDY = {
     "sfreq",
@@ -44,13 +45,6 @@ SET_BY_STUDY = {
     "features",
     "scorer",
     "features__kind",
-}
-ALIASES = {
-    "n_people": "people",
-    "max_people": "people",
-    "background": "background_size",
-    "far": "target_far",
-    "controls": "control",
 }
 
 
@@ -70,8 +64,8 @@ class Point:
 
 
 def standard_setting(setting: str) -> str:
-    name = str(setting).replace("-", "_")
-    return ALIASES.get(name.lower(), name.lower() if name.lower() in _VARIATIONS else setting)
+    name = str(setting).replace("-", "_").lower()
+    return name if name in _VARIATIONS else setting
 
 
 def plan_points(setting: str, values: Any, source: Opened, settings: Settings) -> list[Point]:
@@ -82,13 +76,7 @@ def plan_points(setting: str, values: Any, source: Opened, settings: Settings) -
     has_background = settings.background or any(
         getattr(m, "background", None) for m in settings.models.values()
     )
-    if has_background and setting not in (
-        "enrol_trials",
-        "enrol_days",
-        "people",
-        "target_far",
-        "seed",
-    ):
+    if has_background and setting not in WITH_A_BACKGROUND:
         raise InputError(
             f"A background comes fitted, so {setting} cannot vary against it. Vary enrol_trials, "
             "enrol_days, people or target_far, or leave the background out."
@@ -166,7 +154,7 @@ def _channels(values: list[Any], source: Opened, settings: Settings) -> Iterator
 def _control(values: list[Any], source: Opened, settings: Settings) -> Iterator[Point]:
     """Without values: all that this source allows."""
     for value in values or CONTROLS:
-        name = str(value).lower().replace("_", "-").replace("aperiodic", "slope")
+        name = str(value).lower().replace("_", "-")
         if name not in CONTROLS:
             raise InputError(f"There is no control {value!r}. Choose from {', '.join(CONTROLS)}.")
         try:

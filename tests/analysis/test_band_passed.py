@@ -77,9 +77,9 @@ def test_the_controls_leave_out_what_is_not_there_and_resume(narrow, tmp_path, c
     assert main([*command, f"--out={tmp_path}"]) == 0
     printed = capsys.readouterr().out
     done = load_sweep(tmp_path)
-    assert " ".join(done.studies) == "unchanged alpha beta level no-level hum shuffled"
+    assert " ".join(done.studies) == "unchanged alpha beta level no-level shuffled"
     (note,) = done.info["notes"]
-    assert note.startswith("Left out delta, theta, gamma, slope, oscillations. The recordings hold")
+    assert note.startswith("Left out delta, theta, gamma, slope, oscillations, hum. The recordings")
     assert note in " ".join(printed.split())
     assert note in (tmp_path / "report.html").read_text()
 
