@@ -14,7 +14,7 @@ from .bootstrap import Bootstrap, standard_error
 from .index import ScoreIndex, index_models
 from .intervals import CONFIDENCE
 
-COLUMNS = ["first", "second", "measure", "difference", "low", "high", "p_value"]
+COLUMNS = ["first", "second", "measure", "difference", "low", "high", "distinguishable", "p_value"]
 #: A difference counts as real if its adjusted p is under this.
 SIGNIFICANT = 0.05
 
@@ -76,7 +76,7 @@ def compare(
             if measure in theirs:
                 error = standard_error(resampled - theirs[measure][1], n_people)
                 test = _test(value - theirs[measure][0], error, n_people)
-                rows.append((first, second, measure, *test))
+                rows.append({"first": first, "second": second, "measure": measure, **test})
     return with_adjusted_p(pd.DataFrame(rows, columns=COLUMNS))
 
 
@@ -88,7 +88,7 @@ def with_adjusted_p(table: pd.DataFrame) -> pd.DataFrame:
     return table.assign(p_adjusted=adjusted.clip(upper=1), distinguishable=adjusted < SIGNIFICANT)
 
 
-def _test(difference: float, error: float, n_people: int) -> tuple[float, float, float, float]:
+def _test(difference: float, error: float, n_people: int) -> dict[str, float]:
     """Student's t. The `error` is already widened for few people, so that 1.96 of it is 95%."""
     quantile = (1 + CONFIDENCE) / 2
     margin = ndtri(quantile) * error
@@ -96,7 +96,12 @@ def _test(difference: float, error: float, n_people: int) -> tuple[float, float,
     if difference and np.isfinite(margin):
         t = abs(difference) / margin * stdtrit(n_people - 1, quantile) if margin else np.inf
         p_value = float(2 * stdtr(n_people - 1, -t))
-    return difference, max(difference - margin, -1), min(difference + margin, 1), p_value
+    return {
+        "difference": difference,
+        "low": max(difference - margin, -1),
+        "high": min(difference + margin, 1),
+        "p_value": p_value,
+    }
 
 
 def _measures(bootstrap: Bootstrap) -> dict[str, tuple[float, np.ndarray]]:

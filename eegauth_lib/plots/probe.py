@@ -37,7 +37,7 @@ def probe_plot(probe: Trials, enrolment: Trials, title: str = "") -> hv.Layout:
     usual = enrolment.X[np.argsort(enrolment.X.std(axis=(1, 2)))[len(enrolment) // 2]]
     pair = 1e6 * np.stack([X[rows], usual[rows]])
     spacing = float(f"{2.5 * np.percentile(np.abs(pair - pair.mean(-1, keepdims=True)), 99):.1g}")
-    note = " (simulated)" * probe.simulated
+    note = " (simulated)" if probe.simulated else ""
     traces = [
         signals.traces(each, sfreq, channels[:MOST_TRACES], spacing=spacing, title=name + note)
         for each, name in zip(

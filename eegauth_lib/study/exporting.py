@@ -22,11 +22,12 @@ PREAMBLE = r"""\documentclass{article}
 \begin{document}
 \section*{Methods}
 \input{methods}
-\clearpage
 """
 ENDING = "\\bibliographystyle{plain}\n\\bibliography{references}\n\\end{document}\n"
 #: A longer table would run off the page, and is left out of all.tex.
 MOST_ROWS_ON_A_PAGE = 45
+#: LaTeX can hold back only so many tables and figures, so a page ends after this many.
+MOST_FLOATS = 6
 
 
 def export(
@@ -113,26 +114,25 @@ def _files_of(contents: Contents, simulated: bool) -> dict[str, str | bytes]:
 
     files: dict[str, str | bytes] = {}
     written: list[pd.DataFrame] = []
-    document, label = [PREAMBLE], " (simulated data)" * simulated
+    floats = []
+    label = " (simulated data)" if simulated else ""
     for name, (title, text, data) in contents.tables.items():
         stem = "table-" + file_name(name.replace(":", "-"))
         files[f"{stem}.tex"] = latex.tabular(text, f"{title}{label}.", stem)
         if not any(data is each for each in written):  # several tables show the summary
-            files[f"{stem}.csv"] = to_csv(_labelled(data, simulated))
+            files[f"{stem}.csv"] = to_csv(data.assign(simulated=True) if simulated else data)
             written.append(data)
         if len(text) <= MOST_ROWS_ON_A_PAGE:
-            document.append(f"\\input{{{stem}}}\n" + "\\clearpage\n" * (len(document) % 6 == 0))
-    for at, (name, (title, caption, plot)) in enumerate(contents.figures.items(), 1):
-        stem, model = "figure-" + file_name(name.replace(":", "-")), name.partition(":")[2]
+            floats.append(f"\\input{{{stem}}}\n")
+    for name, (title, caption, plot) in contents.figures.items():
+        stem = "figure-" + file_name(name.replace(":", "-"))
         plot = plot.opts(title="Simulated data", clone=True) if simulated else plot
         files |= {f"{stem}.{kind}": printed(plot, kind) for kind in ("pdf", "svg")}
-        words = latex.escape(f"{title}{f', {model}' * bool(model)}{label}. {caption}")
-        document.append(
+        heading = ", ".join([title, *name.split(":", 1)[1:]])
+        words = latex.escape(f"{heading}{label}. {caption}")
+        floats.append(
             f"\\begin{{figure}}\n\\centering\n\\includegraphics{{{stem}.pdf}}\n"
-            f"\\caption{{{words}}}\n\\end{{figure}}\n" + "\\clearpage\n" * (at % 6 == 0)
+            f"\\caption{{{words}}}\n\\end{{figure}}\n"
         )
-    return files | {"all.tex": "".join([*document, "\\clearpage\n", ENDING])}
-
-
-def _labelled(data: pd.DataFrame, simulated: bool) -> pd.DataFrame:
-    return data.assign(simulated=True) if simulated else data
+    pages = ["".join(floats[at : at + MOST_FLOATS]) for at in range(0, len(floats), MOST_FLOATS)]
+    return files | {"all.tex": "\\clearpage\n".join([PREAMBLE, *pages, ENDING])}

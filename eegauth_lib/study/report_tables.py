@@ -4,10 +4,9 @@ import math
 
 import pandas as pd
 
-from ..evaluation import percent, with_interval
 from ..evaluation.fusion import RULE_NAMES
 from ..evaluation.summary import OPERATING_POINTS
-from ..evaluation.wording import p_value
+from ..evaluation.wording import p_value, percent, with_interval
 from .sentence import GAP_NAMES
 
 SIMULATED = "Simulated data: these figures are no evidence of accuracy on real EEG."

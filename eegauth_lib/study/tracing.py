@@ -44,7 +44,9 @@ def probe_and_enrolment(
 
 
 def attempt_title(attempt: pd.Series) -> str:
-    who = attempt["actual"] + f" as {attempt['claimed']}" * (attempt["kind"] != "genuine")
+    who = attempt["actual"]
+    if attempt["kind"] != "genuine":
+        who += f" as {attempt['claimed']}"
     return f"{who}: {'accepted' if attempt['accepted'] else 'rejected'}, at {attempt['onset']:g} s"
 
 
