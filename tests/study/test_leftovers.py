@@ -56,7 +56,7 @@ def test_the_next_save_deletes_a_half_written_study(temporary, small_folder, sma
     assert len(load_study(parent / "study").scores) == len(small_study.scores)
 
 
-@pytest.mark.parametrize(("most_bytes", "place"), [(5_000, "tmp"), (500_000, "study")])
+@pytest.mark.parametrize(("most_bytes", "place"), [(5_000, "tmp"), (1_200_000, "study")])
 def test_a_failed_write_names_its_place_and_cause(
     temporary, small_folder, tmp_path, most_bytes, place
 ):
