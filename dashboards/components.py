@@ -107,6 +107,7 @@ def number_box(
 
     show()
     box.param.watch(take, "value")
+    box.param.watch(show, "enter_pressed")  # which writes the typed text back
     state.param.watch(show, name)
     return box
 

@@ -27,6 +27,7 @@ ANIMALS = {
     "chameleon": "own and impostors' scores in the top quarter",
     "phantom": "own and impostors' scores in the bottom quarter",
 }
+CLOSEST = "The closest few are listed even if none got in."
 SCROLL = (
     'setTimeout(() => cb_context.index.find_one(card)?.el.scrollIntoView({block: "start"}), 150)'
 )
@@ -66,14 +67,14 @@ class Person(View):
             row(
                 card(
                     "Who gets in as them",
-                    "",
+                    CLOSEST,
                     self.closest.pane,
                     tools=(self.closest.save,),
                     kind="inner",
                 ),
                 card(
                     "Whom they get in as",
-                    "",
+                    CLOSEST,
                     self.victims.pane,
                     tools=(self.victims.save,),
                     kind="inner",

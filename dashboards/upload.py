@@ -70,4 +70,4 @@ class Upload(pn.viewable.Viewer):
         return Source.from_file(content, name, MAX_ROWS, beside)
 
     def _report(self) -> None:
-        self.state.problem = " ".join(message for _, message in self._messages)
+        self.state.problem = "\n".join(message for _, message in self._messages)

@@ -140,7 +140,7 @@ class Recording:
     def _report(self) -> None:
         """Each job clears the last one's problem, which would hide a bad file behind a good one."""
         if self._refusals:
-            raise InputError(" ".join(self._refusals))
+            raise InputError("\n".join(self._refusals))
 
 
 def _status(take: Take) -> Markup:

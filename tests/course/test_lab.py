@@ -23,7 +23,8 @@ def lab_address(eegauth, tmp_path):
             yield next(filter(None, addresses)).groups()
         finally:
             server.terminate()
-            server.communicate()
+            log = server.communicate()[1]
+    assert "Traceback" not in log
 
 
 def test_a_plot_and_its_control_work_in_jupyterlab(
@@ -31,6 +32,7 @@ def test_a_plot_and_its_control_work_in_jupyterlab(
 ):
     page, (origin, token) = offline_page, lab_address
     assert origin.startswith("http://127.0.0.1:")
+    page.on("console", lambda line: "traceback" in line.text and page.problems.append(line.text))
     page.set_viewport_size({"width": 1280, "height": 20_000})  # JupyterLab draws only what is seen
     page.goto(f"{origin}/lab/tree/{NOTEBOOK}{token}")
     page.get_by_text(re.compile(r"Python 3.*\| Idle")).wait_for()

@@ -159,32 +159,30 @@ def test_uploads_stay_in_their_tab_and_a_bad_one_harms_nothing(browser, server, 
         expect(page.locator(".figure.eer strong")).to_have_text("100%")
 
 
-def accepts(server, origin, path="/ws"):
-    """Whether the server would open a socket for a page from `origin`."""
+def refuses(server, origin, path="/ws"):
+    """Whether the server refuses a socket to a page from `origin`."""
     headers = {"Origin": origin, "Upgrade": "websocket", "Connection": "Upgrade"}
     headers |= {"Sec-WebSocket-Key": "AAAAAAAAAAAAAAAAAAAAAA==", "Sec-WebSocket-Version": "13"}
     with closing(HTTPConnection("127.0.0.1", server.port)) as connection:
         connection.request("GET", path, headers=headers)
-        return connection.getresponse().status == 101
+        return connection.getresponse().status == 403
 
 
 def test_only_loopback_is_served(server):
     sockets = psutil.Process(server.pid).net_connections()
     assert {socket.laddr.ip for socket in sockets if socket.status == "LISTEN"} == {"127.0.0.1"}
-    assert accepts(server, f"http://localhost:{server.port}")
-    assert not accepts(server, f"http://elsewhere.invalid:{server.port}")
+    assert refuses(server, f"http://elsewhere.invalid:{server.port}")
 
 
 def test_panel_serve_works_under_both_loopback_names(browser, folder, study):
     app = Path(eegauth_dashboard.__file__).with_name("app.py")
     command = ("panel", "serve", str(app), "--address", "127.0.0.1")
     with serving("--args", folder / "study", command=command) as server:
-        with tab(browser, server.url + "app") as page:
-            expect(page.locator(".figure.eer strong")).to_have_text(
-                percent(study.summary["eer"][0])
-            )
-        assert accepts(server, f"http://localhost:{server.port}", "/app/ws")
-        assert not accepts(server, f"http://elsewhere.invalid:{server.port}", "/app/ws")
+        for name in ("127.0.0.1", "localhost"):
+            with tab(browser, f"http://{name}:{server.port}/app") as page:
+                eer = percent(study.summary["eer"][0])
+                expect(page.locator(".figure.eer strong")).to_have_text(eer)
+        assert refuses(server, f"http://elsewhere.invalid:{server.port}", "/app/ws")
 
 
 def test_the_views_work_inside_jupyterlab(browser, folder, good, tmp_path, monkeypatch):

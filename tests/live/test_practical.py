@@ -65,10 +65,10 @@ def test_a_class_enrols_tries_and_is_erased(browser, started, eeg, loops, backgr
 
         join(page, "owl")
         eeg(1, 0).save(file := tmp_path / "monday_raw.fif", verbose="error")
-        (notes := tmp_path / "notes.pdf").write_text("no recording")
+        (notes := tmp_path / "notes.docx").write_text("no recording")
         page.locator(".recording-dropper input[type=file]").set_input_files([notes, file])
         expect(page.locator(".outcome")).to_contain_text("owl: 16 of 16 trials usable")
-        expect(page.locator(".problem")).to_contain_text("notes.pdf is no recording")
+        expect(page.locator(".problem")).to_contain_text("notes.docx is no recording")
         expect(page.locator(".claim select option:checked")).to_have_text("owl")
         page.get_by_label("To enrol").check()
         for wearer in ("fox", "owl"):  # each starts by trying, as themselves

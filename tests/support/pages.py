@@ -46,7 +46,7 @@ def tab(browser, url, drawn=True, width=1280):
             yield page
         finally:
             check_logs()
-    assert not faults
+    assert not faults, faults
 
 
 def type_number(page, name, value):
