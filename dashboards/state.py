@@ -39,7 +39,7 @@ CLOSEST = 5
 UPLOADS_KEPT = 3
 #: How long the threshold must rest before slower plots follow it.
 SETTLE_SECONDS = 0.3
-FAILED = "That update failed, so the scores were closed. The server's log has the details."
+FAILED = "That update failed, so the scores were closed. The log has the details."
 
 
 class State(param.Parameterized):

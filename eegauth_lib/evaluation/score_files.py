@@ -1,7 +1,6 @@
 """Any system's scores as a score table: delimited text, bob's and PyEER's formats, or Parquet."""
 
 import io
-import re
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
@@ -181,7 +180,9 @@ def _read_pair(
     for file, content in ((name, source), (partner, beside[partner])):
         _count_lines(content, file, max_rows)
         text = read_text_table(content, is_header=lambda cells: False, name=file)
-        if not re.search(r"\d|^(nan|none|)$", text.frame.iloc[0, -1].lower()):  # a heading
+        filled = text.frame.loc[:, (text.frame != "").any()]  # a line may end in a separator
+        text = replace(text, frame=filled.set_axis(range(filled.shape[1]), axis=1))
+        if layouts.is_heading(filled.iloc[0, -1]):
             text = text.with_rows(slice(1, None))
         if text.frame.shape[1] == 2 and layouts.may_have_decimal_commas(text):
             text = replace(text, frame=(text.frame[0] + "." + text.frame[1]).to_frame())

@@ -96,7 +96,7 @@ def by_position(head: TextTable) -> tuple[Columns, str]:
     if width not in POSITIONS or (width == 2 and not has_labels):
         raise InputError(f"{head.name} has no known header, and {width} column(s). {EXPECTED}")
     first = rows.iloc[0].tolist()
-    if first[-1].lower() not in MISSING and not any(map(str.isdigit, first[-1])):
+    if is_heading(first[-1]):
         raise InputError(f"{head.name} has an unknown header, {first}. {EXPECTED}")
     if (width > 3 or (width == 3 and has_labels)) and may_have_decimal_commas(head):
         raise InputError(
@@ -106,6 +106,11 @@ def by_position(head: TextTable) -> tuple[Columns, str]:
         )
     columns, words = POSITIONS[width]
     return dict(columns), words
+
+
+def is_heading(cell: str) -> bool:
+    """Whether the first cell of a column of scores is a word, and no score, good or bad."""
+    return cell.lower() not in MISSING and not re.search(r"\d|^[-+]?inf(inity)?$", cell.lower())
 
 
 def may_have_decimal_commas(table: TextTable) -> bool:

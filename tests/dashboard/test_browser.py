@@ -201,7 +201,7 @@ def test_the_views_work_inside_jupyterlab(browser, folder, good, tmp_path, monke
         page.get_by_text(re.compile(r"Python 3.*\| Idle")).wait_for(timeout=60_000)
         page.locator(".jp-Cell .cm-content").press("Control+Enter")
         page.locator(".plot-distributions canvas").first.wait_for(timeout=60_000)
-        set_number(page, "threshold-value", 1.25, "Tab")
+        set_number(page, "threshold-value", 1.25)
         far = evaluation.ScoreIndex(good).roc.far(1.25)
         expect(page.locator(".figure.far strong")).to_have_text(percent(far))
         page.wait_for_function(MARKED, arg=["plot-distributions", 1.25])

@@ -109,6 +109,7 @@ NAMELESS = {
         {"Impostors.txt": "a b 1\na c -1\n", "Genuine.txt": "a a 2.5\nb b 0.5\n"},
         "PyEER",
     ),
+    "pyeer-trailing": ({"genuine.csv": "2.5,\n0.5,\n", "impostor.csv": "1.00;\n-1;\n"}, "PyEER"),
     "pyeer-commas": (
         {"genuine.csv": "score\n2,5\n0,5\n", "impostor.csv": "score\n1,0\n-1\n"},
         "PyEER",
@@ -159,6 +160,14 @@ def test_half_a_pair_asks_for_the_other_and_follows_no_link(tmp_path):
 def test_a_half_is_never_paired_with_what_may_be_another_systems(other, cause):
     with pytest.raises(InputError, match=cause):
         read_scores(b"1\n2\n", "genuine.txt", beside=dict.fromkeys(other, b"0\n"))
+
+
+def test_the_first_score_of_a_half_is_never_taken_for_a_heading():
+    beside = {"impostor.txt": b"0\n"}
+    table = read_scores(b"n/a\n1\n", "genuine.txt", beside=beside)
+    assert table["score"].tolist() == [FLOOR_SCORE, 1, 0]
+    with pytest.raises(InputError, match="line 1: the score is infinite"):
+        read_scores(b"inf\n1\n", "genuine.txt", beside=beside)
 
 
 def test_two_pairs_in_one_folder_keep_apart(tmp_path):
