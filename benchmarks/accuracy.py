@@ -1,6 +1,6 @@
 """`python -m benchmarks.accuracy FOLDER [TABLE...]` measures the tables of docs/results.md.
 
-FOLDER holds the four real cohorts. The `sweeps` table also rewrites data/measured.csv.
+FOLDER holds the five real cohorts. The `sweeps` table also rewrites data/measured.csv.
 """
 
 import argparse
@@ -10,9 +10,11 @@ from typing import Any
 
 from eegauth_lib import Study, run_study
 from eegauth_lib.constants import BACKGROUND_MODELS, MODEL_NAMES
+from eegauth_lib.evaluation import error_by_duration
 
 from .ablations import ablations
 from .enrolment import EIGHT_CHANNELS, Line, backgrounds, groups
+from .faults import faults
 from .sweeps import sweeps
 
 SETTINGS = {
@@ -20,6 +22,7 @@ SETTINGS = {
     "eegmmidb, 8 channels": ("eegmmidb", EIGHT_CHANNELS),
     "imagined-words": ("imagined-words", None),
     "muse": ("muse", None),
+    "muse-2014": ("muse-2014", None),
     "multi-day": ("multi-day", None),
 }
 BASELINES = ["twin", "tangent-lr", "psd-svm"]
@@ -32,12 +35,18 @@ def models(folder: Path) -> Iterator[Line]:
             yield {
                 "Cohort": label,
                 **_rates(row),
-                "Whole recording: FAR, FRR": ", ".join(
-                    _percent(row[f"recording_{rate}"]) for rate in ("far", "frr")
-                ),
+                "20 s: FAR, FRR": f"{_percent(row['far_20s'])}, {_percent(row['frr_20s'])}",
                 "Cllr": f"{row['cllr']:.2f}",
                 "EER / best baseline": f"{row['eer'] / best:.2f}",
             }
+
+
+def lengths(folder: Path) -> Iterator[Line]:
+    for label, study in _studies(folder, ["vubm"]):
+        table = error_by_duration(study.scores, 4, rules=(), decisions=study.decisions)
+        rows = table.set_index("seconds").reindex([4, 8, 12, 20, 32, 60])
+        cells = rows["far"].map(_percent) + ", " + rows["frr"].map(_percent)
+        yield {"Cohort": label} | cells.where(rows["far"].notna(), "").add_suffix(" s").to_dict()
 
 
 def ablation(folder: Path) -> Iterator[Line]:
@@ -84,7 +93,7 @@ def _print_markdown(lines: Iterable[Line]) -> None:
 
 
 def main() -> None:
-    every = models, groups, backgrounds, ablation, protocols, sweeps
+    every = models, lengths, groups, backgrounds, faults, ablation, protocols, sweeps
     tables = {table.__name__: table for table in every}
     parser = argparse.ArgumentParser(prog="python -m benchmarks.accuracy", description=__doc__)
     parser.add_argument("folder", type=Path)

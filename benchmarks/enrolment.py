@@ -1,42 +1,29 @@
 """Tables of docs/results.md on enrolment outside a study: small groups, and a background."""
 
+import tempfile
 import warnings
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from eegauth_lib import (
-    InputError,
-    Trials,
-    fit_background,
-    load_trials,
-    make_authenticator,
-    run_study,
-)
+from eegauth_lib import Trials, fit_background, load_trials, run_study
 from eegauth_lib.evaluation import protocols
 
 EIGHT_CHANNELS = "Fz,C3,Cz,C4,T7,T8,Pz,Oz"
 N_GROUPS = 40
-#: Stand-ins for TP9, AF7, AF8 and TP10 that are no Muse.
-FOREIGN = {
-    "eegmmidb, four neighbouring channels": ("eegmmidb", "C3,C1,Cz,C2"),
-    "eegmmidb, where a Muse's electrodes lie": ("eegmmidb", "TP7,AF7,AF8,TP8"),
-    "imagined-words, the nearest four": ("imagined-words", "T7,AF3,AF4,T8"),
-}
+ROOMS = ("muse", "muse-2014")
+MINUTE, LOGIN = 15, 5  # trials
 
 Line = dict[str, str]
-#: Whether each genuine attempt, and each stranger's, was accepted.
-Outcome = tuple[np.ndarray, np.ndarray]
 
 
 def groups(folder: Path) -> Iterator[Line]:
     """Random groups enrol on their first run, and everyone else plays the strangers."""
     trials = load_trials(folder / "eegmmidb", channels=EIGHT_CHANNELS)
-    people, first = trials.table["subject"].to_numpy(str), _enrolling(trials)
+    people, first = trials.table["subject"].to_numpy(str), enrolling(trials)
     for size in (3, 4, 5, 8, 12):
         drawn = (
             np.random.default_rng(seed).permutation(np.unique(people)) for seed in range(N_GROUPS)
@@ -55,59 +42,47 @@ def groups(folder: Path) -> Iterator[Line]:
 
 
 def backgrounds(folder: Path) -> Iterator[Line]:
-    """Each person enrols alone. For Muse users, the background is the other three quarters."""
-    muse = load_trials(folder / "muse")
-    quarter = pd.factorize(muse.table["subject"])[0] % 4
+    """Muse users enrol alone, against backgrounds that have not seen them."""
+    both = both_rooms(folder)
+    room = both.table["room"].to_numpy(str)
+    quarter = pd.factorize(both.table["subject"])[0] % 4
     with warnings.catch_warnings(action="ignore"):
-        fitted = [(fit_background(muse[quarter != k]), muse[quarter == k]) for k in range(4)]
-    changes: dict[str, dict[str, Any]] = {
-        "Muse, a run of 96 s": {},
-        "Muse, the first 60 s": {"n_trials": 15},
-        "Muse, amplified 1.5 times": {"mixing": 1.5 * np.eye(4)},
-        "Muse, amplified 3 times": {"mixing": 3 * np.eye(4)},
-        "Muse, with temporal and frontal channels swapped": {"mixing": np.eye(4)[[1, 0, 3, 2]]},
-    }
-    for label, change in changes.items():
-        yield _line(label, [one for pair in fitted for one in _each_alone(*pair, **change)])
-    for label, (cohort, channels) in FOREIGN.items():
-        trials = load_trials(folder / cohort, channels=channels, resample=256)
-        disguised = replace(trials, preprocessing=muse.preprocessing)
-        yield _line(label, list(_each_alone("muse", disguised)))
+        like_shipped = [fit_background(both[quarter != k]) for k in range(4)]
+        of_one_room = {name: fit_background(both[room == name]) for name in ROOMS}
+    for name, other in zip(ROOMS, ROOMS[::-1], strict=True):
+        parts = [(like_shipped[k], both[(quarter == k) & (room == name)]) for k in range(4)]
+        yield _line(f"{name}, first run or day", "both rooms", parts)
+        yield _line(f"{name}, first minute", "both rooms", parts, enrol_trials=MINUTE)
+        unseen = [(of_one_room[other], both[room == name])]
+        yield _line(f"{name}, first run or day", f"{other} alone", unseen)
 
 
-def _each_alone(
-    background: Any, trials: Trials, n_trials: int | None = None, mixing: Any = None
-) -> Iterator[tuple[Outcome, bool]]:
-    """Each person's outcome, and whether they were refused. Unusable probes count as rejected."""
-    trials = trials if mixing is None else replace(trials, X=mixing @ trials.X)
-    people, first = trials.table["subject"].to_numpy(str), _enrolling(trials)
-    probes = trials[~first]
-    for person in np.unique(people):
-        rows, own = np.flatnonzero(first & (people == person))[:n_trials], people[~first] == person
-        auth, passed = make_authenticator(background=background), np.zeros(len(probes), bool)
-        try:
-            with warnings.catch_warnings(action="ignore"):
-                passed = auth.fit(trials[rows]).verify(probes, person)
-        except InputError:
-            pass
-        unusable = np.zeros((probes.dropped["subject"] == person).sum(), bool)
-        yield (np.r_[passed[own], unusable], passed[~own]), not hasattr(auth, "classes_")
+def both_rooms(folder: Path) -> Trials:
+    """The two Muse cohorts as one, with a column `room`."""
+    tables = []
+    for name in ROOMS:
+        table = pd.read_csv(folder / name / "recordings.csv", dtype=str)
+        files = [folder.resolve() / name / file for file in table["file"]]
+        tables.append(table.assign(file=files, room=name))
+    with tempfile.TemporaryDirectory() as scratch:
+        pd.concat(tables).to_csv(Path(scratch, "recordings.csv"), index=False)
+        return load_trials(scratch, resample=256)
 
 
-def _enrolling(trials: Trials) -> np.ndarray:
+def enrolling(trials: Trials) -> np.ndarray:
     rows = np.concatenate([fold.train for fold in protocols.split(trials.table)])
     return np.isin(np.arange(len(trials)), rows)
 
 
-def _line(label: str, results: list[tuple[Outcome, bool]]) -> Line:
-    outcomes, refused = zip(*results, strict=True)
+def _line(users: str, fitted_on: str, parts: list[tuple[Any, Trials]], **options: Any) -> Line:
+    studies = [run_study(own, background=each, jobs=1, **options) for each, own in parts]
+    summaries = pd.concat(study.summary for study in studies)
+    refused = {name for names in summaries["failed_to_enrol"] for name in names.split(", ") if name}
+    rates = 100 * summaries[["far", "frr", "far_20s", "frr_20s"]].mean()
     return {
-        "Recorded with": label,
-        "Refused": f"{sum(refused)} of {len(refused)}",
-        **_rates(outcomes),
+        "Users, and their enrolment": users,
+        "Background": fitted_on,
+        "Refused": f"{len(refused)} of {sum(len(own.people) for _, own in parts)}",
+        "One trial: FAR, FRR": f"{rates['far']:.2f}, {rates['frr']:.1f}",
+        "20 s: FAR, FRR": f"{rates['far_20s']:.2f}, {rates['frr_20s']:.1f}",
     }
-
-
-def _rates(outcomes: Iterable[Outcome]) -> Line:
-    genuine, strangers = map(np.concatenate, zip(*outcomes, strict=True))
-    return {"FAR": f"{100 * strangers.mean():.2f}", "FRR": f"{100 - 100 * genuine.mean():.1f}"}

@@ -65,7 +65,8 @@ class Conditions(View):
             "recordings": sheet_card(
                 "recordings",
                 "One decision from a whole recording",
-                "More than half of its trials must pass. An unusable trial fails.",
+                "A study's own decisions pool its trials, at a threshold fixed for that many. "
+                "Scores that came without them take a vote: more than half must pass.",
             ),
             "password": sheet_card(
                 "password",
@@ -83,7 +84,8 @@ class Conditions(View):
             "delays": sheet_card(
                 "delays",
                 "Time since enrolment",
-                "By the recordings' clocks. Each row's genuine attempts meet all the impostors.",
+                "By the recordings' clocks. Each row's genuine attempts meet the impostors who "
+                "claim its people.",
             ),
         }
         ranks, recordings, *others = self.cards.values()
@@ -145,7 +147,9 @@ def _tables(result: Result, picked: float | None, by: str) -> dict[str, pd.DataF
     if result.choice.is_fused:
         decided = _at_threshold(result.decisions(), picked)
     tables: dict[str, pd.DataFrame | None] = dict.fromkeys(AS_TEXT)
-    if {"recording", "trial"} <= set(single) and source.protocol != "paper":
+    if len(stored := result.stored_decisions()):
+        tables["recordings"] = evaluation.summarise_recordings(stored, seed=seed)
+    elif {"recording", "trial"} <= set(single) and source.protocol != "paper":
         tables["recordings"] = evaluation.summarise_recordings(single, seed=seed)
     if source.passwords:
         tried = evaluation.password_table(single, source.passwords)

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from eegauth_lib import InputError, evaluation
+from eegauth_lib.evaluation.fusion import POOLED, lengths_in, of_length
 from eegauth_lib.evaluation.score_files import flip
 from eegauth_lib.plots import OperatingPoint
 
@@ -35,6 +36,7 @@ class Choice(NamedTuple):
         return {
             BOTH_HANDS: "both hands must pass",
             ONE_HAND: "one trial of a pair",
+            POOLED: f"{self.trials} trials pooled, at their own threshold",
             "mean": f"mean of {self.trials} trials",
             "all": f"all of {self.trials} trials must pass",
             "k-of-n": f"{self.trials // 2 + 1} of {self.trials} trials must pass",
@@ -46,7 +48,7 @@ class Result:
         self.source, self.choice = source, choice
         rows = self.single_trials()
         if choice.is_fused:
-            rows = _fuse(rows, choice)
+            rows = self._pooled() if choice.rule == POOLED else _fuse(rows, choice)
         self._fused = rows if choice.is_fused else None
         self.index = evaluation.ScoreIndex(rows)
         self.roc = self.index.roc
@@ -60,6 +62,25 @@ class Result:
         if len(self.source.models) > 1:
             rows = rows[rows["model"] == self.choice.model]
         return flip(rows) if self.choice.flipped else rows
+
+    def stored_decisions(self) -> pd.DataFrame:
+        """The model's rows of the study's `decisions`; empty if there are none."""
+        rows = self.source.decisions
+        return rows[rows["model"] == self.choice.model] if len(rows) else rows
+
+    def _pooled(self) -> pd.DataFrame:
+        if (stored := self.stored_decisions()).empty:
+            raise InputError(
+                "Pooling the evidence takes the model itself, and these scores came without such "
+                "decisions. Choose another rule, or run the study again."
+            )
+        lengths = [n for n in lengths_in(stored) if _has_both_kinds(of_length(stored, n))]
+        if self.choice.trials not in lengths:
+            raise InputError(
+                f"This study has no decisions from {self.choice.trials} trials. Choose from "
+                f"{', '.join(map(str, [1, *lengths]))}."
+            )
+        return of_length(stored, self.choice.trials)
 
     def decisions(self) -> pd.DataFrame:
         return self.single_trials() if self._fused is None else self._fused
@@ -87,7 +108,10 @@ class Result:
     @cached_property
     def durations(self) -> pd.DataFrame:
         return evaluation.error_by_duration(
-            self.single_trials(), self.source.trial_seconds or 1, TRIAL_COUNTS
+            self.single_trials(),
+            self.source.trial_seconds or 1,
+            TRIAL_COUNTS,
+            decisions=self.stored_decisions(),
         )
 
     @cached_property
@@ -124,6 +148,10 @@ def looks_inverted(source: Source, model: str) -> bool:
     return source.holds_distances
 
 
+def _has_both_kinds(rows: pd.DataFrame) -> bool:
+    return all(attempts.any() for attempts in evaluation.select_attempts(rows))
+
+
 def _fuse(rows: pd.DataFrame, choice: Choice) -> pd.DataFrame:
     if choice.rule == ONE_HAND:
         return evaluation.paired_hands(rows)
@@ -132,7 +160,7 @@ def _fuse(rows: pd.DataFrame, choice: Choice) -> pd.DataFrame:
     else:
         fused = evaluation.fuse(rows, choice.trials, choice.rule)
         needs = f"{choice.trials} trials"
-    if not all(attempts.any() for attempts in evaluation.select_attempts(fused)):
+    if not _has_both_kinds(fused):
         raise InputError(
             f"The rule “{choice.describe_rule()}” needs {needs} in one recording, and the scores "
             f"of {choice.model} have too few. Decisions are on single trials."

@@ -12,6 +12,7 @@ import pandas as pd
 import pyarrow as pa
 
 from eegauth_lib import InputError, Study, load_study
+from eegauth_lib.evaluation.fusion import POOLED
 from eegauth_lib.evaluation.score_files import (
     MAX_ROWS,
     flip,
@@ -58,13 +59,19 @@ class Source:
     passwords: dict[str, str] | None = None
     holds_distances: bool | None = None  # None where only the scores can tell
     summary: pd.DataFrame | None = None  # only a study has one
+    decisions: pd.DataFrame = field(default_factory=pd.DataFrame)  # as in `Study`
     results: dict = field(default_factory=dict)  # filled by `results.result_of`
 
     @classmethod
     def from_study(cls, study: Study) -> "Source":
         known = {key: study.info[key] for key in ("notes", *FACTS) if key in study.info}
         return cls(
-            study.scores, study.describe(), holds_distances=False, summary=study.summary, **known
+            study.scores,
+            study.describe(),
+            holds_distances=False,
+            summary=study.summary,
+            decisions=study.decisions,
+            **known,
         )
 
     @classmethod
@@ -92,6 +99,10 @@ class Source:
         elif "protocol" in facts:  # a study's own
             facts["holds_distances"] = False
         return cls(scores, notes=known["notes"], **facts)
+
+    @property
+    def own_rule(self) -> str:
+        return POOLED if len(self.decisions) else "mean"
 
     @cached_property
     def models(self) -> list[str]:

@@ -203,14 +203,14 @@ class State(param.Parameterized):
         if before is None or before.source is not source:
             self.param.model.objects = source.models
             self.model = self.model if self.model in source.models else source.models[0]
-            self.rule, self.trials = "mean", 1
+            self.rule, self.trials = source.own_rule, 1
         if before is None or (before.source, before.choice.model) != (source, self.model):
             self.flipped = self.is_flipped(self.source, source, self.model)
         self._flips[self.source, self.model] = self.flipped
         try:
             return result_of(source, Choice(self.model, self.flipped, self.rule, self.trials))
         except InputError as error:
-            self.problem, self.rule, self.trials = str(error), "mean", 1
+            self.problem, self.rule, self.trials = str(error), source.own_rule, 1
             return result_of(source, Choice(self.model, self.flipped))
 
     def _show(self, result: Result) -> None:

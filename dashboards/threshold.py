@@ -195,21 +195,20 @@ class Threshold(View):
             {} if seconds else {"xlabel": "Trials per decision", "xticks": counts}
         )
         self.duration.draw(duration_plot(table, **self.duration.options, **options))
-        eers = table.pivot(index="trials", columns="rule", values="eer").reindex(
-            columns=list(RULE_NAMES)
-        )
+        rules = table["rule"].unique()
+        eers = table.pivot(index="trials", columns="rule", values="eer")[rules]
         people = table.groupby("trials")["n_people"].min()
         rows = [[count, *map(percent, own), f"{people[count]:,}"] for count, own in eers.iterrows()]
         saved = table.drop(columns=[] if seconds else "seconds").assign(
             **single.threshold_facts(None)
         )
-        self.durations.show_text(saved, ["Trials", *RULE_NAMES.values(), "People"], rows)
+        self.durations.show_text(saved, ["Trials", *map(RULE_NAMES.get, rules), "People"], rows)
         if not self._longer.objects:
             self._longer.objects = [
                 card("Longer decisions", "More trials take longer. Do they help?", self.duration),
                 card(
                     "Their EERs",
-                    "A recording counts only if it has that many trials.",
+                    "Someone counts only if they have that many trials in a row.",
                     self.durations.pane,
                     tools=(self.durations.save,),
                 ),

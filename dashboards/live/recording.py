@@ -105,12 +105,12 @@ class Recording:
                 self._claims.widget.value = wearer
 
     def _draw(self, take: Take) -> None:
-        scores = (trials := take.trials)["score"].to_numpy(float)
+        trials = take.trials
         if take is not self._plotted[0]:
-            plot = attempt_plot(scores, take.threshold, take.n_trials, **self._plot.options)
+            plot = attempt_plot(trials, take.thresholds, take.n_trials, **self._plot.options)
             self._plot.draw(plot)
         elif trials is not self._plotted[1]:
-            self._plot.move(*attempt_marks(scores, take.threshold))
+            self._plot.move(*attempt_marks(trials, take.thresholds, take.n_trials))
         self._plotted = take, trials
 
     def _start(self, claim: str | None) -> None:
@@ -147,7 +147,7 @@ def _status(take: Take) -> Markup:
     usable = f"{take.n_usable} of {len(take.trials)} trials usable"
     if decision := take.decision:
         score = "no score" if decision.score == FLOOR_SCORE else f"score {decision.score:.4g}"
-        reason = decision.reason or f"more than half of the {decision.n_trials} trials passed"
+        reason = decision.reason or "like enough to the claimed person"
         is_genuine = take.person == take.claim
         return _box(
             "right" if is_genuine == decision.accepted else "wrong",

@@ -81,7 +81,7 @@ def _enrol(args: argparse.Namespace, out: Path) -> int:
 
     if args.add_to:
         auth = load_authenticator(args.add_to)
-        auth.require_roster()
+        auth.require_gallery()
         learn = auth.update if args.update else auth.enrol
         settings = settings_of(auth.setup_, args.add_to)
     else:
@@ -90,12 +90,19 @@ def _enrol(args: argparse.Namespace, out: Path) -> int:
     trials = load_enrolment(args, None if _is_in_place(args) else out, settings, args.person)
     if args.update:
         people = [enrolled_name(auth, name) for name in trials.table["subject"]]
+    before = _n_enrolled(auth)
     with warnings.catch_warnings(action="ignore"):  # `_save` tells the same notes
         learn(trials, people if args.update else None)
     with locked(out.resolve()):
         _destination(args)  # another command may have written it meanwhile
-        counts = f"from {len(trials):,} trials; {len(trials.dropped):,} were unusable."
+        n_used = _n_enrolled(auth) - before
+        n_unusable = len(trials) + len(trials.dropped) - n_used
+        counts = f"from {n_used:,} trials; {n_unusable:,} were unusable."
         return _save(auth, out, f"{'Updated' if args.update else 'Enrolled'} {counts}")
+
+
+def _n_enrolled(auth: Any) -> int:
+    return sum(sum(counts.values()) for counts in auth.sources_.values())
 
 
 def _new_authenticator(args: argparse.Namespace) -> tuple[Any, Any]:

@@ -19,7 +19,7 @@ def describe(source: str | Path) -> Iterator[str]:
         yield field("Model", f"A background for {saved.model}, {saved.describe()}")
         yield from _credit(saved)
         yield from _signal(saved.setup)
-        threshold = saved.rehearsal.newcomers.threshold(saved.target_far)
+        threshold = saved.calibrations[1].threshold(saved.target_far)
         yield _threshold(threshold, saved.target_far)
         return
     background = saved.background_
@@ -63,8 +63,8 @@ def _people(auth: Authenticator) -> str:
     for name in auth.classes_.tolist():
         sources = auth.sources_.get(name, {})
         row: dict[str, Any] = {"person": str(name), "trials": sum(sources.values()) or "?"}
-        if auth.roster_:
-            member = auth.roster_.members[name]
+        if auth.gallery_:
+            member = auth.gallery_.members[name]
             row |= {
                 "trials": len(member.samples),
                 "role": "founder" if member.is_founder else "newcomer",

@@ -1,20 +1,31 @@
 """One decision from several trials. Each function turns a score table into a score table."""
 
-from collections.abc import Sequence
-from itertools import product
+from collections.abc import Iterator, Sequence
+from itertools import chain, product
 
 import numpy as np
 import pandas as pd
 
 from ..constants import FLOOR_SCORE, WEIGHT
 from ..errors import InputError
-from .index import ScoreIndex, has_names, select_attempts, split_models, stored_decisions
+from .index import INDEXED, ScoreIndex, has_names, select_attempts, split_models, stored_decisions
 
-RULE_NAMES = {"mean": "Mean score", "all": "All must pass", "k-of-n": "Most must pass"}
-RULES = tuple(RULE_NAMES)
+#: The rules that any system's scores allow.
+RULES = ("mean", "all", "k-of-n")
+#: The authenticators' own rule. It needs the model, so a study stores its `decisions`.
+POOLED = "pooled"
+RULE_NAMES = {
+    POOLED: "All the evidence",
+    "mean": "Mean score",
+    "all": "All must pass",
+    "k-of-n": "Most must pass",
+}
+LOGIN_SECONDS = 20
 HANDS = ("left fist", "right fist")
 #: Trials are only ever combined if they agree in all of these.
 SAME = ["model", "fold", "claimed", "actual", "kind", "session", "run", "recording"]
+
+Decided = tuple[str, int, pd.DataFrame]  # by which rule, and from how many trials
 
 
 def fuse(scores: pd.DataFrame, n: int, rule: str = "mean", k: int | None = None) -> pd.DataFrame:
@@ -48,16 +59,17 @@ def fuse(scores: pd.DataFrame, n: int, rule: str = "mean", k: int | None = None)
     >>> len(evaluation.fuse(scores, 2)) == len(scores) / 2
     True
     """
-    members = _consecutive(*_in_time_order(scores), n)
+    members = consecutive(*_in_time_order(scores), n)
     fused = _combine(scores["score"].to_numpy(float)[members], rule, k)
     return _decisions(scores, members, fused)
 
 
 def by_recording(scores: pd.DataFrame) -> pd.DataFrame:
-    """Decide on all the probes of a recording as `eegauth verify` does: over half must pass.
+    """Take a vote of all the probes of a recording: over half must pass.
 
-    The score is the share that passed. Unusable trials count as failed, an impostor's too: they
-    have no rows for that claim, but show among the recording's genuine attempts.
+    It serves any system's scores. A study's own decisions, which use the evidence better, are in
+    `Study.decisions`. The score is the share that passed. Unusable trials count as failed, an
+    impostor's too: they have no rows for that claim, but show among the recording's genuine ones.
 
     Parameters
     ----------
@@ -144,6 +156,7 @@ def error_by_duration(
     trial_seconds: float,
     counts: Sequence[int] = (1, 2, 3, 5),
     rules: Sequence[str] = RULES,
+    decisions: pd.DataFrame | None = None,
 ) -> pd.DataFrame:
     """EER, FAR and FRR of each model and rule against the seconds of EEG in a decision.
 
@@ -158,7 +171,9 @@ def error_by_duration(
     counts
         The numbers of trials in a decision.
     rules
-        Those of `fuse`.
+        Those of `fuse`, which keep the threshold of one trial.
+    decisions
+        A study's `decisions`. They come first, as the rule "pooled", at each of their lengths.
 
     Examples
     --------
@@ -168,20 +183,40 @@ def error_by_duration(
     rows = []
     for model, own in split_models(scores):
         own = own[np.logical_or(*select_attempts(own))]
-        is_genuine, in_order = select_attempts(own)[0], _in_time_order(own)
-        for rule, n in product(rules, counts):
-            members = _consecutive(*in_order, n)
-            genuine = is_genuine[members[:, 0]]
-            if genuine.all() or not genuine.any():
-                continue
-            fused = _combine(own["score"].to_numpy(float)[members], rule)
-            index = ScoreIndex(_decisions(own, members, fused))
-            far = index.impostor.rate(index.impostor.accepted())
-            frr = index.genuine.rate(index.genuine.rejected())
-            counted = len(index.genuine.per_pair), len(index.genuine), len(index.impostor)
-            rows.append((model, rule, n, n * trial_seconds, index.roc.eer, far, frr, *counted))
+        for rule, n, decided in chain(_pooled(own, model, decisions), _fused(own, rules, counts)):
+            if all(kind.any() for kind in select_attempts(decided)):
+                index = ScoreIndex(decided)
+                far = index.impostor.rate(index.impostor.accepted())
+                frr = index.genuine.rate(index.genuine.rejected())
+                counted = len(index.genuine.per_pair), len(index.genuine), len(index.impostor)
+                rows.append((model, rule, n, n * trial_seconds, index.roc.eer, far, frr, *counted))
     columns = "model rule trials seconds eer far frr n_people n_genuine n_impostor"
     return pd.DataFrame(rows, columns=columns.split())
+
+
+def of_length(decisions: pd.DataFrame, n_trials: int) -> pd.DataFrame:
+    """A study's `decisions` from so many trials in a row."""
+    return decisions[(decisions["n_trials"] == n_trials) & ~decisions["whole_recording"]]
+
+
+def lengths_in(decisions: pd.DataFrame) -> list[int]:
+    return sorted(decisions.loc[~decisions["whole_recording"], "n_trials"].unique().tolist())
+
+
+def _pooled(scores: pd.DataFrame, model: str, decisions: pd.DataFrame | None) -> Iterator[Decided]:
+    if decisions is not None and len(decisions):
+        own = decisions[decisions["model"] == model]
+        yield POOLED, 1, scores
+        yield from ((POOLED, n, of_length(own, n)) for n in lengths_in(own))
+
+
+def _fused(scores: pd.DataFrame, rules: Sequence[str], counts: Sequence[int]) -> Iterator[Decided]:
+    in_order = _in_time_order(scores)
+    scores = scores.filter([*INDEXED, "kind"])
+    for rule, n in product(rules, counts):
+        members = consecutive(*in_order, n)
+        fused = _combine(scores["score"].to_numpy(float)[members], rule)
+        yield rule, n, _decisions(scores, members, fused)
 
 
 def _pairs(scores: pd.DataFrame, name: str | None) -> tuple[pd.DataFrame, np.ndarray, np.ndarray]:
@@ -211,7 +246,7 @@ def _combine(trials: np.ndarray, rule: str, k: int | None = None) -> np.ndarray:
     return np.sort(trials, axis=1)[:, 0 if rule == "all" else n - k]
 
 
-def _consecutive(order: np.ndarray, series: np.ndarray, n: int) -> np.ndarray:
+def consecutive(order: np.ndarray, series: np.ndarray, n: int) -> np.ndarray:
     """The rows behind each decision: (n_decisions, n)."""
     if n < 1:
         raise InputError(f"A decision cannot rest on {n} trials. Choose 1 or more.")

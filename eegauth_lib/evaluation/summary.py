@@ -24,6 +24,7 @@ OPERATING_POINTS = {"frr_at_far_1pct": 1e-2, "frr_at_far_0.1pct": 1e-3, "frr_at_
 NOT_LABELS = {
     *("model", "fold", "claimed", "actual", "kind", "recording", "trial", "file", "onset"),
     *("delay", "reason", "score", "threshold", "accepted", "llr", WEIGHT),
+    *("n_trials", "whole_recording"),
 }
 
 
@@ -124,13 +125,13 @@ def summarise(
 def summarise_recordings(
     scores: pd.DataFrame, *, resamples: int = 1000, seed: int = 0
 ) -> pd.DataFrame:
-    """Each model's errors when a whole recording makes one decision, as in `by_recording`.
+    """Each model's errors when a whole recording makes one decision.
 
     Parameters
     ----------
     scores
-        A score table with `claimed`, `actual`, `trial` and `accepted`. Its `session`, `run` and
-        `recording` tell recordings apart.
+        A study's `decisions`. Or any score table with `claimed`, `actual`, `trial` and `accepted`,
+        whose trials then vote, as in `by_recording`.
     resamples, seed
         How many times `Bootstrap` draws the people, and the seed of those draws.
 
@@ -145,21 +146,28 @@ def summarise_recordings(
     >>> list(evaluation.summarise_recordings(scores))[:3]
     ['model', 'recording_far', 'recording_far_low']
     """
+    decisions = scores[scores["whole_recording"]] if "n_trials" in scores else by_recording(scores)
+    names = "recording_far", "recording_frr", "n_genuine_recordings", "n_impostor_recordings"
+    return summarise_decisions(decisions, names, resamples, seed)
+
+
+def summarise_decisions(
+    decisions: pd.DataFrame, names: Sequence[str], resamples: int, seed: int
+) -> pd.DataFrame:
+    """Each model's FAR, FRR, and genuine and impostor decisions, under these four `names`."""
     rows = []
-    for model, own in split_models(scores):
-        decisions = by_recording(own)
-        rates = Bootstrap(decisions, resamples=resamples, seed=seed).rates()
-        genuine, impostor = select_attempts(decisions)
-        rows.append(
-            {
+    for model, own in split_models(decisions):
+        genuine, impostor = select_attempts(own)
+        if genuine.any() and impostor.any():
+            rates = Bootstrap(own, resamples=resamples, seed=seed).rates()
+            far, frr, n_genuine, n_impostor = names
+            row = {
                 "model": model,
-                **_with_interval("recording_far", rates.far),
-                **_with_interval("recording_frr", rates.frr),
-                "n_genuine_recordings": genuine.sum(),
-                "n_impostor_recordings": impostor.sum(),
+                **_with_interval(far, rates.far),
+                **_with_interval(frr, rates.frr),
             }
-        )
-    return pd.DataFrame(rows)
+            rows.append(row | {n_genuine: genuine.sum(), n_impostor: impostor.sum()})
+    return pd.DataFrame(rows, columns=None if rows else ["model"])
 
 
 def label_columns(scores: pd.DataFrame) -> list[str]:

@@ -9,7 +9,6 @@ from .._compute.threads import map_blocks
 from .short_time import TRIALS_AT_A_TIME, short_time_spectra
 
 SHRINKAGE = 1e-4
-CHANCE_COHERENCE = 0.42  # that noise hardly exceeds in one trial of 4 s, averaged over the bands
 
 # A headset's few channels leave room for narrow bands and for the phase lags between channels.
 # A full cap's matrices need wide bands to be well estimated, and the lags add only noise.
@@ -81,30 +80,17 @@ def covariance_views(covariances: np.ndarray) -> np.ndarray:
 
 
 def _views(covariances: np.ndarray) -> np.ndarray:
-    matrices = _shrunk(covariances)
-    mean_log = _logarithm(matrices).real.mean(axis=1, keepdims=True)
+    matrices = shrunk(covariances)
+    mean_log = logarithm(matrices).real.mean(axis=1, keepdims=True)
     values, vectors = np.linalg.eigh(mean_log)
     whitener = _compose(np.exp(-values / 2), vectors)
     relative = whitener @ matrices @ whitener
-    return np.hstack([covariances, pack(relative), pack(_coherences(matrices))])
+    return np.hstack([covariances, pack(relative), pack(coherences(matrices))])
 
 
-def _coherences(matrices: np.ndarray) -> np.ndarray:
+def coherences(matrices: np.ndarray) -> np.ndarray:
     sizes = np.sqrt(matrices.diagonal(axis1=-2, axis2=-1).real)
     return matrices / (sizes[..., :, None] * sizes[..., None, :])
-
-
-def has_loose_channel(covariances: np.ndarray, whitener: np.ndarray) -> bool:
-    """Whether a channel shares no more with the others than noise would, and under half of what it
-    shares in the trials that gave the `reference_whitener`."""
-
-    def shared(coherences: np.ndarray) -> np.ndarray:
-        return (np.abs(coherences) - np.eye(coherences.shape[-1])).max(axis=-1).mean(axis=0)
-
-    sample = covariances[:: 1 + len(covariances) // 64]
-    own = shared(_coherences(_shrunk(sample)).mean(axis=0))
-    usual = shared(_coherences(np.linalg.inv(whitener @ whitener)[: covariances.shape[1]]))
-    return bool(np.any((own < CHANCE_COHERENCE / np.sqrt(len(sample))) & (own < usual / 2)))
 
 
 def reference_whitener(covariances: np.ndarray) -> np.ndarray:
@@ -120,7 +106,7 @@ def tangent_vectors(covariances: np.ndarray, whitener: np.ndarray) -> np.ndarray
     """log(W C W) for each band's shrunk matrix C, as ``(n_trials, n_bands * n_entries)``."""
 
     def tangents(block: np.ndarray) -> np.ndarray:
-        return pack(_logarithm(whitener @ _shrunk(block) @ whitener))
+        return pack(logarithm(whitener @ shrunk(block) @ whitener))
 
     return map_blocks(tangents, covariances, _block_size(covariances)).reshape(len(covariances), -1)
 
@@ -129,14 +115,15 @@ def _block_size(covariances: np.ndarray) -> int:
     return max(1, 2**16 // covariances[0].size)
 
 
-def _shrunk(covariances: np.ndarray) -> np.ndarray:
-    shrunk = covariances.astype(np.float64)
-    diagonal = shrunk[..., : _count_channels(shrunk.shape[-1])]
+def shrunk(covariances: np.ndarray) -> np.ndarray:
+    """The unpacked matrices, with enough on the diagonal for a logarithm to exist."""
+    packed = covariances.astype(np.float64)
+    diagonal = packed[..., : _count_channels(packed.shape[-1])]
     diagonal += SHRINKAGE * diagonal.mean(axis=-1, keepdims=True) + 1e-12
-    return unpack(shrunk)
+    return unpack(packed)
 
 
-def _logarithm(matrices: np.ndarray) -> np.ndarray:
+def logarithm(matrices: np.ndarray) -> np.ndarray:
     values, vectors = np.linalg.eigh(matrices)
     return _compose(np.log(values.clip(1e-12)), vectors)
 

@@ -1,7 +1,6 @@
 """Enrols a class and decides its attempts, always from the files that its folder keeps."""
 
 import functools
-import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -16,7 +15,7 @@ from ..errors import InputError
 from ..models import Authenticator, Background, load_background, make_authenticator
 from ..models.calibration import people_needed
 from ..models.copies import Fingerprints, fingerprints_of
-from ..models.decisions import Decision, mistaken_for
+from ..models.decisions import Decision
 from ..preprocessing import Preprocessing, Trials, file_trials, load_trials
 from ..preprocessing.cohort import Cohort
 from .folder import ATTEMPT, AUTHENTICATOR, BACKGROUND, ENROLMENT, ClassFolder, is_enrolment
@@ -49,6 +48,11 @@ class Classroom:
     def enrolled(self) -> list[str]:
         names = {r.person for r in self.folder.recordings if is_enrolment(r)}
         return [person for person in self.folder.people if person in names]
+
+    @property
+    def claims(self) -> list[str]:
+        """Those of them who have a template."""
+        return [person for person in self.enrolled if self.auth and person in self.auth.classes_]
 
     def background_for(self, ch_names: Sequence[str]) -> Background | None:
         if self._given is None and _keys(ch_names) == _keys(MUSE_CHANNELS):
@@ -117,7 +121,14 @@ class Classroom:
             raise InputError("Choose someone who is enrolled, as the person to be.")
         if self.auth is None:
             raise InputError(self.describe_background(()))
+        if claim not in self.auth.classes_:
+            raise InputError(" ".join([f"{claim} must enrol again.", *self.refusals(claim)]))
         return self.auth
+
+    def refusals(self, person: str = "") -> list[str]:
+        """Of recordings that were kept before there were enough classmates to check them by."""
+        notes = self.auth.notes_ if self.auth else []
+        return [note for note in notes if f"{person}) was refused" in note]
 
     def erase(self, person: str) -> None:
         """Also empties the studies' cache, whose features cannot be told apart by person."""
@@ -157,16 +168,33 @@ class Classroom:
                 f"Only {len(trials)} of {n_trials} trials were usable ({cause}), so nothing "
                 "was kept. Check the contact, and enrol again."
             )
-        if background := self.background_for(draft.header().ch_names):
-            with warnings.catch_warnings(action="ignore"):  # it raises for another set-up
-                _authenticator(background).fit(trials, [draft.person] * len(trials))
+        self._check_headset(draft)
         if (auth := self.auth) and draft.person in auth.classes_:
-            passed = auth.decision_function(trials) >= auth.threshold_
-            if (other := mistaken_for(passed, auth.columns(draft.person).item())) is not None:
+            values = auth.features.extractor(auth.setup_.signal(trials), trials.sfreq)
+            if (other := auth.require_gallery().mistaken_for(draft.person, values)) is not None:
                 raise InputError(
-                    f"That recording passes as {auth.classes_[other]}, and not as {draft.person}, "
+                    f"That recording passes as {other}, and not as {draft.person}, "
                     "so it was not added. Check who is wearing the headset, and record again."
                 )
+
+    def _check_headset(self, draft: FileRecording) -> None:
+        """Against the background or, once there are enough of them, against the classmates."""
+        background = self.background_for(draft.header().ch_names)
+        others = [] if background else list(filter(is_enrolment, self.folder.recordings))
+        if background or len({draft.person, *self.enrolled}) >= FEWEST_FOUNDERS:
+            auth = _authenticator(background).set_params(target_far=None)
+            auth.fit(self._enrolment([*others, draft]), strict=False)
+            if draft.name not in auth.sources_.get(draft.person, {}):
+                named = f"{draft.name} ({draft.person})"
+                refusal = next((note for note in auth.notes_ if named in note), auth.notes_[0])
+                raise InputError(refusal.replace(named, "That recording"))
+
+    def _enrolment(self, recordings: Sequence[FileRecording]) -> Trials:
+        header = recordings[0].header()
+        in_order: list[Recording] = [
+            replace(recording, position=at) for at, recording in enumerate(recordings)
+        ]
+        return load_trials(Cohort(in_order, self.settings_for(header.ch_names, header.sfreq)))
 
     def _twin_of(self, new: FileRecording, trials: Trials) -> FileRecording | None:
         """The same attempt, if it is being tried as someone else. Other repeats are refused."""
@@ -202,11 +230,7 @@ class Classroom:
             self.auth = None
             file.unlink(missing_ok=True)
             return
-        recordings: list[Recording] = [
-            replace(recording, position=at)
-            for at, recording in enumerate(filter(is_enrolment, self.folder.recordings))
-        ]
-        trials = load_trials(Cohort(recordings, self.settings_for(headset.ch_names, headset.sfreq)))
+        trials = self._enrolment(list(filter(is_enrolment, self.folder.recordings)))
         self.auth = _authenticator(background or None).fit(trials, strict=False)
         self.auth.save(file)
         if self._unsaved:

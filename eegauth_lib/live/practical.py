@@ -194,7 +194,7 @@ class Practical:
 
     def try_as_everyone(self) -> None:
         if (take := self.take) and take.kept:
-            others = [person for person in self.classroom.enrolled if person != take.claim]
+            others = [person for person in self.classroom.claims if person != take.claim]
             decisions = self.classroom.decide(*take.kept, others)
             passed = [p for p, each in zip(others, decisions, strict=True) if each.accepted]
             self.news = f"That recording is let in as {', '.join(passed) or 'nobody else'}."
@@ -240,7 +240,7 @@ class Practical:
             raise InputError("First say who is wearing the headset.")
         self.take, take = None, Take(self.wearer, claim)
         if claim is not None:
-            take.threshold = self.classroom.ready_for(claim).threshold_
+            take.thresholds = self.classroom.ready_for(claim).thresholds_
         return take
 
     def _settings(self) -> Preprocessing:
@@ -259,6 +259,7 @@ class Practical:
     def _finish(self, take: Take, raw: mne.io.BaseRaw) -> None:
         if take.claim is None:
             trials = self.classroom.enrol(raw, take.person, self.simulated)
+            self.news = " ".join(self.classroom.refusals())
         else:
             recording, trials, take.decision = self.classroom.attempt(
                 raw, take.person, take.claim, self.simulated

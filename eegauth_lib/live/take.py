@@ -8,7 +8,6 @@ import mne
 import numpy as np
 import pandas as pd
 
-from ..constants import FLOOR_SCORE
 from ..datasets import FileRecording
 from ..errors import InputError
 from ..models import Authenticator
@@ -18,6 +17,7 @@ from .stream import Stream
 
 #: In a stream, nothing but a hole gives these.
 HOLES = (quality.LOST, quality.INTERPOLATED)
+COLUMNS = ["score", "pooled", "reason"]
 
 
 @dataclass
@@ -28,9 +28,10 @@ class Take:
     begins: float = 0.0  # by time.monotonic
     n_trials: int = 0
     recorded: float = 0.0  # seconds so far
-    #: A row for each trial so far, in order: its `score`, and the `reason` if it is unusable.
-    trials: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=["score", "reason"]))
-    threshold: float = np.nan
+    #: A row for each trial so far, in order: its `score`, that `pooled` with the earlier ones, and
+    #: the `reason` if it is unusable.
+    trials: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=COLUMNS))
+    thresholds: dict[int, float] = field(default_factory=dict)
     is_over: bool = False
     decision: Decision | None = None
     kept: tuple[FileRecording, Trials] | None = None
@@ -73,16 +74,13 @@ class Take:
         return None
 
     def note(self, trials: Trials, auth: Authenticator | None) -> None:
-        scores = np.zeros(len(trials))
-        reasons = np.full(len(trials), "", object)
-        if auth and self.claim and len(trials):
-            scores = auth.claim_scores(trials, self.claim)
-            refused = np.flatnonzero(scores == FLOOR_SCORE)
-            reasons[refused] = auth.faults(trials, refused)
-        rows = {
-            "onset": np.r_[trials.table["onset"], trials.dropped["onset"]],
-            "score": np.r_[scores, [FLOOR_SCORE] * len(trials.dropped)],
-            "reason": [*reasons, *trials.dropped["reason"]],
-        }
-        self.trials = pd.DataFrame(rows).sort_values("onset", ignore_index=True)
+        table = trials.timeline().assign(score=0.0, pooled=0.0)
+        if auth and self.claim and len(table):
+            rows = table["row"].to_numpy()
+            attempts = [*rows[:, None], *(rows[: at + 1] for at in range(len(rows)))]
+            sizes = np.array(list(map(len, attempts)))
+            scores, _ = auth.score_attempts(trials, np.concatenate(attempts), sizes)
+            table["score"], table["pooled"] = scores[:, auth.columns(self.claim)].reshape(2, -1)
+            table["reason"] += np.array([*auth.faults(trials), ""], object)[rows]
+        self.trials = table[COLUMNS]
         self.n_trials = max(self.n_trials, len(self.trials))

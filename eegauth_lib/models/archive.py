@@ -15,7 +15,7 @@ from .._io.files import atomic_file, locked, scratch_folder, writing
 from ..datasets.formats import RECORDING_SUFFIXES
 from ..errors import InputError
 
-FORMAT = 3
+FORMAT = 4
 
 Arrays = dict[str, np.ndarray]
 Header = dict[str, Any]

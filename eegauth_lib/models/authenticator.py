@@ -1,7 +1,7 @@
 """One authenticator around any feature step and scorer: enrolment, scores and decisions."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -15,21 +15,21 @@ from sklearn.utils.validation import check_is_fitted
 from ..constants import FLOOR_SCORE
 from ..datasets.ordering import some
 from ..errors import InputError
+from ..features.covariance import band_covariances
 from ..features.vitals import vital_signs
 from ..preprocessing import Preprocessing, Trials
 from . import inputs
+from .admission import Applicants, admit, admit_founders
 from .background import Background
 from .background_file import load_background
-from .calibration import Calibration, too_few_people
+from .calibration import Calibration, thresholds_of, too_few_people
 from .copies import Fingerprints, fingerprints_of
-from .decisions import Decision, decide, mistaken_for
-from .founding import found, found_again, train_background
-from .gate import fit_gate
-from .roster import Roster, by_person
-from .samples import Samples, enrollable
+from .decisions import Decision, explained, is_enough, pool, threshold_for
+from .founding import found_again, train_background
+from .gallery import Gallery, by_person
+from .samples import Samples
 from .saving import write_authenticator
 from .steps import Extractor, Features
-from .vubm import VariationalUBM
 
 PROBES_AT_A_TIME = 256
 
@@ -79,9 +79,9 @@ class Authenticator(BaseEstimator):
     classes_ : ndarray
         (n_people,): the enrolled people.
     threshold_ : float
-        The least score that is accepted.
+        The least score of one trial that is accepted. `decide` has one for each number of trials.
     notes_ : list of str
-        Where the enrolment data fall short.
+        Where the enrolment data fall short, and which recordings were refused.
     background_ : Background
         The fitted feature step, scorer and gate.
     simulated_ : bool
@@ -98,12 +98,11 @@ class Authenticator(BaseEstimator):
     background_: Background
     setup_: inputs.Setup
     threshold_: float
-    roster_: Roster | None = None
+    pooled_thresholds_: Mapping[int, float]  # by the number of trials, from 2 up
+    gallery_: Gallery | None = None
     fingerprints_: Fingerprints | None = None
     sources_: inputs.Sources = MappingProxyType({})
     simulated_: bool = False
-    #: A cnn of format 1 has a threshold of its own for several trials.
-    recording_threshold_: float | None = None
 
     def __init__(
         self,
@@ -150,7 +149,10 @@ class Authenticator(BaseEstimator):
         strict: bool = True,
         joinable: bool = True,
     ) -> Self:
-        """Train the model, enrol everyone, and set the threshold.
+        """Train the model, enrol everyone, and set the thresholds.
+
+        A recording from a faulty headset is refused, with a warning that names the channel. If too
+        few people are then left, that is an `InputError`.
 
         Parameters
         ----------
@@ -158,9 +160,9 @@ class Authenticator(BaseEstimator):
             The enrolment trials. `Trials` bring `y` and `groups`, and their channel names and
             preprocessing are remembered.
         y, groups
-            (n_trials,): each trial's person, and its run.
+            (n_trials,): each trial's person, and its run. Each run is checked on its own.
         strict
-            If False, people who cannot enrol are left out, and only `notes_` says so.
+            If False, whoever cannot enrol is left out, and only `notes_` says so.
         joinable
             If nobody will enrol later, False saves the rehearsal of newcomers.
         """
@@ -168,16 +170,17 @@ class Authenticator(BaseEstimator):
             raise InputError(f"target_far={self.target_far} must be a fraction between 0 and 1.")
         given = self._given_background()
         setup = inputs.setup_of(X, self.sfreq, given.setup if given else None)
-        samples, people, fingerprints = self._read(X, y, groups, setup)
+        applicants, fingerprints = self._read(X, y, groups, setup)
         if given:
-            threshold = given.rehearsal.newcomers.threshold(self.target_far)
-            self._join(Roster(given, threshold, 0, {}), samples, people, strict)
+            admitted = self._join(Gallery(given, self.target_far, {}), applicants, strict)
         else:
-            self._found(samples, people, strict, joinable)
-        self.setup_, self.fingerprints_ = setup, fingerprints
+            rooms = inputs.rooms(X) if joinable else None
+            admitted = self._found(applicants, strict, joinable, rooms)
+        self.setup_ = setup
+        self.fingerprints_ = fingerprints and fingerprints[admitted]
         self.simulated_ = isinstance(X, Trials) and X.simulated
         self.simulated_ |= self.background_.origin.simulated
-        self.sources_ = inputs.sources(X, people)
+        self.sources_ = inputs.sources(applicants.files[admitted], applicants.people[admitted])
         return self._warn_of_notes(strict)
 
     def enrol(
@@ -211,9 +214,10 @@ class Authenticator(BaseEstimator):
             Their name. If they are a founder, one of those on whom the background was fitted, it is
             fitted anew.
         """
-        roster, people = self.require_roster(), self.classes_[self.columns(person)].tolist()
-        rest = roster.without(people)
-        if any(roster.members[name].is_founder for name in people):
+        gallery = self.require_gallery()
+        people = self.classes_[self.columns(person)].tolist()
+        rest = gallery.without(people)
+        if any(gallery.members[name].is_founder for name in people):
             rest = found_again(self, rest, [k for k, v in rest.members.items() if v.is_founder])
         self.adopt(rest)
         self.fingerprints_ = self.fingerprints_ and self.fingerprints_.without(people)
@@ -224,8 +228,8 @@ class Authenticator(BaseEstimator):
         """Make everyone who is enrolled the background. All scores and the threshold change."""
         if self.background is not None:
             raise InputError("This authenticator has a background of other people, and keeps it.")
-        roster = self.require_roster()
-        return self.adopt(found_again(self, roster, list(roster.members)))._warn_of_notes()
+        gallery = self.require_gallery()
+        return self.adopt(found_again(self, gallery, list(gallery.members)))._warn_of_notes()
 
     def decision_function(self, X: np.ndarray | Trials) -> np.ndarray:
         """Score every trial as every enrolled person. Higher is more alike.
@@ -241,10 +245,11 @@ class Authenticator(BaseEstimator):
             (n_trials, n_people), in the order of `classes_`. A trial unlike EEG scores -1e9.
         """
         signal = self._probe_signal(X)
-        scores = np.empty((len(signal), len(self.classes_)))
+        scores = np.full((len(signal), len(self.classes_)), FLOOR_SCORE)
         for start in range(0, len(signal), PROBES_AT_A_TIME):
             rows = slice(start, start + PROBES_AT_A_TIME)
-            scores[rows] = self._score(*self._features(X, signal, self.sfreq_, rows))
+            evidence, is_usable = self._evidence(X, signal, rows)
+            scores[rows][is_usable] = self._pool(evidence, np.ones(len(evidence), int))
         return scores
 
     def claim_scores(self, X: np.ndarray | Trials, claims: Any) -> np.ndarray:
@@ -274,30 +279,70 @@ class Authenticator(BaseEstimator):
         return self.claim_scores(X, claims) >= self.threshold_
 
     def decide(self, X: np.ndarray | Trials, claim: Any) -> Decision:
-        """One decision from one recording's trials: more than half of them must pass.
+        """One decision from all of an attempt's usable trials, at a threshold for that many.
 
-        The score is their lower median, in which the dropped trials of `Trials` count as failed.
+        If under half of them are usable, it is a rejection. The dropped trials of `Trials` count
+        towards that.
 
         Parameters
         ----------
         X
-            The recording's trials.
+            The attempt's trials.
         claim
             One enrolled name.
         """
         if np.ndim(claim):
             raise InputError("One decision is about one claim. Give one person's name.")
-        scores = self.claim_scores(X, claim)
-        faults = self.faults(X, np.flatnonzero(scores == FLOOR_SCORE))
-        dropped = X.dropped if isinstance(X, Trials) else None
-        return decide(scores, faults, dropped, self.threshold_, self.recording_threshold_)
+        (column,) = self.columns(claim)
+        dropped = X.dropped_reasons() if isinstance(X, Trials) else []
+        rows = np.r_[np.arange(len(self._probe_signal(X))), np.full(len(dropped), -1)]
+        if not len(rows):
+            raise InputError("There is no trial to decide on.")
+        scores, thresholds = self.score_attempts(X, rows, np.array([len(rows)]))
+        faults = [fault for fault in self.faults(X) if fault] + dropped
+        return explained(scores[0, column].item(), thresholds.item(), len(rows), faults)
 
-    def faults(self, X: np.ndarray | Trials, refused: np.ndarray) -> list[str]:
-        """Why each of the trials at the places `refused` got no score."""
-        if not len(refused):
+    def score_attempts(
+        self, X: np.ndarray | Trials, rows: np.ndarray, sizes: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """What `decide` does, for many attempts and as everyone.
+
+        Parameters
+        ----------
+        X
+            The probes.
+        rows
+            One attempt's places in `X`, then the next one's, and so on. A dropped trial is -1.
+        sizes
+            (n_attempts,): how many of `rows` each has.
+
+        Returns
+        -------
+        scores : ndarray
+            (n_attempts, n_people).
+        thresholds : ndarray
+            (n_attempts,).
+        """
+        evidence, is_usable = self._evidence(X, self._probe_signal(X), slice(None))
+        counts = np.r_[is_usable, False][rows]
+        n_usable = np.add.reduceat(counts, sizes.cumsum() - sizes)
+        is_scored = is_enough(n_usable, sizes)
+        places = is_usable.cumsum()[rows[counts & np.repeat(is_scored, sizes)]] - 1
+        scores = np.full((len(sizes), len(self.classes_)), FLOOR_SCORE)
+        scores[is_scored] = self._pool(evidence[places], n_usable[is_scored])
+        return scores, threshold_for(self.thresholds_, n_usable)
+
+    def faults(self, X: np.ndarray | Trials) -> list[str]:
+        """Why each trial gets no score, or "" if it gets one.
+
+        Parameters
+        ----------
+        X
+            The probes.
+        """
+        if not len(signal := self._probe_signal(X)):
             return []
-        vitals, _ = self._features(X, self._probe_signal(X), self.sfreq_, refused)
-        return self.background_.gate.reasons(vitals)
+        return self.background_.gate.reasons(self._extract("vitals", X, signal, self.sfreq_))
 
     def enrolled_from(self, trials: np.ndarray | Trials) -> set[str]:
         """The people who enrolled with any stretch of this signal. It proves nothing as a probe.
@@ -346,7 +391,12 @@ class Authenticator(BaseEstimator):
     @property
     def can_enrol(self) -> bool:
         """Whether people can be added and removed after `fit`."""
-        return isinstance(self.scorer, VariationalUBM)
+        return hasattr(self.scorer, "template")
+
+    @property
+    def thresholds_(self) -> dict[int, float]:
+        """The threshold for each number of trials that was rehearsed."""
+        return {1: self.threshold_, **self.pooled_thresholds_}
 
     @property
     def sfreq_(self) -> float:
@@ -360,108 +410,123 @@ class Authenticator(BaseEstimator):
 
     @property
     def calibration_(self) -> Calibration:
-        rehearsal = self.background_.rehearsal
-        return rehearsal.newcomers if self.background_.setup else rehearsal.founders
+        return self.background_.calibrations[1]
 
     @property
     def extractors(self) -> dict[str, Extractor]:
         """By name, the functions of ``(X, sfreq)`` that this model needs. None of them learns."""
-        return {"vitals": vital_signs, self.features.kind: self.features.extractor}
+        checks = {"vitals": vital_signs, "covariance": band_covariances}
+        return checks | {self.features.kind: self.features.extractor}
 
-    def _features(
-        self, X: np.ndarray | Trials, signal: np.ndarray, sfreq: float, rows: Any = slice(None)
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Vital signs and the feature step's values. A study's trials bring them ready."""
-        ready = X.features if isinstance(X, Trials) else {}
-        vitals, values = (
-            np.asarray(ready[name][rows] if name in ready else extract(signal[rows], sfreq))
-            for name, extract in self.extractors.items()
-        )
-        return vitals, values
+    def _extract(
+        self, name: str, X: Any, signal: np.ndarray, sfreq: float, rows: Any = slice(None)
+    ) -> np.ndarray:
+        """What one of the `extractors` gives. A study's trials bring it ready."""
+        if isinstance(X, Trials) and name in X.features:
+            return np.asarray(X.features[name][rows])
+        return np.asarray(self.extractors[name](signal[rows], sfreq))
+
+    def _evidence(self, X: Any, signal: np.ndarray, rows: slice) -> tuple[np.ndarray, np.ndarray]:
+        """A row for each trial that looks like EEG, and a mask of those.
+
+        The row is the encoded trial or, for a model without templates, its scores.
+        """
+        background = self.background_
+        is_usable = np.zeros(0, bool)
+        if len(signal):
+            is_usable = background.gate(self._extract("vitals", X, signal, self.sfreq_, rows))
+        if not is_usable.any():
+            return np.empty((0, 0)), is_usable
+        values = self._extract(self.features.kind, X, signal, self.sfreq_, rows)[is_usable]
+        if self.gallery_:
+            return background.encode(values), is_usable
+        return background.scorer.decision_function(background.features.transform(values)), is_usable
+
+    def _pool(self, evidence: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+        """(n_attempts, n_people) scores of runs of `sizes` rows."""
+        if not (len(sizes) and len(self.classes_)):
+            return np.empty((len(sizes), len(self.classes_)))
+        if self.gallery_:
+            scores = self.gallery_.scores(evidence, sizes).astype(float)
+        else:
+            scores = pool(evidence.astype(float), sizes, np.asarray, max(self.thresholds_))
+        return np.where(np.isfinite(scores), scores, FLOOR_SCORE)
 
     def _read(
         self, X: np.ndarray | Trials, y: Any, groups: Any, setup: inputs.Setup
-    ) -> tuple[Samples, np.ndarray, Fingerprints | None]:
+    ) -> tuple[Applicants, Fingerprints | None]:
         """All that enrolment takes from trials. A study has looked for copies among its own."""
-        signal, fingerprints = setup.signal(X), None
+        signal = setup.signal(X)
         people, runs, days = inputs.checked_labels(X, y, groups, len(signal))
+        fingerprints = None
         if isinstance(X, Trials) and setup.preprocessing and not X.features:
             fingerprints = fingerprints_of(X, signal, people)
-        return Samples(*self._features(X, signal, setup.sfreq), runs, days), people, fingerprints
+        found = {name: self._extract(name, X, signal, setup.sfreq) for name in self.extractors}
+        values = found[self.features.kind]
+        samples = Samples(found["vitals"], values, runs, days, found["covariance"])
+        return Applicants(samples, people, inputs.file_names(X), setup), fingerprints
 
-    def _found(self, samples: Samples, people: np.ndarray, strict: bool, joinable: bool) -> None:
-        gate = fit_gate(samples.vitals)
-        samples, people, notes = enrollable(samples, people, gate(samples.vitals), strict, 2)
+    def _found(
+        self, applicants: Applicants, strict: bool, joinable: bool, rooms: np.ndarray | None
+    ) -> np.ndarray:
+        """Fit a background on those who are admitted. Returns the mask of their trials."""
+        rows, notes = admit_founders(applicants, strict)
+        samples, people = applicants.samples[rows], applicants.people[rows]
+        rooms = None if rooms is None else rooms[rows]
+        background = train_background(self, samples, people, applicants.setup, joinable, rooms)
         if self.can_enrol:
-            self.adopt(found(self, samples, people, joinable), notes)
-            return
-        self.background_, self.classes_ = train_background(self, samples, people), np.unique(people)
-        self.threshold_ = self.calibration_.threshold(self.target_far)
-        self.notes_ = notes + too_few_people(len(self.classes_), self.target_far)
-        self.roster_ = self.recording_threshold_ = None
+            founders = by_person(samples, people)
+            self.adopt(Gallery.of_founders(background, self.target_far, founders), notes)
+        else:
+            self.gallery_ = None
+            self._take_on(background, np.unique(people), notes)
+        return rows
 
-    def _score(self, vitals: np.ndarray, values: np.ndarray) -> np.ndarray:
-        background = self.background_
-        somebody = background.gate(vitals)
-        scores = np.full((len(somebody), len(self.classes_)), FLOOR_SCORE)
-        if somebody.any() and scores.size:
-            values = values if somebody.all() else values[somebody]
-            scores[somebody] = (
-                self.roster_.scores(values)
-                if self.roster_
-                else background.scorer.decision_function(background.features.transform(values))
-            )
-        return np.where(np.isfinite(scores), scores, FLOOR_SCORE)
+    def _join(self, gallery: Gallery, applicants: Applicants, strict: bool) -> np.ndarray:
+        """Make or extend the templates of those who are admitted. Returns the same mask."""
+        checks = gallery.background.gate, gallery.background.headset_check
+        rows, notes = admit(applicants, *checks, strict, fewest_people=int(strict))
+        joining = by_person(applicants.samples[rows], applicants.people[rows])
+        self.adopt(gallery.joined_by(joining), notes + gallery.mix_ups(joining))
+        return rows
 
     def _add(
         self, X: np.ndarray | Trials, y: Any, groups: Any, are_new: bool, strict: bool
     ) -> Self:
-        roster = self.require_roster()
-        samples, people, new = self._read(X, y, groups, self.setup_)
+        gallery = self.require_gallery()
+        applicants, new = self._read(X, y, groups, self.setup_)
+        samples, people, files, _ = applicants
         if are_new:
             inputs.refuse_taken_names(people, self.classes_)
-        doubts = [] if are_new else self._mix_ups(samples, people)
+        else:
+            self.columns(people)
         if not getattr(X, "features", None) and (owners := self._owners(new, samples.vitals)):
             raise InputError(
                 f"These trials are already enrolled as {', '.join(sorted(owners))}. "
                 f"Give {'the new person’s own' if are_new else 'new'} recordings."
             )
-        self._join(roster, samples, people, strict)
-        self.notes_ += doubts
-        known = self.fingerprints_
-        self.fingerprints_ = known + new if known and new else known or new
+        admitted = self._join(gallery, applicants, strict)
+        if new:
+            known = self.fingerprints_
+            self.fingerprints_ = known + new[admitted] if known else new[admitted]
         self.simulated_ |= isinstance(X, Trials) and X.simulated
-        self.sources_ = inputs.sources(X, people, self.sources_)
+        self.sources_ = inputs.sources(files[admitted], people[admitted], self.sources_)
         return self
 
-    def _mix_ups(self, samples: Samples, people: np.ndarray) -> list[str]:
-        claims, notes = self.columns(people), []
-        passed = self._score(samples.vitals, samples.values) >= self.threshold_
-        for claim in np.unique(claims):
-            if (taken := mistaken_for(passed[claims == claim], claim)) is not None:
-                own, other = self.classes_[[claim, taken]]
-                notes.append(
-                    f"The recordings that were added to {own} pass as {other}, and not as {own}. "
-                    f"If they were mixed up, remove {own} and enrol them afresh."
-                )
-        return notes
-
-    def _join(self, roster: Roster, samples: Samples, people: np.ndarray, strict: bool) -> Self:
-        like_eeg = roster.background.gate(samples.vitals)
-        samples, people, notes = enrollable(samples, people, like_eeg, strict, 0)
-        joining = by_person(samples, people)
-        roster = roster.joined_by(joining)
-        if strict:
-            roster.refuse_if_foreign(joining)
-        return self.adopt(roster, notes)
-
-    def adopt(self, roster: Roster, notes: Sequence[str] = ()) -> Self:
-        """Take on a changed roster. This comes last, once nothing can go wrong any more."""
-        self.roster_, self.background_ = roster, roster.background
-        self.classes_, self.threshold_ = np.array(list(roster.members)), roster.threshold
-        few = too_few_people(roster.background.n_people, self.target_far)
-        self.notes_ = [*notes, *few, *roster.notes()]
+    def adopt(self, gallery: Gallery, notes: Sequence[str] = ()) -> Self:
+        """Take on a changed gallery. This comes last, once nothing can go wrong any more."""
+        self.gallery_ = gallery
+        classes = np.array(list(gallery.members))
+        self._take_on(gallery.background, classes, [*notes, *gallery.notes()])
         return self
+
+    def _take_on(self, background: Background, classes: np.ndarray, notes: list[str]) -> None:
+        self.background_ = background
+        self.classes_ = classes
+        thresholds = thresholds_of(background.calibrations, self.target_far)
+        self.threshold_ = thresholds.pop(1)
+        self.pooled_thresholds_ = thresholds
+        self.notes_ = notes + too_few_people(background.n_people, self.target_far)
 
     def _given_background(self) -> Background | None:
         if self.background is None:
@@ -473,14 +538,14 @@ class Authenticator(BaseEstimator):
             raise InputError("That background has no threshold. Fit it with a target_far.")
         return background
 
-    def require_roster(self) -> Roster:
+    def require_gallery(self) -> Gallery:
         check_is_fitted(self, "classes_")
-        if not self.roster_:
+        if not self.gallery_:
             raise InputError(f"A {self.name} cannot add or remove people. Enrol everyone afresh.")
-        return self.roster_
+        return self.gallery_
 
     def _owners(self, fingerprints: Fingerprints | None, vitals: np.ndarray) -> set[str]:
-        owners = self.roster_.with_these_vitals(vitals) if self.roster_ else set()
+        owners = self.gallery_.with_these_vitals(vitals) if self.gallery_ else set()
         if self.fingerprints_ and fingerprints:
             owners |= self.fingerprints_.owners(fingerprints)
         return owners

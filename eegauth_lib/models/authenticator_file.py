@@ -11,11 +11,12 @@ from .archive import Arrays, Header, read_archive, section
 from .authenticator import Authenticator
 from .background_file import restore_background, restore_fingerprints, restore_setup
 from .catalogue import make_authenticator
-from .migration import from_format_1, migrate
+from .founding import train_background
+from .gallery import Gallery, Member, by_person
+from .migration import upgrade
 from .mixtures import Mixture
-from .roster import Member, Roster
 from .samples import Samples
-from .templates import Template
+from .vubm import Template
 
 
 def load_authenticator(path: str | PathLike[str]) -> Authenticator:
@@ -41,31 +42,44 @@ def load_authenticator(path: str | PathLike[str]) -> Authenticator:
 
 
 def _restore_authenticator(header: Header, arrays: Arrays) -> Authenticator:
-    if header["format"] == 1:
-        from_format_1(header, arrays)
+    upgrade(header, arrays)
     auth = make_authenticator(header["model"], **header["parameters"])
     people = [labels.from_json(name) for name in header["people"]]
-    auth.classes_, auth.notes_ = np.array(people), header["notes"]
-    auth.setup_, auth.simulated_ = restore_setup(header), header["simulated"]
+    auth.classes_ = np.array(people)
+    auth.notes_ = header["notes"]
+    auth.setup_ = restore_setup(header)
+    auth.simulated_ = header["simulated"]
     auth.fingerprints_ = restore_fingerprints(arrays)
-    if header["format"] < 3:
-        return migrate(auth, header, arrays)
+    auth.sources_ = dict(zip(people, header["sources"], strict=True))
+    if "background" not in header:  # a background model before format 3 is fitted anew
+        samples = _restore_samples(arrays)
+        owners = auth.classes_[arrays["owners"]]
+        background = train_background(auth, samples, owners, auth.setup_)
+        founders = by_person(samples, owners)
+        return auth.adopt(Gallery.of_founders(background, auth.target_far, founders))
     auth.background_ = restore_background(header["background"], arrays)
     auth.background = auth.background_ if auth.background_.setup else None
-    auth.threshold_, auth.recording_threshold_ = header["threshold"], header["recording_threshold"]
-    auth.sources_ = dict(zip(people, header["sources"], strict=True))
+    thresholds = {int(n_trials): each for n_trials, each in header["thresholds"].items()}
+    auth.threshold_ = thresholds.pop(1)
+    auth.pooled_thresholds_ = thresholds
     if auth.can_enrol:
         members = dict(zip(people, _restore_members(header["members"], arrays), strict=True))
-        auth.roster_ = Roster(auth.background_, auth.threshold_, header["shift"], members)
+        auth.gallery_ = Gallery(auth.background_, auth.target_far, members)
+        auth.notes_ = list(dict.fromkeys([*auth.notes_, *auth.gallery_.notes()]))
     return auth
+
+
+def _restore_samples(arrays: Arrays) -> Samples:
+    stored = section(arrays, "enrolment")
+    return Samples(**{"covariances": stored["values"]} | stored)
 
 
 def _restore_members(rows: list[list[Any]], arrays: Arrays) -> list[Member]:
     members, start = [], 0
-    enrolment, templates = section(arrays, "enrolment"), section(arrays, "templates")
-    for at, (n_trials, in_pool, offset, is_founder, passing) in enumerate(rows):
-        samples = Samples(**enrolment)[start : start + n_trials]
+    templates = section(arrays, "templates")
+    for at, (n_trials, in_pool, *facts) in enumerate(rows):
+        samples = _restore_samples(arrays)[start : start + n_trials]
         mixture = Mixture(**{field: stacked[at] for field, stacked in templates.items()})
-        members.append(Member(samples, Template(mixture, in_pool, offset), is_founder, passing))
+        members.append(Member(samples, Template(mixture, in_pool), *facts))
         start += n_trials
     return members

@@ -1,19 +1,19 @@
 """All that is fitted once, on a group of people: features, scorer, gate and calibration."""
 
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
+from .calibration import Calibrations
 from .copies import Fingerprints
 from .gate import Gate
+from .headset_check import HeadsetCheck
 from .inputs import Setup
 from .rehearsal import Rehearsal
 from .saving import write_background
-from .templates import Template, guarded, level_basis, place_in_pool
 
 
 @dataclass(frozen=True)
@@ -41,6 +41,8 @@ class Background:
         The fitted feature step and scorer.
     gate
         Refuses trials that do not look like EEG.
+    headset_check
+        Refuses recordings from a faulty headset, or one that is set up unlike these people's.
     rehearsal
         What held-out trials scored, from which thresholds and likelihood ratios come.
     target_far
@@ -66,6 +68,7 @@ class Background:
     features: Any
     scorer: Any
     gate: Gate
+    headset_check: HeadsetCheck
     rehearsal: Rehearsal
     target_far: float | None
     n_people: int
@@ -82,6 +85,11 @@ class Background:
         """How many trials and people it was fitted on, in words."""
         people = f"{self.n_people:,} {'simulated ' * self.origin.simulated}people"
         return f"from {self.n_trials:,} trials of {people}"
+
+    @property
+    def calibrations(self) -> Calibrations:
+        """Those that set the thresholds: the newcomers', unless the founders are enrolled."""
+        return self.rehearsal.newcomers if self.setup else self.rehearsal.founders
 
     def __sklearn_clone__(self) -> Self:
         return self  # it never changes, so every copy of an authenticator can share it
@@ -116,17 +124,12 @@ class Background:
         """
         return self.scorer.encode(self.features.transform(values))
 
-    def template(self, z: np.ndarray) -> Template:
-        """A person's template. Its offset is their handicap.
+    def template(self, z: np.ndarray) -> Any:
+        """A person's template.
 
         Parameters
         ----------
         z
             (n_trials, n_latent): their trials, from `encode`.
         """
-        mixture, handicap = guarded(self.scorer, z, self._level_basis, self.rehearsal.usual)
-        return Template(mixture, place_in_pool(z.mean(axis=0), self.scorer.pool_), -handicap)
-
-    @cached_property
-    def _level_basis(self) -> np.ndarray:
-        return level_basis(self.scorer, self.features.level_axes())
+        return self.scorer.template(z)

@@ -4,6 +4,7 @@ from dataclasses import replace
 from importlib.resources import files
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 from ..constants import SHIPPED_BACKGROUNDS
 from ..errors import InputError
@@ -13,10 +14,11 @@ from .background import Background, Origin
 from .calibration import Calibration
 from .copies import Fingerprints
 from .gate import Gate
+from .headset_check import HeadsetCheck
 from .inputs import Setup
+from .migration import background_from_format_3
 from .recipes import recipe
 from .rehearsal import Rehearsal
-from .templates import Distance
 
 
 def load_background(source: Background | str | PathLike[str]) -> Background:
@@ -44,6 +46,8 @@ def load_background(source: Background | str | PathLike[str]) -> Background:
         )
 
     def restore(header: Header, arrays: Arrays) -> Background:
+        if header["format"] == 3:
+            background_from_format_3(header["background"], arrays, header["background"]["setup"])
         found = restore_background(header["background"], arrays)
         origin = replace(found.origin, name=Path(source).name)
         return replace(found, origin=origin, fingerprints=restore_fingerprints(arrays))
@@ -57,15 +61,18 @@ def restore_background(header: Header, arrays: Arrays) -> Background:
     for name, array in section(arrays, "features").items():
         features.__dict__[name] = array[()]
     founders, newcomers = (
-        Calibration(**each | {"tail": tuple(each["tail"])}) for each in header["calibrations"]
+        {int(n): Calibration(**each | {"tail": tuple(each["tail"])}) for n, each in kind.items()}
+        for kind in header["calibrations"]
     )
+    headset: dict[str, Any] = {k: array[()] for k, array in section(arrays, "headset").items()}
     origin = header["origin"]
     return Background(
         header["model"],
         features,
         scorer.set_params(**header["scorer"]).from_arrays(section(arrays, "scorer")),
         Gate(**section(arrays, "gate")),
-        Rehearsal(founders, newcomers, Distance(*header["usual"])),
+        HeadsetCheck(**headset),
+        Rehearsal(founders, newcomers),
         header["target_far"],
         header["n_people"],
         header["n_trials"],

@@ -1,7 +1,8 @@
 """The threshold and the likelihood ratio, from rehearsed attempts. Every model uses this."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import stdtrit
@@ -15,6 +16,8 @@ MOST_IN_A_FIT = 1000
 
 @dataclass(frozen=True)
 class Calibration:
+    """What rehearsed attempts of one length scored."""
+
     tail: tuple[float, ...] = ()  # the score that each share in FARS of the impostors exceeded
     n_rounds: int = 0  # that had strangers, counting no more than one for each person
     n_pairs: int = 0  # of a stranger and a claim
@@ -39,20 +42,28 @@ class Calibration:
         return float(np.nextafter(threshold, np.inf))  # a tie with the impostors must not pass
 
 
-def calibrate(
-    genuine: np.ndarray,
-    is_later_day: np.ndarray,
-    impostors: np.ndarray,
-    n_rounds: int,
-    n_pairs: int,
+#: By the number of trials in an attempt. Only that of one trial has a likelihood ratio.
+Calibrations = Mapping[int, Calibration]
+
+
+def thresholds_of(calibrations: Calibrations, far: float | None) -> dict[int, float]:
+    return {n_trials: each.threshold(far) for n_trials, each in calibrations.items()}
+
+
+def calibrate(impostors: np.ndarray, n_rounds: int, n_pairs: int) -> Calibration:
+    return Calibration(tuple(np.quantile(impostors, 1 - FARS).tolist()), n_rounds, n_pairs)
+
+
+def with_llr(
+    calibration: Calibration, genuine: np.ndarray, is_later_day: np.ndarray, impostors: np.ndarray
 ) -> Calibration:
     """`is_later_day` marks the genuine scores whose probe came on another day than the template."""
     # Nobody knows how much of a same-day score another day will keep. So such a score is taken to
     # be equally likely anywhere between itself and the impostors' median.
     kept = np.where(is_later_day[:, None], 1, np.linspace(0.05, 0.95, 10))
     median = np.median(impostors)
-    line = _llr_line((median + kept * (genuine[:, None] - median)).ravel(), impostors)
-    return Calibration(tuple(np.quantile(impostors, 1 - FARS).tolist()), n_rounds, n_pairs, *line)
+    slope, intercept = _llr_line((median + kept * (genuine[:, None] - median)).ravel(), impostors)
+    return replace(calibration, llr_slope=slope, llr_intercept=intercept)
 
 
 def people_needed(far: float | None) -> int:

@@ -91,10 +91,13 @@ class Fingerprints:
             np.r_[self.onsets, other.onsets],
         )
 
+    def __getitem__(self, rows: np.ndarray) -> "Fingerprints":
+        names = np.array(self.people[rows].tolist(), str)
+        recordings = pd.factorize(self.recordings[rows])[0]
+        return Fingerprints(self.marks[rows], names, recordings, self.onsets[rows])
+
     def without(self, people: Any) -> "Fingerprints":
-        kept = ~np.isin(self.people, _as_text(people))
-        names, recordings = self.people[kept].tolist(), pd.factorize(self.recordings[kept])[0]
-        return Fingerprints(self.marks[kept], np.array(names, str), recordings, self.onsets[kept])
+        return self[~np.isin(self.people, _as_text(people))]
 
     def nameless(self) -> "Fingerprints":
         return replace(self, people=np.full(len(self.people), ""))

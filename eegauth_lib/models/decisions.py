@@ -1,13 +1,15 @@
-"""One decision from a recording's trials, and the reason for a rejection."""
+"""One decision from all the usable trials of an attempt, at a threshold for that many."""
 
 from collections import Counter
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from ..constants import FLOOR_SCORE
-from ..errors import InputError
+
+#: By the number of trials in an attempt.
+Thresholds = Mapping[int, float]
 
 
 class _Outcome(NamedTuple):
@@ -25,11 +27,11 @@ class Decision(_Outcome):
     accepted : bool
         Whether `score` is at least `threshold`.
     score : float
-        The lower median of the trials' scores.
+        That of the usable trials together, or -1e9 if under half of the trials are usable.
     threshold : float
-        What the score had to reach.
+        What so many trials had to reach.
     n_trials : int
-        The trials that counted, with the unusable ones.
+        The attempt's trials, with the unusable ones.
 
     Attributes
     ----------
@@ -47,38 +49,49 @@ class Decision(_Outcome):
     reason: str = ""
 
 
-def decide(
-    scores: np.ndarray,
-    faults: list[str],
-    dropped: pd.DataFrame | None,
-    threshold: float,
-    threshold_for_several: float | None = None,
-) -> Decision:
-    """`faults` are the gate's reasons for the `scores` that it floored."""
-    if dropped is not None:
-        channels = dropped["channel"] if "channel" in dropped else [""] * len(dropped)
-        places = [f" on {channel}" if channel else "" for channel in channels]
-        faults = faults + [f"{why}{at}" for why, at in zip(dropped["reason"], places, strict=True)]
-        scores = np.r_[scores, [FLOOR_SCORE] * len(dropped)]
-    if not len(scores):
-        raise InputError("There is no trial to decide on.")
-    if len(scores) > 1 and threshold_for_several is not None:
-        threshold = threshold_for_several
-    score = float(np.quantile(scores, 0.5, method="lower"))
-    decision = Decision(score >= threshold, score, threshold, len(scores))
-    if not decision.accepted:
-        causes = Counter(f"unusable ({fault})" for fault in faults)
-        causes["too unlike the claimed person"] = int((scores < threshold).sum()) - len(faults)
-        told = ", ".join(f"{count} {cause}" for cause, count in (+causes).most_common())
-        passed = (scores >= threshold).sum()
-        decision.reason = f"{passed} of {len(scores)} passed, and more than half must: {told}"
-    return decision
+def is_enough(n_usable: np.ndarray | int, n_trials: np.ndarray | int) -> np.ndarray:
+    return np.asarray(2 * n_usable >= n_trials)
 
 
-def mistaken_for(passed: np.ndarray, claim: int) -> int | None:
-    """Whom a recording passes as, if not as its `claim`. `passed` is (n_trials, n_people).
+def pool(
+    evidence: np.ndarray, sizes: np.ndarray, score: Callable[[np.ndarray], np.ndarray], longest: int
+) -> np.ndarray:
+    """The `score` of each attempt's mean evidence. Attempts are runs of `sizes` rows.
 
-    A later day often fails as its owner, but seldom passes as somebody else.
+    No threshold is known for more than the `longest` number of trials. So a longer attempt is
+    cut into equal parts, whose scores are averaged.
     """
-    shares = passed.mean(axis=0)
-    return int(shares.argmax()) if shares[claim] <= 0.5 < shares.max() else None
+    n_parts = _n_parts(sizes, longest)
+    place = np.arange(n_parts.sum()) - np.repeat(n_parts.cumsum() - n_parts, n_parts)
+    part_sizes = (np.repeat(sizes, n_parts) + place) // np.repeat(n_parts, n_parts)
+    return means_of_runs(score(means_of_runs(evidence, part_sizes)), n_parts)
+
+
+def threshold_for(thresholds: Thresholds, sizes: np.ndarray) -> np.ndarray:
+    """For attempts of these sizes. Between the known ones it follows a straight line."""
+    in_a_part = sizes / _n_parts(sizes, max(thresholds))
+    return np.interp(in_a_part, list(thresholds), list(thresholds.values()))
+
+
+def means_of_runs(rows: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    if len(sizes) == len(rows):
+        return rows
+    return np.add.reduceat(rows, sizes.cumsum() - sizes) / sizes[:, None].astype(rows.dtype)
+
+
+def _n_parts(sizes: np.ndarray, longest: int) -> np.ndarray:
+    return np.ceil(sizes / longest).astype(int).clip(1)
+
+
+def explained(score: float, threshold: float, n_trials: int, faults: list[str]) -> Decision:
+    """`faults` has a reason for each unusable trial."""
+    decision = Decision(score >= threshold, score, threshold, n_trials)
+    if decision.accepted:
+        return decision
+    decision.reason = "too unlike the claimed person"
+    if score == FLOOR_SCORE:
+        decision.reason = f"{n_trials - len(faults)} of {n_trials} were usable, and half must be"
+    if faults:
+        counts = Counter(faults).most_common()
+        decision.reason += "; " + ", ".join(f"{n} unusable ({fault})" for fault, n in counts)
+    return decision

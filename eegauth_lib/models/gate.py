@@ -32,8 +32,8 @@ class Gate:
         return np.all(self._within(vitals), axis=1)
 
     def reasons(self, vitals: np.ndarray) -> list[str]:
-        """The first sign that each of these refused trials fails."""
-        return [FAULTS[sign] for sign in self._within(vitals).argmin(axis=1)]
+        """The first sign that each trial fails, or ""."""
+        return ["" if signs.all() else FAULTS[signs.argmin()] for signs in self._within(vitals)]
 
     def _within(self, vitals: np.ndarray) -> np.ndarray:
         return (vitals >= self.lowest) & (vitals <= self.highest)

@@ -29,6 +29,10 @@ class Setup(NamedTuple):
     trial_shape: tuple[int, ...]
     preprocessing: Preprocessing | None  # unknown for plain arrays
 
+    @property
+    def trial_seconds(self) -> float:
+        return self.trial_shape[1] / self.sfreq
+
     def signal(self, X: np.ndarray | Trials) -> np.ndarray:
         """The checked signal of trials that were made in this way, in this order of channels."""
         if isinstance(X, Trials):
@@ -185,10 +189,19 @@ def refuse_taken_names(people: np.ndarray, enrolled: np.ndarray) -> None:
         )
 
 
-def sources(X: np.ndarray | Trials, people: np.ndarray, before: Sources | None = None) -> Sources:
-    recordings = X.table["recording"].astype(str) if isinstance(X, Trials) else [""] * len(people)
+def rooms(X: np.ndarray | Trials) -> np.ndarray | None:
+    """A number for each trial's room, if the table has such a column."""
+    labels = X.table.filter(regex="(?i)^room$") if isinstance(X, Trials) else pd.DataFrame()
+    return None if labels.empty else pd.factorize(labels.iloc[:, 0])[0]
+
+
+def file_names(X: np.ndarray | Trials) -> np.ndarray:
+    return X.table["recording"].to_numpy(object) if isinstance(X, Trials) else np.full(len(X), "")
+
+
+def sources(files: np.ndarray, people: np.ndarray, before: Sources | None = None) -> Sources:
     found = dict(before or {})
-    for (name, recording), n in Counter(zip(people.tolist(), recordings, strict=True)).items():
+    for (name, recording), n in Counter(zip(people.tolist(), map(str, files), strict=True)).items():
         own = found.get(name, {})
         found[name] = own | {recording: own.get(recording, 0) + n}
     return found

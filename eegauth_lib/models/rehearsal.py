@@ -1,25 +1,25 @@
 """Refits a model without some of its trials, to see how strangers and later probes will score."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from itertools import combinations
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from .calibration import Calibration, calibrate
-from .mixtures import stack
+from .calibration import Calibration, Calibrations, calibrate, with_llr
+from .decisions import means_of_runs
 from .samples import Samples
-from .templates import Distance, distance, handicap, level_basis
-from .vubm import VariationalUBM
 
 GROUPS = 5
+#: The numbers of trials in an attempt that get a threshold, if half the people have so many.
+LENGTHS = (1, 2, 3, 5, 8, 12, 20, 30)
 #: A background model is quick to refit, so a small cohort is dealt into groups several times.
 MOST_DEALS, DEALS_TIMES_PEOPLE = 6, 300
 #: In a small cohort, a fifth fewer people would change its scores, so one leaves at a time.
 MOST_ONE_BY_ONE = 25
 #: Its scores hardly change with the number of people, so this many stand for a larger cohort.
 MOST_PEOPLE = 150
-USUAL_SHARE = 0.9  # of newcomers, whose distance from the background counts as usual
 
 Group = tuple[int, ...]
 #: From vectors and their people's numbers to a fitted scorer.
@@ -27,15 +27,61 @@ Trainer = Callable[[np.ndarray, np.ndarray], Any]
 
 
 class Rehearsal(NamedTuple):
-    founders: Calibration  # for claims to be someone on whom the model was fitted
-    newcomers: Calibration  # for claims to be someone who joined with a template
-    usual: Distance
+    founders: Calibrations  # for claims to be someone on whom the model was fitted
+    newcomers: Calibrations  # for claims to be someone who joined with a template
 
 
-class _Attempts(NamedTuple):
-    score: np.ndarray
-    trial: np.ndarray
-    claim: np.ndarray
+UNREHEARSED = Rehearsal({1: Calibration()}, {1: Calibration()})
+
+
+class _Tally:
+    """The scores of rehearsed attempts, as the rounds bring them in."""
+
+    def __init__(self, codes: np.ndarray, is_later_day: np.ndarray) -> None:
+        self.codes = codes
+        self.is_later_day = is_later_day
+        self.lengths = [n for n in LENGTHS if n <= np.median(np.bincount(codes))]
+        self.n_rounds = 0
+        self.genuine: list[np.ndarray] = []
+        self.genuine_trials: list[np.ndarray] = []
+        self.impostors: dict[int, list[np.ndarray]] = defaultdict(list)
+        self.pairs: dict[int, list[np.ndarray]] = defaultdict(list)
+
+    def add_genuine(self, scores: np.ndarray, trials: np.ndarray, claims: np.ndarray) -> None:
+        rows, columns = np.nonzero(self.codes[trials, None] == claims)
+        self.genuine.append(scores[rows, columns])
+        self.genuine_trials.append(trials[rows])
+
+    def add_strangers(
+        self, evidence: np.ndarray, score: Callable, trials: np.ndarray, claims: np.ndarray
+    ) -> None:
+        """Each stranger's trials, in attempts of every length, claim to be everyone else."""
+        self.n_rounds += 1
+        owners = self.codes[trials]
+        people = [np.flatnonzero(owners == person) for person in np.unique(owners)]
+        for n in self.lengths:
+            rows = np.concatenate([own[: len(own) - len(own) % n] for own in people])
+            if len(rows):
+                scores = score(means_of_runs(evidence[rows], np.full(len(rows) // n, n)))
+                presenters = owners[rows[::n], None]
+                is_other = presenters != claims
+                self.impostors[n].append(scores[is_other])
+                self.pairs[n].append(np.unique((presenters * len(self.codes) + claims)[is_other]))
+
+    def calibrations(self, if_no_stranger: np.ndarray) -> dict[int, Calibration]:
+        n_rounds = int(np.clip(self.n_rounds, 1, self.codes.max() + 1))
+        impostors = {n: np.concatenate(parts) for n, parts in sorted(self.impostors.items())}
+        found = {
+            n: calibrate(scores, n_rounds, len(np.unique(np.concatenate(self.pairs[n]))))
+            for n, scores in impostors.items()
+            if len(scores)
+        }
+        if not found:
+            impostors[1] = if_no_stranger
+            found[1] = calibrate(if_no_stranger, 1, 1)
+        later_day = self.is_later_day[np.concatenate(self.genuine_trials)]
+        found[1] = with_llr(found[1], np.concatenate(self.genuine), later_day, impostors[1])
+        return found
 
 
 def rehearse(
@@ -44,63 +90,60 @@ def rehearse(
     codes: np.ndarray,
     samples: Samples,
     seed: int,
-    level_axes: np.ndarray | None,
-    height: float | None = None,
+    has_templates: bool = False,
+    joinable: bool = False,
+    rooms: np.ndarray | None = None,
 ) -> Rehearsal:
     """One round keeps back everyone's later trials, as genuine probes. Each of the others keeps
     back some people, as strangers.
 
-    A background model gives its `level_axes`. If it also gives its `pool_height`, the strangers
-    enrol as newcomers and attack one another.
+    If the model is to be `joinable`, the strangers also enrol as newcomers and attack one another.
+    So do the people of each of the `rooms`, which has a label for each trial.
     """
-    rng, runs, days = np.random.default_rng(seed), samples.runs, samples.days
-    if level_axes is not None:
+    rng = np.random.default_rng(seed)
+    rows = np.arange(len(codes))
+    if has_templates:
         rows = np.flatnonzero(rng.permutation(codes.max() + 1)[codes] < MOST_PEOPLE)
-        vectors, level_axes = np.split(_own_span(np.r_[vectors[rows], level_axes]), [len(rows)])
-        runs, days = runs[rows], days[rows]
+        vectors = _own_span(vectors[rows])
         codes = np.unique_inverse(codes[rows]).inverse_indices
-    n_people, (later, is_later_day) = codes.max() + 1, later_trials(codes, runs, days)
+    later, is_later_day = later_trials(codes, samples.runs[rows], samples.days[rows])
+    for_founders, for_newcomers = _groups(codes, has_templates, rng)
+    if rooms is not None:
+        for_newcomers = for_newcomers + _rooms(codes, rooms[rows])
+    founders = _Tally(codes, is_later_day)
+    newcomers = _Tally(codes, is_later_day)
 
     def keep_back(out: np.ndarray) -> tuple[Any, np.ndarray, np.ndarray]:
         return train(vectors[~out], codes[~out]), np.flatnonzero(out), np.unique(codes[~out])
 
     scorer, test, claims = keep_back(later)
-    own = codes[test, None] == claims
-    founders = [_kept(scorer.decision_function(vectors[test]), test, claims, own)]
-    if n_people == 2:  # nobody can be a stranger, so see how high and low any score can go
-        scorer, everyone = train(vectors, codes), np.arange(len(codes))
-        founders.append(_kept(scorer.decision_function(vectors), everyone, claims, True))
-    newcomers, distances = [], []
-    for_founders, for_newcomers = _groups(n_people, level_axes is not None, rng)
-    for strangers in dict.fromkeys(for_founders + for_newcomers * (height is not None)):
+    founders.add_genuine(scorer.decision_function(vectors[test]), test, claims)
+    if joinable and not for_newcomers:
+        newcomers.add_genuine(scorer.decision_function(vectors[test]), test, claims)
+    # If too few people leave no stranger, one may score as high or as low as any owner can.
+    extremes = np.zeros(0)
+    if not for_founders or (joinable and not for_newcomers):
+        extremes = np.outer([1, -1], train(vectors, codes).decision_function(vectors)).ravel()
+
+    for strangers in dict.fromkeys(for_founders + for_newcomers if joinable else for_founders):
         scorer, test, claims = keep_back(np.isin(codes, strangers))
+        evidence = (scorer.encode if has_templates else scorer.decision_function)(vectors[test])
         if strangers in for_founders:
-            founders.append(_kept(scorer.decision_function(vectors[test]), test, claims, True))
-        if level_axes is not None and height is not None:
-            own = codes[test, None] == strangers
-            scores, far = _join(scorer, vectors[test], own & ~later[test, None], level_axes)
-            scores += pool_height(scorer) - height
-            wanted = ~own | later[test, None]
-            newcomers.append(_kept(scores, test, np.array(strangers), wanted))
-            distances.append(far[np.nonzero(wanted)[1]])
+            score = _against(scorer, scorer.templates_) if has_templates else np.asarray
+            founders.add_strangers(evidence, score, test, claims)
+        if joinable and strangers in for_newcomers:
+            claims = np.array(strangers)
+            enrolling = [~later[test] & (codes[test] == person) for person in strangers]
+            score = _against(scorer, [scorer.template(evidence[own]) for own in enrolling])
+            newcomers.add_genuine(score(evidence[later[test]]), test[later[test]], claims)
+            newcomers.add_strangers(evidence, score, test, claims)
 
-    calibration = _calibrate(_joined(founders), len(for_founders), codes, is_later_day)
-    if not newcomers:
-        return Rehearsal(calibration, calibration, Distance(0.0, 0.0))
-    attempts, each = _joined(newcomers), np.concatenate(distances)
-    usual = Distance(*np.quantile(each, USUAL_SHARE, axis=0).tolist())
-    attempts = attempts._replace(score=attempts.score - handicap(scorer, each[:, 0], usual))
-    for_joining = _calibrate(attempts, len(for_newcomers), codes, is_later_day)
-    return Rehearsal(calibration, for_joining, usual)
+    for_founding = founders.calibrations(extremes)
+    return Rehearsal(for_founding, newcomers.calibrations(extremes) if joinable else for_founding)
 
 
-def pool_height(scorer: VariationalUBM) -> float:
-    """The pool's log likelihood for a trial that is like nobody in it.
-
-    It shifts all of a newcomer's scores, and changes with the number of trials that were pooled.
-    """
-    fits = -scorer.pool_.bound(np.zeros((1, len(scorer.centre_))), scorer.precision)
-    return float(np.logaddexp.reduce(fits[0]) - np.log(fits.size))
+def _against(scorer: Any, templates: list[Any]) -> Callable[[np.ndarray], np.ndarray]:
+    return lambda z: scorer.compare(z, templates)
 
 
 def later_trials(
@@ -122,9 +165,10 @@ def later_trials(
 
 
 def _groups(
-    n_people: int, has_templates: bool, rng: np.random.Generator
+    codes: np.ndarray, has_templates: bool, rng: np.random.Generator
 ) -> tuple[list[Group], list[Group]]:
     """The strangers of each round that sets the founders' threshold, and the newcomers'."""
+    n_people = codes.max() + 1
 
     def dealt(times: int) -> list[Group]:
         deals = (np.array_split(rng.permutation(n_people), GROUPS) for _ in range(times))
@@ -133,13 +177,20 @@ def _groups(
     def every(size: int) -> list[Group]:
         return list(combinations(range(n_people), size))
 
-    founders, newcomers = dealt(1), []
+    founders = dealt(1)
+    newcomers = []
     if has_templates:
         deals = int(np.clip(DEALS_TIMES_PEOPLE // n_people, 1, MOST_DEALS))
         newcomers = every(2) if n_people < 2 * GROUPS else dealt(deals)
-        founders = every(1) if n_people <= MOST_ONE_BY_ONE else newcomers
+        founders = every(1) if n_people <= MOST_ONE_BY_ONE else newcomers[: 2 * GROUPS]
     most = n_people - 2  # a ratio needs two people
     return [g for g in founders if len(g) <= most], [g for g in newcomers if len(g) <= most]
+
+
+def _rooms(codes: np.ndarray, rooms: np.ndarray) -> list[Group]:
+    """Each room's people, if at least half as many are left to train on."""
+    groups = [tuple(np.unique(codes[rooms == room]).tolist()) for room in np.unique(rooms)]
+    return [group for group in groups if 2 <= len(group) <= 2 / 3 * (codes.max() + 1)]
 
 
 def _own_span(vectors: np.ndarray) -> np.ndarray:
@@ -149,42 +200,3 @@ def _own_span(vectors: np.ndarray) -> np.ndarray:
     products = (vectors @ vectors.T).astype(np.float64)
     jitter = (1e-4 * products.diagonal().mean() + 1e-12) * np.eye(len(vectors))
     return np.linalg.cholesky(products + jitter).astype(vectors.dtype)
-
-
-def _join(
-    scorer: VariationalUBM, vectors: np.ndarray, enrolling: np.ndarray, level_axes: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """The scores against a template for each column of `enrolling`, and their distances."""
-    z, basis = scorer.encode(vectors), level_basis(scorer, level_axes)
-    templates, distances = [], []
-    for rows in enrolling.T:
-        templates.append(scorer.adapt(z[rows]))
-        distances.append(distance(z[rows], templates[-1], scorer.precision, basis))
-    scores = scorer.log_ratio(z, stack(templates), np.full(len(templates), -1))
-    return scores, np.array(distances)
-
-
-def _kept(
-    scores: np.ndarray, trials: np.ndarray, claims: np.ndarray, wanted: np.ndarray | bool
-) -> _Attempts:
-    rows, columns = np.nonzero(np.broadcast_to(wanted, scores.shape))
-    return _Attempts(scores[rows, columns], trials[rows], claims[columns])
-
-
-def _joined(parts: list[_Attempts]) -> _Attempts:
-    return _Attempts(*map(np.concatenate, zip(*parts, strict=True)))
-
-
-def _calibrate(
-    attempts: _Attempts, n_rounds: int, codes: np.ndarray, is_later_day: np.ndarray
-) -> Calibration:
-    presenter = codes[attempts.trial]
-    is_genuine = presenter == attempts.claim
-    genuine, impostors = attempts.score[is_genuine], attempts.score[~is_genuine]
-    pairs = np.bincount((presenter * (codes.max() + 1) + attempts.claim)[~is_genuine])
-    if codes.max() < 2 or not len(impostors):
-        # Too few people leave no stranger, and for all that is known one scores as an owner can.
-        impostors, pairs = np.r_[attempts.score, -attempts.score], np.ones(1, int)
-    later_day = is_later_day[attempts.trial[is_genuine]]
-    n_rounds = int(np.clip(n_rounds, 1, codes.max() + 1))
-    return calibrate(genuine, later_day, impostors, n_rounds, int(np.count_nonzero(pairs)))

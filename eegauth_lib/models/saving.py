@@ -19,7 +19,7 @@ from .samples import concatenate
 if TYPE_CHECKING:
     from .authenticator import Authenticator
     from .background import Background
-    from .roster import Roster
+    from .gallery import Gallery
 
 
 def write_authenticator(auth: Authenticator, path: Path) -> None:
@@ -32,16 +32,15 @@ def write_authenticator(auth: Authenticator, path: Path) -> None:
         "sources": [auth.sources_.get(name, {}) for name in people],
         **_dump_setup(auth.setup_),
         "simulated": auth.simulated_,
-        "threshold": auth.threshold_,
-        "recording_threshold": auth.recording_threshold_,
+        "thresholds": auth.thresholds_,
         "notes": auth.notes_,
         "background": background,
     }
-    roster, roster_arrays = _dump_roster(auth.roster_) if auth.roster_ else ({}, {})
+    gallery, gallery_arrays = _dump_gallery(auth.gallery_) if auth.gallery_ else ({}, {})
     fingerprints = vars(auth.fingerprints_) if auth.fingerprints_ else {}
-    arrays = background_arrays | roster_arrays | nest(fingerprints=fingerprints)
+    arrays = background_arrays | gallery_arrays | nest(fingerprints=fingerprints)
     path = path.expanduser().resolve()
-    checksum = write_archive(path, "authenticator", header | roster, arrays, auth.files_.get(path))
+    checksum = write_archive(path, "authenticator", header | gallery, arrays, auth.files_.get(path))
     auth.files_ = auth.files_ | {path: checksum}
 
 
@@ -57,13 +56,14 @@ def _dump_background(background: Background) -> tuple[Header, Arrays]:
         raise InputError(
             f"Only {', '.join(SAVED_MODELS)} can be saved, and not {background.model}."
         )
-    founders, newcomers, usual = background.rehearsal
     header = {
         "model": background.model,
         "features": _plain_parameters(background.features),
         "scorer": _plain_parameters(background.scorer),
-        "calibrations": [asdict(founders), asdict(newcomers)],
-        "usual": usual,
+        "calibrations": [
+            {n_trials: asdict(each) for n_trials, each in calibrations.items()}
+            for calibrations in background.rehearsal
+        ],
         "target_far": background.target_far,
         "n_people": background.n_people,
         "n_trials": background.n_trials,
@@ -72,20 +72,25 @@ def _dump_background(background: Background) -> tuple[Header, Arrays]:
     }
     fitted = {k: np.asarray(v) for k, v in vars(background.features).items() if k.endswith("_")}
     return header, nest(
-        features=fitted, scorer=background.scorer.to_arrays(), gate=vars(background.gate)
+        features=fitted,
+        scorer=background.scorer.to_arrays(),
+        gate=vars(background.gate),
+        headset=asdict(background.headset_check),
     )
 
 
-def _dump_roster(roster: Roster) -> tuple[Header, Arrays]:
-    members, mixtures = [], []
-    for samples, (mixture, in_pool, offset), is_founder, passing in roster.members.values():
-        mixtures.append(mixture)
-        members.append([len(samples), in_pool, offset, is_founder, passing])
-    header = {"shift": roster.shift, "members": members}
+def _dump_gallery(gallery: Gallery) -> tuple[Header, Arrays]:
+    members = gallery.members.values()
+    rows = [
+        [len(each.samples), each.template.in_pool, each.n_trained, each.offset] for each in members
+    ]
     if not members:
-        return header, {}
-    samples = concatenate([member.samples for member in roster.members.values()])
-    return header, nest(enrolment=vars(samples), templates=stack(mixtures)._asdict())
+        return {"members": []}, {}
+    enrolment = dict(vars(concatenate([member.samples for member in members])))
+    if gallery.background.features.kind == "covariance":
+        del enrolment["covariances"]  # which are the values
+    mixtures = stack([member.template.mixture for member in members])
+    return {"members": rows}, nest(enrolment=enrolment, templates=mixtures._asdict())
 
 
 def _dump_setup(setup: Setup) -> Header:

@@ -7,12 +7,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from ..constants import SIGNAL
-from ..features.covariance import (
-    covariance_views,
-    has_loose_channel,
-    reference_whitener,
-    tangent_vectors,
-)
+from ..features.covariance import covariance_views, reference_whitener, tangent_vectors
 
 Extractor = Callable[[np.ndarray, float], np.ndarray]
 
@@ -112,19 +107,6 @@ class Vectors(Features):
             What ``extractor(X, sfreq)`` gives.
         """
         return self._squash(self._refer(self._prepare(values)) - self.centre_)
-
-    def level_axes(self) -> np.ndarray:
-        """The directions in which a vector moves if all channels change alike, a row for each."""
-        if self.kind == "covariance":  # the diagonal of one matrix, which is packed first
-            n_matrices, n_channels, _ = self.reference_.shape
-            diagonal = np.arange(len(self.centre_) // n_matrices) < n_channels
-            return np.kron(np.eye(n_matrices, dtype=np.float32), diagonal)
-        n_channels, n_features = self.reference_.shape
-        return np.tile(np.eye(n_features, dtype=np.float32), n_channels)
-
-    def has_loose_channel(self, values: np.ndarray) -> bool:
-        """The 40 features cannot tell, since they take each channel on its own."""
-        return self.kind == "covariance" and has_loose_channel(values, self.reference_)
 
     def _prepare(self, values: np.ndarray) -> np.ndarray:
         if self.kind == "covariance":

@@ -1,6 +1,12 @@
-"""The variational universal background model of Tran et al., as we reconstruct it."""
+"""The variational universal background model of Tran et al., as we reconstruct it.
 
-from typing import Any, Self
+This is its linear case, which speaker verification knows under other names. The encoder is
+regularised within-class covariance normalisation (WCCN), its output is scaled to unit length, and
+the score is close to a cosine, set against a pool of other people.
+"""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -9,6 +15,11 @@ from sklearn.utils.extmath import randomized_svd
 from .._compute.threads import one_blas_thread
 from ..errors import InputError
 from .mixtures import Mixture, adapt_mixture, fit_mixture, log_ratio, stack, stretches
+
+
+class Template(NamedTuple):
+    mixture: Mixture
+    in_pool: int = -1  # the person's own place in the pool, if they have one
 
 
 class VariationalUBM(BaseEstimator):
@@ -38,7 +49,7 @@ class VariationalUBM(BaseEstimator):
     precision
         One over the variance of a component, for latent vectors of unit length.
     epochs
-        The passes of training. Each lowers the loss in closed form.
+        The passes of training. Each lowers the loss in closed form, and the first does nearly all.
 
     Attributes
     ----------
@@ -67,7 +78,7 @@ class VariationalUBM(BaseEstimator):
         noise: float = 0.003,
         relevance: float = 8.0,
         precision: float = 12.0,
-        epochs: int = 3,
+        epochs: int = 1,
     ) -> None:
         self.n_components = n_components
         self.n_own_axes = n_own_axes
@@ -148,8 +159,7 @@ class VariationalUBM(BaseEstimator):
         z = X - self.centre_
         coordinates = z @ self.axes_.T
         z += (coordinates @ self.encoder_ - coordinates) @ self.axes_
-        z /= np.sqrt(np.vecdot(z, z))[:, None] + 1e-20
-        return z
+        return _to_unit_length(z)
 
     def adapt(self, z: np.ndarray) -> Mixture:
         """One person's template, from their encoded trials and nobody else's.
@@ -186,6 +196,49 @@ class VariationalUBM(BaseEstimator):
         """
         return self.log_ratio(self.encode(X), self.pool_, np.arange(len(self.pool_.means)))
 
+    @property
+    def templates_(self) -> list[Template]:
+        """Those of the trained people, in the order of `classes_`."""
+        mixtures = zip(*self.pool_, strict=True)
+        return [Template(Mixture(*parts), place) for place, parts in enumerate(mixtures)]
+
+    def template(self, z: np.ndarray, earlier: Template | None = None) -> Template:
+        """A person's mixture, and their place in the pool if they are evidently in it.
+
+        Parameters
+        ----------
+        z
+            (n_trials, n_features): all their trials, from `encode`.
+        earlier
+            The template that this one replaces.
+        """
+        if earlier and earlier.in_pool >= 0:
+            return Template(self.adapt(z), earlier.in_pool)
+        return Template(self.adapt(z), self._place_in_pool(z.mean(axis=0)))
+
+    def compare(self, z: np.ndarray, templates: Sequence[Template]) -> np.ndarray:
+        """(n_attempts, n_templates) scores. In double precision, none depends on the others.
+
+        Parameters
+        ----------
+        z
+            (n_attempts, n_features): each attempt's encoded trial, or the mean of its several.
+            The noise in that mean has partly cancelled, so it is scaled to unit length again.
+        templates
+            From `template` or `templates_`.
+        """
+        mixtures, in_pool = zip(*templates, strict=True)
+        z = _to_unit_length(z.copy())
+        return self.log_ratio(z, stack(mixtures, np.float64), np.array(in_pool))
+
+    def _place_in_pool(self, centre: np.ndarray) -> int:
+        """The pooled person whose cosine to it is nearer to 1 than to their closest rival's."""
+        centres = _to_unit_length(self.pool_.centre)
+        cosines = centres @ centre / (np.linalg.norm(centre) + 1e-20)
+        nearest = int(cosines.argmax())
+        rival = np.delete(centres @ centres[nearest], nearest).max()
+        return nearest if cosines[nearest] > max(0.8, (1 + rival) / 2) else -1
+
     def to_arrays(self) -> dict[str, np.ndarray]:
         fitted = {"centre": self.centre_, "principal_axes": self.axes_, "encoder": self.encoder_}
         return fitted | self.pool_._asdict()
@@ -205,3 +258,8 @@ class VariationalUBM(BaseEstimator):
                 raise InputError(f"{name}={getattr(self, name)} must be above 0.")
         if not 0 <= self.drift <= 1:
             raise InputError(f"drift={self.drift} must be from 0 to 1.")
+
+
+def _to_unit_length(z: np.ndarray) -> np.ndarray:
+    z /= np.sqrt(np.vecdot(z, z))[:, None] + 1e-20
+    return z

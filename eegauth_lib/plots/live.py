@@ -1,12 +1,14 @@
 """The plots of the live practical. Their axes stay put, so only their marks need to be sent."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import holoviews as hv
 import numpy as np
+import pandas as pd
 
 from ..constants import FLOOR_SCORE
+from ..models.decisions import threshold_for
 from . import charts, style
 
 ROW_MICROVOLTS = 200.0
@@ -33,18 +35,22 @@ def rolling_marks(microvolts: np.ndarray, sfreq: float) -> hv.Path:
     )
 
 
-def attempt_plot(scores: np.ndarray, threshold: float, n_trials: int, **options: Any) -> hv.Overlay:
-    """Each trial's score so far, and the score that the attempt would get if it ended there."""
-    middle, usable, beyond, unusable = attempt_marks(scores, threshold)
-    line = hv.Curve([(0, threshold), (n_trials + 1, threshold)], label="Threshold")
+def attempt_plot(
+    trials: pd.DataFrame, thresholds: Mapping[int, float], n_trials: int, **options: Any
+) -> hv.Overlay:
+    """The score that the attempt would get if it ended at each trial, and the threshold there.
+
+    `trials` has a row for each so far: its own `score`, and that `pooled` with the earlier ones.
+    """
+    line, pooled, usable, beyond, unusable = attempt_marks(trials, thresholds, n_trials)
     layers = [
         line.opts(color=style.INK, line_width=1.5, line_dash="dashed"),
-        middle.opts(color=style.ACCENT, line_width=2),
-        usable.opts(color=style.INK, size=8),
-        beyond.opts(color=style.INK, size=10, marker="diamond", fill_alpha=0),
+        pooled.opts(color=style.ACCENT, line_width=2.5),
+        usable.opts(color=style.MUTED, size=7),
+        beyond.opts(color=style.MUTED, size=10, marker="diamond", fill_alpha=0),
         unusable.opts(color=style.IMPOSTOR, size=9, marker="x", line_width=2),
     ]
-    low, high = _score_range(threshold)
+    low, high = _score_range(thresholds)
     defaults = {
         "xlim": (0.5, n_trials + 0.5),
         "xticks": list(range(1, n_trials + 1, 1 + n_trials // 16)),
@@ -53,26 +59,36 @@ def attempt_plot(scores: np.ndarray, threshold: float, n_trials: int, **options:
     return charts.finish(layers, "Trial", "Score", **defaults | options)
 
 
-def _score_range(threshold: float) -> tuple[float, float]:
+def _score_range(thresholds: Mapping[int, float]) -> tuple[float, float]:
     """Impostors score about 0, so the threshold gives the scale. Outliers are drawn at the edge."""
+    threshold = max(thresholds.values())
     reach = max(abs(threshold), 0.3)
     return threshold - 2 * reach, threshold + 1.5 * reach
 
 
-def attempt_marks(scores: np.ndarray, threshold: float) -> list[hv.Element]:
-    numbers, is_usable = 1 + np.arange(len(scores)), scores != FLOOR_SCORE
-    shown = scores.clip(*_score_range(threshold))
-    medians = np.array([np.quantile(scores[:n], 0.5, method="lower") for n in numbers], float)
-    medians = np.where(medians == FLOOR_SCORE, np.nan, medians.clip(*_score_range(threshold)))
+def attempt_marks(
+    trials: pd.DataFrame, thresholds: Mapping[int, float], n_trials: int
+) -> list[hv.Element]:
+    scores, pooled = trials[["score", "pooled"]].to_numpy(float).T
+    numbers = 1 + np.arange(n_trials)
+    so_far = numbers[: len(scores)]
+    is_usable = scores != FLOOR_SCORE
+    n_usable = np.r_[is_usable, np.ones(n_trials - len(scores))].cumsum()
+    limits = _score_range(thresholds)
+    shown = scores.clip(*limits)
+    pooled = np.where(pooled == FLOOR_SCORE, np.nan, pooled.clip(*limits))
     kinds = {
         "Trial": shown == scores,
         "Off the scale": (shown != scores) & is_usable,
         "Unusable": ~is_usable,
     }
     return [
-        hv.Curve((numbers, medians), group=style.MARK, label="Median so far"),
+        hv.Curve(
+            (numbers, threshold_for(thresholds, n_usable)), group=style.MARK, label="Threshold"
+        ),
+        hv.Curve((so_far, pooled), group=style.MARK, label="All so far"),
         *(
-            hv.Points((numbers[own], shown[own]), group=style.MARK, label=kind)
+            hv.Points((so_far[own], shown[own]), group=style.MARK, label=kind)
             for kind, own in kinds.items()
         ),
     ]

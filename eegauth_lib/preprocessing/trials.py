@@ -177,6 +177,11 @@ class Trials:
         """
         return self[self.table["subject"].astype(str).isin(people)]
 
+    def dropped_reasons(self) -> list[str]:
+        """Why each of `dropped` is unusable, as in "flat on TP9"."""
+        faults = self.dropped.reindex(columns=["reason", "channel"], fill_value="").to_numpy()
+        return [" on ".join(filter(None, fault)) for fault in faults]
+
     def tasks(self) -> Iterator[set[str]]:
         yield {*self.table["task"].unique(), *self.dropped["task"].unique()}
 

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from .. import evaluation, plots
+from ..evaluation.fusion import RULES
 from ..evaluation.identification import cmc_of_model
 from . import report_tables as text
 
@@ -33,13 +34,17 @@ class Contents(NamedTuple):
 
 
 def study_contents(
-    scores: pd.DataFrame, summary: pd.DataFrame, info: dict[str, Any], by: Sequence[str] = ()
+    scores: pd.DataFrame,
+    summary: pd.DataFrame,
+    info: dict[str, Any],
+    by: Sequence[str] = (),
+    decisions: pd.DataFrame | None = None,
 ) -> Contents:
     """Whatever the study holds. `by` names further columns to give subgroups of."""
     contents, indexes, ranks = Contents({}, {}), {}, []
     for model, own in evaluation.split_models(scores):
         indexes[model] = evaluation.ScoreIndex(own)
-        _add_model(contents, model, own, indexes[model], info)
+        _add_model(contents, model, own, indexes[model], info, decisions)
         if (curve := cmc_of_model(model, own)) is not None:
             ranks.append(curve)
     curves = {model: index.roc for model, index in indexes.items()}
@@ -67,6 +72,7 @@ def study_contents(
         "summary": Table("Error rates, with 95% intervals", text.headline(summary), summary),
         "counts": Table("Attempts and errors", text.counts(summary), summary),
         "thresholds": Table("Measures over all thresholds", text.all_thresholds(summary), summary),
+        "logins": Table(text.login_title(info), text.logins(summary), summary),
         "recordings": Table(
             "One decision from a whole recording", text.recordings(summary), summary
         ),
@@ -112,6 +118,7 @@ def _add_model(
     scores: pd.DataFrame,
     index: evaluation.ScoreIndex,
     info: dict[str, Any],
+    decisions: pd.DataFrame | None,
 ) -> None:
     rates, animals = evaluation.per_person(index), evaluation.menagerie(index)
     point = plots.OperatingPoint.stored(scores)
@@ -146,7 +153,7 @@ def _add_model(
         )
     }
     if info["protocol"] != "paper":  # whose shuffled folds hold no consecutive trials
-        durations = _durations(scores, info["trial_seconds"])
+        durations = _durations(scores, info["trial_seconds"], decisions)
         tables["durations"] = Table(
             f"Decisions from several trials by {model}", text.durations(durations), durations
         )
@@ -154,11 +161,15 @@ def _add_model(
     contents.tables.update({f"{name}:{model}": table for name, table in tables.items()})
 
 
-def _durations(scores: pd.DataFrame, seconds: float) -> pd.DataFrame:
+def _durations(
+    scores: pd.DataFrame, seconds: float, decisions: pd.DataFrame | None
+) -> pd.DataFrame:
+    """By the study's own rule or, if it kept no such decisions, by those that any scores allow."""
+    rules = RULES if decisions is None or decisions.empty else ()
     hands = evaluation.error_by_duration(evaluation.both_hands(scores), 2 * seconds, [1], ["all"])
     alone = evaluation.error_by_duration(evaluation.paired_hands(scores), seconds, [1], ["all"])
     parts = (
-        evaluation.error_by_duration(scores, seconds),
+        evaluation.error_by_duration(scores, seconds, rules=rules, decisions=decisions),
         hands.assign(rule="Both hands", trials=2),
         alone.assign(rule="One hand, on the same trials"),
     )

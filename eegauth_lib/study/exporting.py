@@ -76,7 +76,11 @@ def export(
         info = results.info
         models = results.summary["model"]
         contents = study_contents(
-            results.scores, results.summary, info, [by] if isinstance(by, str) else by
+            results.scores,
+            results.summary,
+            info,
+            [by] if isinstance(by, str) else by,
+            results.decisions,
         )
     elif by:
         raise InputError("Subgroups are of one study. Export one of the sweep's studies for them.")

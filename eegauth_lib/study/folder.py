@@ -4,7 +4,7 @@ import json
 import os
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +17,8 @@ from . import report as reporting
 from .sentence import describe
 
 #: Raised when a study's files change in a way that older releases would misread.
-FORMAT = 2
+FORMAT = 3
+DECISIONS = "decisions.parquet"
 SCORES, SUMMARY, REPORT, INFO = "scores.parquet", "summary.csv", "report.html", "study.json"
 
 #: What every study.json holds, and what opens a study relies on.
@@ -49,6 +50,10 @@ class Study:
         `eer_low` to `eer_high`, and [the other measures](../evaluation.md#measures).
     info
         What study.json holds: the source, protocol, settings, notes, versions and checksums.
+    decisions
+        A score table of the attempts of several trials, each decided as `Authenticator.decide`
+        does. It also has `n_trials` and `whole_recording`, and only the protocol's own impostors.
+        It is empty under the `paper` protocol, and in a study that release 0.2 saved.
 
     Examples
     --------
@@ -60,6 +65,7 @@ class Study:
     scores: pd.DataFrame
     summary: pd.DataFrame
     info: dict[str, Any]
+    decisions: pd.DataFrame = field(default_factory=pd.DataFrame)
 
     def __repr__(self) -> str:
         return f"<Study of {', '.join(self.summary['model'])}: {self.describe()}>"
@@ -105,7 +111,7 @@ class Study:
     def save(
         self, folder: str | os.PathLike[str], overwrite: bool = False, report: bool = True
     ) -> None:
-        """Write scores.parquet, summary.csv, study.json and report.html, whole or not at all.
+        """Write the scores, decisions, summary, study.json and report, whole or not at all.
 
         Parameters
         ----------
@@ -120,7 +126,9 @@ class Study:
         check_destination(folder, overwrite)
         texts = {SUMMARY: to_csv(self.summary), INFO: json.dumps(self.info, indent=2)}
         if report:
-            texts[REPORT] = reporting.render_report(self.scores, self.summary, self.info)
+            texts[REPORT] = reporting.render_report(
+                self.scores, self.summary, self.info, self.decisions
+            )
         folder.parent.mkdir(parents=True, exist_ok=True)
         # Staged on the same file system, so that each move is atomic.
         with writing(folder), scratch_folder(_nearest_existing(folder)) as scratch:
@@ -129,6 +137,8 @@ class Study:
             self._labelled_scores().to_parquet(
                 staged / SCORES, index=False, compression="zstd", use_dictionary=labels
             )
+            if len(self.decisions):
+                self.decisions.to_parquet(staged / DECISIONS, index=False, compression="zstd")
             for name, text in texts.items():
                 (staged / name).write_text(text, encoding="utf-8", newline="")
             _move_into_place(staged, folder, overwrite)
@@ -151,7 +161,13 @@ def _move_into_place(staged: Path, folder: Path, overwrite: bool) -> None:
     with locked(folder / f".{INFO}"):
         check_destination(folder, overwrite)  # another run may have finished meanwhile
         (folder / INFO).unlink(missing_ok=True)
-        for name in (SCORES, SUMMARY, REPORT, INFO):  # the last marks the folder as a study
+        for name in (
+            SCORES,
+            DECISIONS,
+            SUMMARY,
+            REPORT,
+            INFO,
+        ):  # the last marks it as a study
             if (staged / name).exists():
                 (staged / name).replace(folder / name)
             else:
@@ -205,7 +221,9 @@ def load_study(folder: str | os.PathLike[str]) -> Study:
     scores = _read(folder / SCORES, pd.read_parquet)
     scores.attrs = {}
     summary = _read(folder / SUMMARY, lambda path: read_summary(path, scores["model"].unique()))
-    return Study(scores, summary, info)
+    if not (folder / DECISIONS).exists():
+        return Study(scores, summary, info)
+    return Study(scores, summary, info, _read(folder / DECISIONS, pd.read_parquet))
 
 
 def _read_info(path: Path) -> dict[str, Any]:

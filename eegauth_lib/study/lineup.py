@@ -18,6 +18,7 @@ from ..models import (
     load_background,
     make_authenticator,
 )
+from .attempts import lengths_for
 from .scoring import Fit
 from .settings import Settings
 from .splitting import Division
@@ -52,22 +53,26 @@ def backgrounds(lineup: Mapping[Any, Authenticator]) -> dict[Any, Background]:
 
 
 def plan_fits(
-    lineup: Mapping[str, Authenticator], division: Division, settings: Settings
+    lineup: Mapping[str, Authenticator], division: Division, settings: Settings, seconds: float
 ) -> list[Fit]:
     """Every model on every fold; under `paper`, a network for each hand if the cohort has both."""
     fits, timeline = [], division.timeline
+    lengths = lengths_for(seconds)
+    if settings.protocol == "paper":  # whose shuffled folds hold no consecutive trials
+        lengths = (1,)
     for label, model in lineup.items():
         recipe = id(settings.models[label]), settings.target_far, settings.seed
         if _is_papers_network(model, settings.protocol) and _has_hands(timeline):
             if taken := lineup.keys() & {f"{label}-{hand}" for hand in (*SIDES, "both")}:
                 raise InputError(f"{min(taken)} names one of {label}'s networks. Rename it.")
+            both = f"{label}-both"
             fits += [
-                Fit(f"{label}-{side}", model, _only(task, fold, timeline), recipe, f"{label}-both")
+                Fit(f"{label}-{side}", model, _only(task, fold, timeline), recipe, lengths, both)
                 for side, task in zip(SIDES, HANDS, strict=True)
                 for fold in division.folds
             ]
         else:
-            fits += [Fit(label, model, fold, recipe) for fold in division.folds]
+            fits += [Fit(label, model, fold, recipe, lengths) for fold in division.folds]
     return fits
 
 
@@ -88,4 +93,5 @@ def _only(task: str, fold: Fold, timeline: pd.DataFrame) -> Fold:
     enough = counts.index[counts >= MIN_ENROLMENT_TRIALS]
     chosen = (of_task & timeline["subject"].isin(enough)).to_numpy()
     train, probes = fold.train[chosen[fold.train]], fold.probes[chosen[fold.probes]]
-    return replace(fold, train=train, probes=probes)
+    claimed = tuple(person for person in fold.claimed if person in enough)
+    return replace(fold, train=train, probes=probes, claimed=claimed)

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -121,7 +122,8 @@ def conduct(
         if overlaps is None:
             overlaps = refuse_copies(trials, every_model)
         divisions = [split(trials, overlaps, settings) for settings in variants]
-        plans = list(map(plan_fits, lineups, divisions, variants))
+        plan = partial(plan_fits, seconds=trials.preprocessing.trial_seconds)
+        plans = list(map(plan, lineups, divisions, variants))
         outcomes = fit_and_score(plans, trials, divisions[0].timeline, workers)
         for parts in zip(lineups, divisions, variants, outcomes, strict=True):
             yield summarise_study(trials, *parts)

@@ -12,10 +12,13 @@ import pandas as pd
 
 from ..constants import WEIGHT
 from ..evaluation import protocols, summarise, summarise_recordings
+from ..evaluation.fusion import of_length
 from ..evaluation.protocols import Fold
+from ..evaluation.summary import summarise_decisions
 from ..evaluation.wording import mostly_unusable
 from ..models import Authenticator, Background
 from ..preprocessing import Trials
+from .attempts import login_trials
 from .folder import FORMAT, Study
 from .lineup import backgrounds
 from .notes import alias_notes, model_notes, protocol_notes
@@ -28,6 +31,7 @@ PACKAGES = (
     *("eegauth", "mne", "numba", "numpy", "pandas"),
     *("pyriemann", "scikit-learn", "scipy", "torch"),
 )
+LOGIN_COLUMNS = "far_20s", "frr_20s", "n_genuine_20s", "n_impostor_20s"
 MOST_IN_A_CELL = 30_000  # characters; a spreadsheet takes little more
 UNUSABLE = "Most genuine attempts were unusable, so the EER says little about the model."
 
@@ -47,8 +51,11 @@ def summarise_study(
     summary = summarise(
         scores, gap=gaps, simulated=trials.simulated, costs=settings.costs, **resampling
     )
-    if settings.protocol != "paper":  # whose folds hold no whole recording
-        summary = summary.merge(summarise_recordings(scores, **resampling))
+    if len(decisions := outcome.decisions):
+        n_trials = login_trials(trials.preprocessing.trial_seconds)
+        logins = scores if n_trials == 1 else of_length(decisions, n_trials)
+        summary = summary.merge(summarise_recordings(decisions, **resampling), "left")
+        summary = summary.merge(summarise_decisions(logins, LOGIN_COLUMNS, **resampling), "left")
     notes = [
         *(() if settings.control else alias_notes(scores, summary)),
         *protocol_notes(trials, lineup, division, settings),
@@ -99,7 +106,7 @@ def summarise_study(
         "checksums": trials.checksums,
         "enrolment": _enrolment(division),
     }
-    return Study(scores, summary, info)
+    return Study(scores, summary, info, decisions)
 
 
 def _cohort_facts(trials: Trials, timeline: pd.DataFrame) -> dict[str, Any]:

@@ -9,9 +9,14 @@ from .contents import Contents, study_contents
 from .sentence import describe
 
 
-def render_report(scores: pd.DataFrame, summary: pd.DataFrame, info: dict[str, Any]) -> str:
+def render_report(
+    scores: pd.DataFrame,
+    summary: pd.DataFrame,
+    info: dict[str, Any],
+    decisions: pd.DataFrame | None = None,
+) -> str:
     """A study's page."""
-    contents = study_contents(scores, summary, info)
+    contents = study_contents(scores, summary, info, decisions=decisions)
     return render_page(
         "report.html.j2", contents, info=info, summary=summary, sentence=describe(info)
     )

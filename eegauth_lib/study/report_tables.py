@@ -1,12 +1,14 @@
 """A study's figures as tables of text, for the terminal and for the report."""
 
 import math
+from typing import Any
 
 import pandas as pd
 
 from ..evaluation.fusion import RULE_NAMES
 from ..evaluation.summary import OPERATING_POINTS
 from ..evaluation.wording import p_value, percent, with_interval
+from .attempts import login_trials
 from .sentence import GAP_NAMES
 
 SIMULATED = "Simulated data: these figures are no evidence of accuracy on real EEG."
@@ -42,15 +44,29 @@ def headline(summary: pd.DataFrame) -> pd.DataFrame:
 
 def recordings(summary: pd.DataFrame) -> pd.DataFrame:
     """Empty under the paper's protocol, and in studies of format 1."""
-    if "recording_far" not in summary:
+    return _decisions(summary, "recording_far", "recording_frr", "recordings")
+
+
+def logins(summary: pd.DataFrame) -> pd.DataFrame:
+    return _decisions(summary, "far_20s", "frr_20s", "20s")
+
+
+def login_title(info: dict[str, Any]) -> str:
+    seconds = info["trial_seconds"]
+    return f"One decision from {login_trials(seconds) * seconds:g} s"
+
+
+def _decisions(summary: pd.DataFrame, far: str, frr: str, counted: str) -> pd.DataFrame:
+    if far not in summary:
         return pd.DataFrame()
+    summary = summary.dropna(subset=far)
     return pd.DataFrame(
         {
             "Model": summary["model"],
-            "FAR": _intervals(summary, "recording_far"),
-            "FRR": _intervals(summary, "recording_frr"),
-            "Genuine decisions": summary["n_genuine_recordings"].map(_count),
-            "Impostor decisions": summary["n_impostor_recordings"].map(_count),
+            "FAR": _intervals(summary, far),
+            "FRR": _intervals(summary, frr),
+            "Genuine decisions": summary[f"n_genuine_{counted}"].map(_count),
+            "Impostor decisions": summary[f"n_impostor_{counted}"].map(_count),
         }
     )
 

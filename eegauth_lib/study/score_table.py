@@ -1,7 +1,7 @@
 """The score table that all the folds make together."""
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,44 +11,70 @@ from ..constants import WEIGHT
 from ..evaluation.fusion import both_hands, paired_hands
 from ..evaluation.protocols import Fold
 from ..preprocessing.trials import OWN_COLUMNS
+from .attempts import WHOLE_RECORDING
 
 KINDS = ("genuine", "stranger", "enrolled")
+NOT_ENROLLED = "failed to enrol"
 
 
 @dataclass(frozen=True, eq=False)
 class FoldScores:
-    """`score` and `llr` are (n_probes, n_claimed)."""
+    """One fit's attempts. `score` and `llr` are (n_attempts, n_claimed)."""
 
     name: str
     fold: Fold
+    #: Each one's first `trial`, `length`, `n_trials`, `threshold`, the `reason` if it is unusable,
+    #: and `is_recorded`: False if too many of its trials were dropped.
+    attempts: pd.DataFrame
     claimed: np.ndarray
+    is_enrolled: np.ndarray  # (n_claimed,): False for those whom the model refused
     score: np.ndarray
     llr: np.ndarray
-    threshold: float
     notes: list[str]
-    faults: dict[int, str]  # why the model refused these places of `fold.probes` as no EEG
+
+    def of(self, chosen: pd.Series) -> "FoldScores":
+        rows = np.flatnonzero(chosen)
+        rows = rows[np.argsort(self.attempts["trial"].to_numpy()[rows], kind="stable")]
+        attempts = self.attempts.iloc[rows]
+        return replace(self, attempts=attempts, score=self.score[rows], llr=self.llr[rows])
+
+    def each(self, name: str) -> np.ndarray:
+        return self.attempts[name].to_numpy()[:, None]
 
 
-def score_table(results: Sequence[FoldScores], timeline: pd.DataFrame) -> pd.DataFrame:
-    """A row per comparison. An unusable probe has a row for its genuine claim, and no other."""
+def decision_table(results: Sequence[FoldScores], timeline: pd.DataFrame) -> pd.DataFrame:
+    """A score table of the attempts of several trials."""
+    if all((each.attempts["length"] == 1).all() for each in results):
+        return pd.DataFrame()
+    pooled = [each.of(each.attempts["length"] != 1) for each in results]
+    return score_table(pooled, timeline, is_pooled=True)
+
+
+def score_table(
+    results: Sequence[FoldScores], timeline: pd.DataFrame, is_pooled: bool = False
+) -> pd.DataFrame:
+    """A row per comparison.
+
+    An attempt that was not recorded has a row for its genuine claim, and no other. So has someone
+    whom the model did not enrol. Both then count in the FRR, and cannot lower the FAR.
+    """
     labels = {name: pd.Categorical(timeline[name]) for name in ("session", "run", "task")}
     extras = [name for name in timeline.columns if name not in OWN_COLUMNS]
     more = {name: pd.Categorical(timeline[name]) for name in extras}
     files = pd.Categorical(timeline["recording"])
-    faults = {fault for result in results for fault in result.faults.values()}
-    reasons = pd.Categorical(
-        timeline["reason"], sorted({"", *timeline["reason"].unique(), *faults})
-    )
+    found = {reason for result in results for reason in result.attempts["reason"].unique()}
+    refused = [NOT_ENROLLED for result in results if not result.is_enrolled.all()]
+    reasons = pd.Index(sorted({"", *found, *refused}))
     people = pd.Categorical(timeline["subject"])
-    usable = timeline["usable"].to_numpy()
     models = list(dict.fromkeys(result.name for result in results))
     fold_type = np.int8 if max(result.fold.fold for result in results) < 128 else np.int32
+    counts = _count_attempts(results, people.codes)
 
     def claimed(result: FoldScores) -> np.ndarray:
         return pd.Categorical(result.claimed, dtype=people.dtype).codes
 
     def of_probe(values: np.ndarray) -> Callable[[FoldScores], np.ndarray]:
-        return lambda result: values[result.fold.probes, None]
+        return lambda result: values[result.each("trial")]
 
     def is_genuine(result: FoldScores) -> np.ndarray:
         return claimed(result) == of_probe(people.codes)(result)
@@ -58,11 +84,27 @@ def score_table(results: Sequence[FoldScores], timeline: pd.DataFrame) -> pd.Dat
         return np.select([is_genuine(result), is_stranger], [0, 1], 2).astype(np.int8)
 
     def reason(result: FoldScores) -> np.ndarray:
-        codes = reasons.codes[result.fold.probes]
-        codes[list(result.faults)] = reasons.categories.get_indexer(list(result.faults.values()))
-        return codes[:, None]
+        own = reasons.get_indexer(result.attempts["reason"])[:, None]
+        return np.where(result.is_enrolled, own, reasons.get_indexer([NOT_ENROLLED])).astype("i1")
 
-    kept = [is_genuine(result) | of_probe(usable)(result) for result in results]
+    def weight(result: FoldScores) -> np.ndarray:
+        """It makes everyone's attempts add up alike.
+
+        A long recording gives both a high-scoring template and many probes. Counted alike, those
+        would put genuine scores above the impostors' even if nobody could be told apart.
+        """
+        usual = counts.sum(axis=1) / np.count_nonzero(counts, axis=1).clip(1)
+        length = result.each("length")
+        return (usual[length] / counts[length, of_probe(people.codes)(result)]).astype(np.float32)
+
+    def is_kept(result: FoldScores) -> np.ndarray:
+        is_tried = result.each("is_recorded") & (result.is_enrolled | ~result.is_enrolled.any())
+        if is_pooled:  # only the protocol's impostors, against those who have such attempts too
+            is_tried = is_tried & (counts[result.each("length"), claimed(result)] > 0)
+            is_tried &= kind(result) == (1 if result.fold.strangers else 2)
+        return is_genuine(result) | is_tried
+
+    kept = list(map(is_kept, results))
 
     def column(values: Callable[[FoldScores], Any]) -> np.ndarray:
         """Columns are built one at a time, so that the table is never in memory twice."""
@@ -82,36 +124,38 @@ def score_table(results: Sequence[FoldScores], timeline: pd.DataFrame) -> pd.Dat
         "recording": column(of_probe(timeline["position"].to_numpy(np.int32))),
         "trial": column(of_probe(np.arange(len(timeline), dtype=np.int32))),
         "score": column(lambda result: result.score),
-        "threshold": column(lambda result: float(result.threshold)),
-        "accepted": column(lambda result: result.score >= result.threshold),
+        "threshold": column(lambda result: result.each("threshold")),
+        "accepted": column(lambda result: result.score >= result.each("threshold")),
         "llr": column(lambda result: result.llr),
-        WEIGHT: column(of_probe(_probe_weights(results, people.codes))),
+        WEIGHT: column(weight),
         "file": text(of_probe(files.codes), files.categories),
         "onset": column(of_probe(timeline["onset"].to_numpy(float))),
-        "reason": text(reason, reasons.categories),
+        "reason": text(reason, reasons),
         "day": column(of_probe(timeline["day"].to_numpy(np.int16))),
-        "delay": column(lambda result: _delays(result.fold, timeline)[:, None]),
+        "delay": column(lambda result: _delays(result, timeline)[:, None]),
         **{name: text(of_probe(own.codes), own.categories) for name, own in more.items()},
     }
+    if is_pooled:
+        del columns["llr"]  # which is calibrated for one trial
+        columns["n_trials"] = column(lambda result: result.each("n_trials").astype(np.int32))
+        columns["whole_recording"] = column(lambda each: each.each("length") == WHOLE_RECORDING)
     return pd.DataFrame(columns, copy=False)
 
 
-def _probe_weights(results: Sequence[FoldScores], people: np.ndarray) -> np.ndarray:
-    """For each trial, a weight that makes its owner's probes add up to as much as anyone's.
-
-    A long recording gives both a high-scoring template and many probes. Counted alike, those probes
-    would put genuine scores above the impostors' even if nobody could be told apart.
-    """
-    probes = np.unique(np.concatenate([result.fold.probes for result in results]))
-    counts = np.bincount(people[probes], minlength=people.max() + 1)
-    return (counts[counts > 0].mean() / counts.clip(1)).astype(np.float32)[people]
+def _count_attempts(results: Sequence[FoldScores], people: np.ndarray) -> np.ndarray:
+    """Each person's distinct attempts, by length and person."""
+    attempts = pd.concat([each.attempts[["length", "trial"]] for each in results]).drop_duplicates()
+    counts = np.zeros((attempts["length"].max() + 1, people.max() + 1), int)
+    np.add.at(counts, (attempts["length"], people[attempts["trial"]]), 1)
+    return counts
 
 
-def _delays(fold: Fold, timeline: pd.DataFrame) -> np.ndarray:
+def _delays(result: FoldScores, timeline: pd.DataFrame) -> np.ndarray:
     """The seconds from the last enrolment trial of each probe's owner, where a clock tells."""
     times = timeline.reindex(columns=["subject", "recording", "start", "onset"])
     times["start"] = pd.to_datetime(times["start"])
-    probes, enrolment = times.iloc[fold.probes], times.iloc[np.union1d(fold.train, fold.join)]
+    probes = times.iloc[result.attempts["trial"]].reset_index(drop=True)
+    enrolment = times.iloc[np.union1d(result.fold.train, result.fold.join)]
     last = enrolment.drop_duplicates("subject", keep="last").set_index("subject")
     last = last.reindex(probes["subject"]).set_axis(probes.index)
     between = (probes["start"] - last["start"]).dt.total_seconds()

@@ -15,12 +15,14 @@ from .._compute.parallel import Workers
 from ..constants import FLOOR_SCORE, SIGNAL
 from ..evaluation.protocols import Fold
 from ..models import Authenticator
+from ..models.decisions import is_enough
 from ..preprocessing import Trials
-from .score_table import FoldScores, score_table, with_both_hands
+from .attempts import Attempts, attempts_of, places_of
+from .score_table import FoldScores, decision_table, score_table, with_both_hands
 
 #: With fewer enrolment trials than this, over all the fits, workers would start too late to help.
 SMALL_FITS = 600
-PROBES_AT_A_TIME = 4096
+PROBES_AT_A_TIME = 1024
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,16 +33,18 @@ class Fit:
     model: Authenticator
     fold: Fold
     recipe: Hashable  # equal for equal models
+    lengths: tuple[int, ...] = (1,)  # the numbers of trials in an attempt
     both_hands: str = ""  # for one hand's network, the name of its rule with the other's
 
     @property
     def key(self) -> Hashable:
         rows = (part.tobytes() for part in (self.fold.train, self.fold.join, self.fold.probes))
-        return self.name, self.recipe, self.fold.fold, self.fold.claimed, *rows
+        return self.name, self.recipe, self.fold.fold, self.fold.claimed, self.lengths, *rows
 
 
 class Outcome(NamedTuple):
     scores: pd.DataFrame
+    decisions: pd.DataFrame
     enrolled: dict[str, set[str]]  # by model: the people whom any of its fits enrolled
     notes: pd.DataFrame  # a row for each `note` of a `model` in a `fold`
 
@@ -50,12 +54,12 @@ def fit_and_score(
 ) -> Iterator[Outcome]:
     """An outcome for each plan, as soon as it is ready. A fit that recurs is made once."""
     uses = Counter(fit.key for plan in plans for fit in plan)
-    fits, row = (
-        list({f.key: f for plan in plans for f in plan}.values()),
-        timeline["row"].to_numpy(),
-    )
+    fits = list({fit.key: fit for plan in plans for fit in plan}.values())
+    places = places_of(timeline)
     tasks = (
-        partial(score_fold, fit, _in_memory(trials, fit.model) if workers.cluster else trials, row)
+        partial(
+            score_fold, fit, _in_memory(trials, fit.model) if workers.cluster else trials, places
+        )
         for fit in fits
     )
     # A user's own estimator may not survive pickling, so it goes to workers only when asked.
@@ -76,41 +80,74 @@ def fit_and_score(
 
 
 def _outcome(fits: Sequence[Fit], results: list[FoldScores], timeline: pd.DataFrame) -> Outcome:
-    scores = score_table(results, timeline)
+    scores = score_table([each.of(each.attempts["length"] == 1) for each in results], timeline)
     for rule in dict.fromkeys(fit.both_hands for fit in fits if fit.both_hands):
         scores = with_both_hands(scores, {f.name for f in fits if f.both_hands == rule}, rule)
     enrolled: dict[str, set[str]] = {}
     for result in results:
-        enrolled.setdefault(result.name, set()).update(map(str, result.claimed))
+        enrolled.setdefault(result.name, set()).update(result.claimed[result.is_enrolled].tolist())
     notes = [(note, result.name, result.fold.fold) for result in results for note in result.notes]
-    return Outcome(scores, enrolled, pd.DataFrame(notes, columns=["note", "model", "fold"]))
+    decisions = decision_table(results, timeline)
+    return Outcome(
+        scores, decisions, enrolled, pd.DataFrame(notes, columns=["note", "model", "fold"])
+    )
 
 
-def score_fold(fit: Fit, trials: Trials, row: np.ndarray) -> FoldScores:
-    """Fit a fresh copy of the model on the fold's enrolment trials, and only then read probes.
-
-    `row` is each trial of the timeline's place in `trials`, or -1 if it is unusable.
-    """
+def score_fold(fit: Fit, trials: Trials, places: pd.DataFrame) -> FoldScores:
+    """Fit a fresh copy of the model on the fold's enrolment trials, and only then read probes."""
     model, fold = clone(fit.model), fit.fold
+    row = places["row"].to_numpy()
     joins = len(fold.join) > 0 and model.can_enrol
     train = fold.train if joins else np.union1d(fold.train, fold.join)
     model.fit(trials[row[train]], strict=False, joinable=joins)
+    notes = model.notes_
     if joins:
-        model.enrol(trials[row[fold.join]], strict=False)
+        notes = notes + model.enrol(trials[row[fold.join]], strict=False).notes_
 
-    claims = np.isin(model.classes_, fold.claimed)
-    score = np.full((len(fold.probes), claims.sum()), FLOOR_SCORE)
-    usable = np.flatnonzero(row[fold.probes] >= 0)
-    faults: dict[int, str] = {}
-    for start in range(0, len(usable), PROBES_AT_A_TIME):
-        batch = usable[start : start + PROBES_AT_A_TIME]
-        probes = trials[row[fold.probes[batch]]]
-        score[batch] = model.decision_function(probes)[:, claims]
-        refused = np.flatnonzero((score[batch] == FLOOR_SCORE).all(axis=1) & claims.any())
-        faults.update(zip(batch[refused].tolist(), model.faults(probes, refused), strict=True))
+    parts = [
+        _score_attempts(model, attempts_of(batch, places, fit.lengths), trials, places)
+        for batch in _whole_people(fold.probes, places["person"].to_numpy())
+    ]
+    attempts = pd.concat([part for part, _ in parts], ignore_index=True)
+    claimed = np.array(fold.claimed)
+    is_enrolled = np.isin(claimed, model.classes_)
+    score = np.full((len(attempts), len(claimed)), FLOOR_SCORE)
+    columns = model.columns(claimed[is_enrolled])
+    score[:, is_enrolled] = np.concatenate([scores[:, columns] for _, scores in parts])
     llr = model.log_likelihood_ratio(score).astype(np.float32)
-    claimed = model.classes_[claims]
-    return FoldScores(fit.name, fold, claimed, score, llr, model.threshold_, model.notes_, faults)
+    notes = list(dict.fromkeys(notes))
+    return FoldScores(fit.name, fold, attempts, claimed, is_enrolled, score, llr, notes)
+
+
+def _whole_people(probes: np.ndarray, person: np.ndarray) -> list[np.ndarray]:
+    """Batches that bound the memory, and split nobody's attempts."""
+    batch = (np.bincount(person[probes]).cumsum() // PROBES_AT_A_TIME)[person[probes]]
+    return [probes[batch == number] for number in np.unique(batch)]
+
+
+def _score_attempts(
+    model: Authenticator, attempts: Attempts, trials: Trials, places: pd.DataFrame
+) -> tuple[pd.DataFrame, np.ndarray]:
+    """A row about each attempt, and its scores as everyone who is enrolled."""
+    row = places["row"].to_numpy()[attempts.trials]
+    usable = np.unique(row[row >= 0])
+    probes = trials[usable]
+    within = np.where(row >= 0, np.searchsorted(usable, row), -1)
+    scores, thresholds = model.score_attempts(probes, within, attempts.sizes)
+
+    faults = np.array([*model.faults(probes), ""], object)[within]
+    faults += places["reason"].to_numpy(object)[attempts.trials]
+    n_usable = np.add.reduceat(faults == "", attempts.starts)
+    reasons = np.where(attempts.sizes == 1, faults[attempts.starts], "too few usable trials")
+    table = {
+        "trial": attempts.trials[attempts.starts],
+        "length": attempts.lengths,
+        "n_trials": attempts.sizes,
+        "threshold": thresholds,
+        "reason": np.where(is_enough(n_usable, attempts.sizes), "", reasons),
+        "is_recorded": is_enough(np.add.reduceat(row >= 0, attempts.starts), attempts.sizes),
+    }
+    return pd.DataFrame(table), scores
 
 
 def _in_memory(trials: Trials, model: Authenticator) -> Trials:

@@ -4,7 +4,7 @@ import json
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -17,6 +17,7 @@ from ..errors import InputError
 from ..evaluation import compare, index_models
 from ..evaluation.comparison import COLUMNS, with_adjusted_p
 from .folder import (
+    DECISIONS,
     INFO,
     REPORT,
     SCORES,
@@ -128,7 +129,7 @@ class SweepFolder:
     def add(self, point: "Point", study: Study) -> None:
         self._begin()
         mark = {"setting": self.setting, "value": str(point.value), "key": self.keys[point]}
-        marked = Study(study.scores, study.summary, study.info | {"sweep": mark})
+        marked = replace(study, info=study.info | {"sweep": mark})
         place = self._place(point)
         # Moved in file by file, since the folder may hold the user's files and no study.
         with scratch_folder(self.path) as scratch:
@@ -136,8 +137,9 @@ class SweepFolder:
             with writing(place):
                 _delete_study(place)
                 place.mkdir(exist_ok=True)
-                for name in (INFO, SCORES, SUMMARY):  # the first marks them as this sweep's
-                    (scratch / "study" / name).replace(place / name)
+                for name in (INFO, SCORES, DECISIONS, SUMMARY):  # INFO marks them as this sweep's
+                    if (staged := scratch / "study" / name).exists():
+                        staged.replace(place / name)
 
     def finish(self, table: pd.DataFrame, notes: list[str]) -> None:
         from ..plots.signals import scalp_places
@@ -210,7 +212,7 @@ def _delete_study(folder: Path) -> None:
     """The user's own files stay, and so does whatever a link points to."""
     if folder.is_symlink():
         folder.unlink()
-    for name in (SCORES, SUMMARY, REPORT, INFO):
+    for name in (SCORES, DECISIONS, SUMMARY, REPORT, INFO):
         (folder / name).unlink(missing_ok=True)
     with suppress(OSError):
         folder.rmdir()

@@ -14,6 +14,8 @@ from .report_tables import (
     counts,
     evidence,
     headline,
+    login_title,
+    logins,
     passwords,
     recordings,
     subgroups,
@@ -22,7 +24,7 @@ from .report_tables import (
 )
 from .sentence import describe
 
-WHOLE = "Deciding on a whole recording, as `eegauth verify` does (over half its trials must pass):"
+WHOLE = "One decision from a whole recording, as `eegauth verify` makes it:"
 TERMINAL_NOTES = 20
 TERMINAL_TABLES = (
     ("EER", "FAR", "FRR"),
@@ -41,6 +43,8 @@ def summary_text(scores: pd.DataFrame, summary: pd.DataFrame, info: dict[str, An
     before = [describe(info), *([SIMULATED] if info["simulated"] else [])]
     figures = headline(summary).merge(counts(summary), on="Model")
     tables = [aligned(figures[["Model", *columns]]) for columns in TERMINAL_TABLES]
+    if len(decided := logins(summary)):
+        tables.append(f"{login_title(info)}:\n{aligned(decided)}")
     if len(whole := recordings(summary)):
         tables.append(f"{wrapped([WHOLE])}\n{aligned(whole)}")
     if len(split := by_gap(summary)):

@@ -2,8 +2,10 @@
 
 import json
 import re
+import shutil
 from contextlib import closing, contextmanager
 from datetime import UTC, date, datetime
+from pathlib import Path
 
 import mne
 import numpy as np
@@ -228,6 +230,21 @@ def test_a_folder_is_never_shared(tmp_path):
 def test_a_muse_gets_the_shipped_background(tmp_path, real_data):
     with opened(tmp_path) as room:
         first, second = (read_recording(real_data / f"muse/m101_run{n}.edf") for n in (1, 2))
-        assert re.search("40 Muse users", room.describe_background(first.ch_names))
+        assert re.search("86 Muse users", room.describe_background(first.ch_names))
         room.enrol(first, room.folder.join("fox"))
-        assert room.attempt(second, "fox", "fox")[2].threshold == pytest.approx(1.256, abs=1e-3)
+        threshold = room.attempt(second, "fox", "fox")[2].threshold
+        assert threshold > room.auth.thresholds_[20] > room.auth.threshold_
+        noisy = read_recording(real_data / "muse/m102_run1.edf").load_data()
+        noisy[1] = np.random.default_rng(0).normal(0, 5e-6, noisy.n_times)
+        with pytest.raises(InputError, match=r"That recording was refused.* AF7.*dead electrode"):
+            room.enrol(noisy, room.folder.join("owl"))
+        assert room.enrolled == ["fox"] and len(room.folder.recordings) == 2
+
+
+def test_a_class_folder_of_format_1_opens_with_all_its_people_and_attempts(tmp_path):
+    """Written by release 0.2.0. Never rewrite it."""
+    path = shutil.copytree(Path(__file__).with_name("format-1"), tmp_path / "class")
+    assert len(load_authenticator(path / "class.auth").classes_) == 4
+    with closing(ClassFolder(path, replayed=True)) as folder:
+        assert Classroom(folder).claims == ["sim01", "sim02", "sim03", "sim04"]
+        assert folder.attempts["score"].tolist() == pytest.approx([-1.4447, -0.5314], abs=1e-4)

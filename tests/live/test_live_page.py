@@ -36,7 +36,7 @@ def test_an_attempt_has_one_outcome(claim, score, words):
     status = _status(Take("fox", claim, is_over=True, decision=decision))
     (said,) = (outcome for outcome in OUTCOMES.values() if outcome in status)
     assert words in said
-    assert ("trials passed" in status) == decision.accepted
+    assert ("like enough" in status) == decision.accepted
     assert ("no score" in status) == (score == FLOOR_SCORE)
     assert "Enrolled" not in status
 

@@ -19,7 +19,6 @@ from eegauth_lib import (
     run_study,
 )
 from eegauth_lib.datasets import SimulatedCohort
-from eegauth_lib.features.covariance import band_covariances
 
 
 @pytest.fixture(scope="module")
@@ -114,9 +113,9 @@ def rewired(trials):
 def test_another_set_up_is_refused_at_enrolment_and_in_an_update(background, users):
     enrolment, later = runs_of(users, "sim23")
     auth = make_authenticator(background=background)
-    with pytest.raises(InputError, match=r"Cannot enrol sim23.*Another headset"):
+    with pytest.raises(InputError, match=r"Cannot enrol sim23.\s+sim23_day1_run1 .* refused"):
         auth.fit(rewired(enrolment))
-    with pytest.raises(InputError, match="Another headset"):
+    with pytest.raises(InputError, match=r"sim23_day1_run2 .* refused"):
         auth.fit(enrolment).update(rewired(later))
 
 
@@ -125,16 +124,6 @@ def test_another_set_up_lets_no_more_strangers_into_a_study(background, users, c
     study = run_study(change(users), background=background, resamples=10)
     assert study.summary["far"].item() < 0.03
     assert study.summary["n_genuine"].item() == 3 * 8 * 12  # nobody is left out of the FRR
-
-
-def test_an_electrode_that_gives_only_noise_is_refused(background, users):
-    enrolment = runs_of(users, "sim23")[0]
-    X = enrolment.X.copy()
-    X[:, 3] = np.random.default_rng(0).normal(0, X[:, 3].std(), X[:, 3].shape)
-    assert not background.features.has_loose_channel(band_covariances(enrolment.X, 160))
-    assert background.features.has_loose_channel(band_covariances(X, 160))
-    with pytest.raises(InputError, match="loose electrode"):
-        make_authenticator(background=background).fit(replace(enrolment, X=X))
 
 
 def test_a_study_says_which_background_and_orders_the_channels(background, users):
@@ -166,7 +155,7 @@ def test_the_shipped_background_is_small_credited_and_holds_no_trial():
     path = files("eegauth_data") / "muse.background"
     background = load_background("muse")
     assert path.stat().st_size < 5e6
-    assert "NeuroTechX" in background.origin.credit
+    assert "NeuroTechX" in background.origin.credit and "Papakostas" in background.origin.credit
     assert background.setup.preprocessing.ch_names == ("TP9", "AF7", "AF8", "TP10")
     assert background.scorer.get_params() == make_authenticator().scorer.get_params()
     with np.load(path) as archive:

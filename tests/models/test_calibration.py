@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 from eegauth_lib.evaluation import cllr
-from eegauth_lib.models.calibration import calibrate, too_few_people
+from eegauth_lib.models.calibration import calibrate, too_few_people, with_llr
 from eegauth_lib.models.rehearsal import later_trials, rehearse
 from eegauth_lib.models.samples import Samples
 
@@ -15,9 +15,8 @@ def calibration(n_people, seed, pair_sd=0.7, later_day=True):
         0, (1 - pair_sd**2) ** 0.5, (15, n_pairs)
     )
     genuine = rng.normal(3, 1, 15 * n_people)
-    return calibrate(
-        genuine, np.full(len(genuine), later_day), impostors.ravel(), n_people, n_pairs
-    )
+    fitted = calibrate(impostors.ravel(), n_people, n_pairs)
+    return with_llr(fitted, genuine, np.full(len(genuine), later_day), impostors.ravel())
 
 
 @pytest.mark.parametrize(
@@ -31,14 +30,14 @@ def test_threshold_property_keeps_the_target_without_waste(n_people, target):
 
 def test_enough_pairs_give_the_plain_quantile():
     impostors = np.random.default_rng(0).exponential(size=100_000)
-    fitted = calibrate(np.full(9, 9.0), np.ones(9, bool), impostors, 5, 400)
+    fitted = calibrate(impostors, 5, 400)
     assert fitted.threshold(0.01) == pytest.approx(np.quantile(impostors, 0.99))
 
 
 def test_the_example_in_the_docs():
     """Thirteen people, whose impostors have a median of 0 and pass 1.0 in 4 of 156 pairs."""
     impostors = stats.norm.ppf(np.linspace(0, 1, 100_001)[1:-1]) / stats.norm.isf(4 / 156)
-    fitted = calibrate(np.full(9, 9.0), np.ones(9, bool), impostors, 13, 156)
+    fitted = calibrate(impostors, 13, 156)
     assert fitted.threshold(0.01) == pytest.approx(1.24, abs=0.005)
 
 
@@ -54,7 +53,7 @@ def test_too_few_people_are_named():
 
 
 def test_scores_that_all_tie_are_rejected():
-    assert calibrate(np.ones(9), np.ones(9, bool), np.ones(999), 9, 72).threshold(0.01) > 1
+    assert calibrate(np.ones(999), 9, 72).threshold(0.01) > 1
 
 
 def test_llr_from_later_days_matches_the_closed_form_for_two_gaussians():
@@ -93,7 +92,25 @@ def test_rehearsal_scores_only_what_it_held_out():
             known = np.isin(people[probes], people[self.trained])
             return 1.0 * known[:, None] + (people[probes, None] == np.unique(people[self.trained]))
 
-    samples = Samples(None, None, runs, 0 * runs)
-    result = rehearse(Spy, np.arange(210), people, samples, 0, None).founders
-    assert set(result.tail) == {0}  # every impostor was unknown
-    assert (result.n_rounds, result.n_pairs) == (5, 2 * 2 * 5 + 3 * 6)
+    samples = Samples(None, None, runs, 0 * runs, None)
+    by_length = rehearse(Spy, np.arange(210), people, samples, 0).founders
+    assert list(by_length) == [1, 2, 3, 5, 8, 12, 20, 30]
+    for result in by_length.values():
+        assert set(result.tail) == {0}  # every impostor was unknown
+        assert (result.n_rounds, result.n_pairs) == (5, 2 * 2 * 5 + 3 * 6)
+
+
+def test_the_mean_of_n_independent_scores_gets_the_threshold_of_the_closed_form():
+    people = np.repeat(np.arange(40), 60)
+    rng = np.random.default_rng(0)
+
+    class Noise:
+        def __init__(self, _, trained):
+            self.n_people = len(set(trained))
+
+        def decision_function(self, probes):
+            return rng.standard_normal((len(probes), self.n_people))
+
+    samples = Samples(None, None, 0 * people, 0 * people, None)
+    for n, each in rehearse(Noise, people, people, samples, 0).founders.items():
+        assert each.threshold(0.01) == pytest.approx(stats.norm.isf(0.01) / n**0.5, rel=0.06)

@@ -9,7 +9,7 @@ from sklearn.exceptions import NotFittedError
 
 from eegauth_lib import InputError, make_authenticator, run_study
 from eegauth_lib.constants import FLOOR_SCORE, MODEL_NAMES
-from eegauth_lib.evaluation import by_recording, eer
+from eegauth_lib.evaluation import eer
 from eegauth_lib.models import EnrolmentWarning
 
 every_model = pytest.mark.parametrize("name", MODEL_NAMES)
@@ -126,27 +126,6 @@ def test_old_names_of_electrodes_match_the_new(enrolment, probes):
     assert np.array_equal(scores, auth.decision_function(probes.X[:4]))
 
 
-def test_one_decision_needs_most_trials_to_pass(fitted, enrolment):
-    auth = fitted("vubm")
-    person, own, other = auth.classes_[0], enrolment.X[:3], enrolment.X[-3:]
-    assert auth.decide(np.r_[own, 0 * own[:2]], person).accepted
-    assert not auth.decide(np.r_[own, other], person).accepted
-    with_dropped = replace(enrolment[:3], dropped=enrolment.table[:3].assign(reason="flat"))
-    assert auth.decide(with_dropped, person)[:2] == (False, FLOOR_SCORE)
-
-
-def test_a_rejection_says_why(fitted, enrolment):
-    auth = fitted("vubm")
-    person, own = auth.classes_[0], enrolment.X[:1]
-    noise = np.random.default_rng(0).normal(0, own.std(), (2, *own.shape[1:]))
-    accepted, *_ = decision = auth.decide(np.r_[own, enrolment.X[-1:], noise], person)
-    assert not accepted
-    assert decision.reason.startswith("1 of 4 passed")
-    assert "2 unusable (white noise" in decision.reason
-    assert "1 too unlike the claimed person" in decision.reason
-    assert auth.decide(own, person).reason == ""
-
-
 def test_the_methods_knobs_are_parameters(enrolment, probes, fitted):
     with pytest.raises(InputError, match=r"no parameter n_component\. .*n_components"):
         make_authenticator("vubm", n_component=3)
@@ -182,31 +161,11 @@ def test_bad_enrolments_are_refused(enrolment):
         make_authenticator("svm")
 
 
-def test_a_studys_decision_on_a_recording_is_that_of_decide(cohort):
-    spoilt = np.arange(len(cohort)) % 7 == 0
-    dropped = cohort.table[spoilt].assign(reason="flat")
-    trials = replace(cohort[~spoilt], dropped=dropped)
-    study = run_study(trials, target_far=0.2, resamples=10)
-    decisions = by_recording(study.scores)
-    strangers = set(decisions.query("fold == 0 and kind == 'stranger'")["actual"])
-    first = (trials.table["run"] == trials.table["run"][0]).to_numpy()
-    auth = make_authenticator(target_far=0.2).fit(
-        trials[first & ~trials.table["subject"].isin(strangers)]
-    )
-    for recording, rows in decisions.query("fold == 0").groupby("recording"):
-        probes = trials[trials.table["position"] == recording]
-        assert list(rows["accepted"]) == [
-            auth.decide(probes, name).accepted for name in rows["claimed"]
-        ]
-    by_kind = decisions.groupby("kind", observed=True)["accepted"].mean()
-    assert 0 < by_kind["stranger"] == study.summary["recording_far"].item()
-    assert 1 - by_kind["genuine"] == pytest.approx(study.summary["recording_frr"].item())
-
-
 def test_a_study_goes_on_without_someone_who_cannot_enrol(cohort, newcomer):
     gain = np.where(cohort.table["subject"] == newcomer, 1000, 1)[:, None, None]
     study = run_study(replace(cohort, X=cohort.X * gain), "psd-svm", resamples=10)
-    assert newcomer not in set(study.scores["claimed"])
+    claims = study.scores[study.scores["claimed"] == newcomer]
+    assert set(claims["kind"]) == {"genuine"} and not claims["accepted"].any()
     assert any("Failed to enrol" in note and newcomer in note for note in study.info["notes"])
 
 

@@ -85,6 +85,21 @@ def test_a_background_of_format_3_gives_the_scores_that_it_gave():
     np.testing.assert_allclose(auth.decision_function(probes), expected["scores"], atol=1e-3)
 
 
+def test_format_3_keeps_the_scores_of_newcomers_and_tells_whose_were_lowered(tmp_path):
+    """Of simulated people: sim01 was updated, sim07 joined, and sim08 with a dead electrode."""
+    folder = FORMAT_1.with_name("format-3")
+    expected = json.loads((folder / "joined.json").read_text())
+    X = 3e-6 * np.random.RandomState(1).standard_normal((3, 2, 640)).cumsum(-1)
+    load_authenticator(folder / "joined.auth").save(tmp_path / "again")
+    auth = load_authenticator(tmp_path / "again")
+    np.testing.assert_allclose(auth.decision_function(X), expected["scores"], atol=1e-3)
+    decision = auth.decide(X, "sim07")
+    assert decision.threshold == expected["threshold"]
+    assert decision.score == pytest.approx(np.mean(expected["scores"], axis=0)[6], abs=1e-3)
+    with pytest.warns(UserWarning, match="lowered every score for sim01, sim08"):
+        assert len(auth.refit().thresholds_) > 1
+
+
 def test_format_1_with_a_band_of_its_own_refuses_trials_from_the_new_filter():
     auth = load_authenticator(FORMAT_1 / "recordings.auth")
     X = simulated_recording(2, 1).get_data()[None, :, :512]

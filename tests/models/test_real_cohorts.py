@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from eegauth_lib import (
@@ -18,15 +19,15 @@ EIGHT = "Fz,C3,Cz,C4,T7,T8,Pz,Oz"
 
 
 @pytest.mark.parametrize(
-    ("cohort", "channels", "ratio", "max_frr"),
+    ("cohort", "channels", "ratio", "max_frr", "max_frr_20s"),
     [
-        ("eegmmidb", EIGHT, 0.5, 0.12),
-        ("imagined-words", None, 0.5, 0.03),
-        ("muse", None, 0.85, 0.42),
-        ("multi-day", None, 0.9, 0.92),
+        ("eegmmidb", EIGHT, 0.5, 0.12, 0.08),
+        ("imagined-words", None, 0.5, 0.03, 0.03),
+        ("muse", None, 0.85, 0.42, 0.22),
+        ("multi-day", None, 0.9, 0.92, 0.9),
     ],
 )
-def test_vubm_beats_the_baselines(real_data, cohort, channels, ratio, max_frr):
+def test_vubm_beats_the_baselines(real_data, cohort, channels, ratio, max_frr, max_frr_20s):
     models = ["vubm", "twin", "tangent-lr", "psd-svm"]
     summary = run_study(real_data / cohort, models, channels=channels, resamples=10).summary
     eer, far, frr, cllr = (summary.set_index("model")[c] for c in ("eer", "far", "frr", "cllr"))
@@ -34,6 +35,13 @@ def test_vubm_beats_the_baselines(real_data, cohort, channels, ratio, max_frr):
     assert far.max() <= 0.02
     assert frr["vubm"] <= max_frr
     assert cllr.max() < 1
+    assert summary["far_20s"].max() <= 0.025 and summary["far_20s"][0] <= 0.02
+    assert summary["frr_20s"][0] <= max_frr_20s
+
+
+def test_a_second_room_of_muse_users(real_data):
+    summary = run_study(real_data / "muse-2014", resamples=10).summary
+    assert summary["far_20s"].item() <= 0.02 and summary["frr_20s"].item() <= 0.06
 
 
 def test_the_papers_models_on_64_channels(real_data):
@@ -84,10 +92,17 @@ def test_an_update_lets_owners_in_and_no_more_strangers(real_data):
     assert far <= 0.02
 
 
-def test_the_shipped_background_is_what_the_code_fits_and_knows_its_cohort(real_data):
+@pytest.mark.filterwarnings("ignore::eegauth_lib.models.EnrolmentWarning")
+def test_the_shipped_background_is_what_the_code_fits_and_knows_its_cohort(real_data, tmp_path):
+    rooms = [
+        pd.read_csv(real_data / room / "recordings.csv", dtype=str).assign(room=room)
+        for room in ("muse", "muse-2014")
+    ]
+    table = pd.concat(rooms, ignore_index=True)
+    table["file"] = f"{real_data}/" + table["room"] + "/" + table["file"]
+    table.to_csv(tmp_path / "recordings.csv", index=False)
+    fresh, shipped = fit_background(load_trials(tmp_path, resample=256)), load_background("muse")
     trials = load_trials(real_data / "muse")
-    with pytest.warns(UserWarning, match="unlike EEG"):
-        fresh, shipped = fit_background(trials), load_background("muse")
     one, two = (make_authenticator(background=b).fit(trials[:20]) for b in (fresh, shipped))
     assert one.threshold_ == pytest.approx(two.threshold_, abs=0.02)
     np.testing.assert_allclose(*(a.decision_function(trials[::40]) for a in (one, two)), atol=0.02)
@@ -96,10 +111,11 @@ def test_the_shipped_background_is_what_the_code_fits_and_knows_its_cohort(real_
             run_study(cohort, background="muse")
 
 
-def test_a_muse_from_another_room_enrols(real_data):
+def test_a_muse_from_another_room_enrols_unless_it_is_too_short_to_check(real_data):
     trials = load_trials(real_data / "exports" / "muse-lsl.csv")
-    auth = make_authenticator(background="muse").fit(trials[:3])
-    assert auth.decide(trials[3:], auth.classes_[0]).accepted
+    assert len(make_authenticator(background="muse").fit(trials).classes_) == 1
+    with pytest.raises(InputError, match=r"12 s may be too short.*at least 60 s"):
+        make_authenticator(background="muse").fit(trials[:3])
 
 
 @pytest.mark.parametrize(
@@ -115,4 +131,5 @@ def test_another_headset_lets_no_strangers_past_the_muse_background(real_data, c
     disguised = replace(trials, preprocessing=load_background("muse").setup.preprocessing)
     study = run_study(disguised, background="muse", resamples=10)
     assert study.summary["far"].item() <= 0.02
-    assert any("Another headset" in note for note in study.info["notes"])
+    assert study.summary["frr"].item() > 0.9
+    assert any("was refused" in note for note in study.info["notes"])

@@ -1,27 +1,28 @@
 import holoviews as hv
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.stats import norm
 
 from eegauth_lib.constants import FLOOR_SCORE
 from eegauth_lib.evaluation import Roc
-from eegauth_lib.models.decisions import decide
 from eegauth_lib.plots import rates_plot
 from eegauth_lib.plots.live import attempt_marks, rolling_marks
 
 
-def test_the_running_median_is_the_decision_so_far():
-    scores = np.array([1.5, 0.2, FLOOR_SCORE, 1.2, 1.1])
-    middle, usable, _, unusable = attempt_marks(scores, 1.0)
-    so_far = [decide(scores[:n], [], None, 1.0).score for n in range(1, 6)]
-    assert middle.dimension_values(1).tolist() == so_far
-    assert (len(usable), unusable.dimension_values(0).tolist()) == (4, [3])
+def test_the_threshold_rises_with_the_usable_trials_alone():
+    trials = pd.DataFrame({"score": [1.5, FLOOR_SCORE, 1.2], "pooled": [1.5, 1.5, 1.7]})
+    threshold, pooled, usable, _, unusable = attempt_marks(trials, {1: 1.0, 5: 2.0}, 5)
+    assert threshold.dimension_values(1).tolist() == [1, 1, 1.25, 1.5, 1.75]
+    assert pooled.dimension_values(1).tolist() == [1.5, 1.5, 1.7]
+    assert (len(usable), unusable.dimension_values(0).tolist()) == (2, [2])
 
 
 def test_no_mark_passes_off_the_edge_as_a_score():
-    middle, *marks = attempt_marks(np.array([FLOOR_SCORE, -50, 0.5, 50]), 1.0)
+    scores = [FLOOR_SCORE, -50, 0.5, 50]
+    _, pooled, *marks = attempt_marks(pd.DataFrame({"score": scores, "pooled": scores}), {1: 1}, 4)
     assert [each.dimension_values(0).tolist() for each in marks] == [[3], [2, 4], [1]]
-    assert np.isnan(middle.dimension_values(1)).tolist() == [True, True, False, False]
+    assert np.isnan(pooled.dimension_values(1)).tolist() == [True, False, False, False]
 
 
 def test_the_first_channel_is_on_top_and_the_newest_sample_at_0():

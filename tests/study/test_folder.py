@@ -11,7 +11,7 @@ import pytest
 from eegauth_lib import InputError, load_study
 from eegauth_lib.study import report
 
-FILES = {"scores.parquet", "summary.csv", "study.json", "report.html"}
+FILES = {"scores.parquet", "decisions.parquet", "summary.csv", "study.json", "report.html"}
 #: Written by release 0.1.0. Never rewrite it: every later release must open it.
 FORMAT_1 = Path(__file__).with_name("format-1")
 
@@ -20,7 +20,7 @@ render_report = report.render_report
 
 @pytest.fixture(autouse=True)
 def quick_report(monkeypatch):
-    monkeypatch.setattr(report, "render_report", lambda *parts: f"seed {parts[-1]['seed']}")
+    monkeypatch.setattr(report, "render_report", lambda *parts: f"seed {parts[2]['seed']}")
 
 
 def contents(folder):
@@ -92,10 +92,11 @@ def test_an_interrupted_save_changes_nothing(small_study, tmp_path, monkeypatch,
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("study.json", '{"format": 3}', "later release.*Upgrade"),
+        ("study.json", '{"format": 4}', "later release.*Upgrade"),
         ("study.json", '{"format": 1}', r"study.json is missing or damaged"),
         ("study.json", "[]", r"study.json is missing or damaged"),
         ("study.json", "{", r"study.json is missing or damaged"),
+        ("decisions.parquet", "PAR1", r"decisions.parquet is missing or damaged"),
         ("scores.parquet", "PAR1", r"scores.parquet is missing or damaged"),
         ("summary.csv", "", r"summary.csv is missing or damaged"),
     ],

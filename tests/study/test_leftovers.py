@@ -52,7 +52,7 @@ def test_the_next_save_deletes_a_half_written_study(temporary, small_folder, sma
     assert list(parent.rglob("scores.parquet"))
     small_study.save(parent / "study")
     assert list(parent.iterdir()) == [parent / "study"]
-    assert len(list((parent / "study").iterdir())) == 4
+    assert len(list((parent / "study").iterdir())) == 5
     assert len(load_study(parent / "study").scores) == len(small_study.scores)
 
 

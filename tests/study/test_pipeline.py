@@ -87,7 +87,7 @@ def test_other_probes_and_strangers_change_no_score_and_no_threshold(small_trial
     kept = np.r_[fold.train, fold.join, fold.probes[::5]]
     changed = np.setdiff1d(np.arange(len(small_trials)), kept)
     X = small_trials.X.copy()
-    X[changed] = 1.5 * X[changed, ::-1]
+    X[changed] = 1.2 * X[changed, :, ::-1]
     models = briefly_trained(MODEL_NAMES if protocol == "strangers" else ["vubm"])
     before, after = (
         quick_study(trials, models, protocol=protocol).scores.query("fold == 0")

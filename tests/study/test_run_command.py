@@ -35,7 +35,7 @@ def test_a_folder_of_recordings_becomes_a_study(small_folder, tmp_path, capsys):
     assert set(summary["false_accept_cost"]) == {5}
     text = (out / "study.json").read_text()
     info, name = json.loads(text), "sim01_day1_run1.edf"
-    assert (info["format"], info["seed"], info["settings"]["target_far"]) == (2, 3, 0.05)
+    assert (info["format"], info["seed"], info["settings"]["target_far"]) == (3, 3, 0.05)
     assert info["versions"]["pandas"] == pd.__version__
     assert info["checksums"][name] == hashlib.sha256((small_folder / name).read_bytes()).hexdigest()
     assert str(small_folder.parent) not in text
