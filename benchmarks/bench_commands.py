@@ -30,6 +30,9 @@ def measure() -> Iterator[Row]:
             cost = eegauth("run", source, "--out", out, "--no-progress", cache=folder / "cache")
             yield Row(f"`eegauth run` with `vubm` on {label}, {state} cache", str(cost), target)
 
+        if data := os.environ.get("EEGAUTH_TEST_DATA"):
+            yield from _muse(Path(data, "muse"), folder)
+
         lock, recording = folder / "lock", sorted(source.rglob("*.edf"))[2]
         first_runs = "3,7" if label == "eegmmidb" else "1,2"
         cost = eegauth("enrol", source, "--runs", first_runs, "--out", lock, cache=folder / "cache")
@@ -37,6 +40,16 @@ def measure() -> Iterator[Row]:
         claim = load_authenticator(lock).classes_[0]
         cost = eegauth("verify", lock, recording, "--claim", claim, cache=folder / "cache")
         yield Row("`eegauth verify` on a recording of 2 minutes", str(cost), "3 s")
+
+
+def _muse(source: Path, folder: Path) -> Iterator[Row]:
+    for job, command, target in (
+        ("`eegauth run` with `vubm` on muse", ["run"], "6 s"),
+        ("`eegauth sweep` of its twelve controls", ["sweep", "--vary=control"], "30 s"),
+    ):
+        out = folder / command[0]
+        cost = eegauth(*command, source, "--out", out, cache=folder / f"{command[0]}-cache")
+        yield Row(f"{job}, empty cache", str(cost), target)
 
 
 def _start_up(arguments: list[str]) -> float:

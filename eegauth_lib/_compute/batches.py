@@ -17,7 +17,7 @@ from .parallel import Workers, run_on_one_thread
 Arrays = dict[str, np.ndarray]
 
 #: Workers would start too late to help with less work than this.
-SMALL_SECONDS = 6
+SMALL_SECONDS = 3
 #: The code that lies between a file and its features.
 STAGES = ("_io/text_tables.py", "datasets", "preprocessing", "features")
 

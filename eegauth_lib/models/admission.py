@@ -1,7 +1,6 @@
 """The one door: whoever a recording is for, and however it comes, it is used or it is refused."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +14,7 @@ from .inputs import Setup
 from .samples import Samples
 
 MOST_TOLD = 20
-#: In a band so narrow, an electrode that works may share nothing with the others.
+#: In a band so narrow, a fault cannot be told from a person's own strong or weak rhythm.
 NARROW_HZ = 10
 
 
@@ -26,6 +25,12 @@ class Applicants(NamedTuple):
     people: np.ndarray
     files: np.ndarray  # empty names for a plain array
     setup: Setup
+    is_checked: bool
+
+    @property
+    def can_be_checked(self) -> bool:
+        settings = self.setup.preprocessing
+        return self.is_checked and (not settings or np.ptp(settings.band) >= NARROW_HZ)
 
 
 class Admission(NamedTuple):
@@ -42,8 +47,8 @@ def admit_founders(founders: Applicants, strict: bool) -> Admission:
             "--background muse."
         )
     gate = fit_gate(founders.samples.vitals)
-    like_eeg = gate(founders.samples.vitals)
-    check = usual_headset(founders.samples[like_eeg], founders.people[like_eeg], founders.setup)
+    rows = gate(founders.samples.vitals) & founders.can_be_checked
+    check = usual_headset(founders.samples[rows], founders.people[rows], founders.setup)
     return admit(founders, gate, check, strict, fewest_people=2)
 
 
@@ -54,10 +59,7 @@ def usual_headset(samples: Samples, people: np.ndarray, setup: Setup) -> Headset
         for recordings in _recordings(samples, people, is_known)
         for rows in recordings
     ]
-    check = fit_headset_check(signatures, len(np.unique(people[is_known])), setup.trial_shape[0])
-    if setup.preprocessing and np.ptp(setup.preprocessing.band) < NARROW_HZ:
-        return replace(check, is_alive=np.zeros_like(check.is_alive))
-    return check
+    return fit_headset_check(signatures, len(np.unique(people[is_known])), setup.trial_shape[0])
 
 
 def admit(
@@ -101,6 +103,7 @@ def _refusals(
     applicants: Applicants, kept: np.ndarray, check: HeadsetCheck
 ) -> Iterator[tuple[np.ndarray, str]]:
     setup, covariances = applicants.setup, applicants.samples.covariances
+    kept = kept & applicants.can_be_checked
     for recordings in _recordings(applicants.samples, applicants.people, kept):
         together = signature(covariances[np.concatenate(recordings)], setup.trial_seconds)
         for rows in recordings:

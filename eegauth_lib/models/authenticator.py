@@ -73,6 +73,9 @@ class Authenticator(BaseEstimator):
         The seed of all that is random in fitting.
     epochs, device
         They go to a scorer that has such a parameter.
+    check_headset
+        False enrols recordings unchecked, for signal that was altered on purpose. Whoever wears the
+        same faulty headset may then get in.
 
     Attributes
     ----------
@@ -116,6 +119,7 @@ class Authenticator(BaseEstimator):
         random_state: int = 0,
         epochs: int | None = None,
         device: str | None = None,
+        check_headset: bool = True,
     ) -> None:
         self.features = features
         self.scorer = scorer
@@ -126,6 +130,7 @@ class Authenticator(BaseEstimator):
         self.random_state = random_state
         self.epochs = epochs
         self.device = device
+        self.check_headset = check_headset
 
     def set_params(self, **parameters: Any) -> Self:
         """The scorer's parameters may also be named without their prefix ``scorer__``."""
@@ -464,7 +469,8 @@ class Authenticator(BaseEstimator):
         found = {name: self._extract(name, X, signal, setup.sfreq) for name in self.extractors}
         values = found[self.features.kind]
         samples = Samples(found["vitals"], values, runs, days, found["covariance"])
-        return Applicants(samples, people, inputs.file_names(X), setup), fingerprints
+        files = inputs.file_names(X)
+        return Applicants(samples, people, files, setup, self.check_headset), fingerprints
 
     def _found(
         self, applicants: Applicants, strict: bool, joinable: bool, rooms: np.ndarray | None
@@ -495,7 +501,7 @@ class Authenticator(BaseEstimator):
     ) -> Self:
         gallery = self.require_gallery()
         applicants, new = self._read(X, y, groups, self.setup_)
-        samples, people, files, _ = applicants
+        samples, people, files, *_ = applicants
         if are_new:
             inputs.refuse_taken_names(people, self.classes_)
         else:

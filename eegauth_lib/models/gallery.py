@@ -1,10 +1,12 @@
 """The people who are enrolled against a background, each with their own features and template.
 
-It works with any scorer that can `encode` trials, make a `template` of some, and `compare`.
+It works with any scorer that can `encode` trials, make a `template` of some, and `compare` others
+with `stacked` templates.
 """
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -67,7 +69,7 @@ class Gallery:
         gone = set(people)
         return replace(self, members={k: v for k, v in self.members.items() if k not in gone})
 
-    @property
+    @cached_property
     def thresholds(self) -> dict[int, float]:
         return thresholds_of(self.background.calibrations, self.target_far)
 
@@ -76,10 +78,14 @@ class Gallery:
 
         Rounded to single precision, a score is the same to the last digit whoever else is enrolled.
         """
-        _, templates, _, offsets = zip(*self.members.values(), strict=True)
-        longest = max(self.background.calibrations)
-        scores = pool(z, sizes, lambda z: self.background.scorer.compare(z, templates), longest)
+        compare = partial(self.background.scorer.compare, templates=self._templates)
+        scores = pool(z, sizes, compare, max(self.thresholds))
+        offsets = [member.offset for member in self.members.values()]
         return (scores + self.shifts(sizes) + offsets).astype(np.float32)
+
+    @cached_property
+    def _templates(self) -> Any:
+        return self.background.scorer.stacked([each.template for each in self.members.values()])
 
     def shifts(self, sizes: np.ndarray) -> np.ndarray:
         """Strangers score higher against trials that the background was not fitted on.

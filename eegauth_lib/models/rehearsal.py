@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable
+from functools import partial
 from itertools import combinations
 from typing import Any, NamedTuple
 
@@ -143,7 +144,7 @@ def rehearse(
 
 
 def _against(scorer: Any, templates: list[Any]) -> Callable[[np.ndarray], np.ndarray]:
-    return lambda z: scorer.compare(z, templates)
+    return partial(scorer.compare, templates=scorer.stacked(templates))
 
 
 def later_trials(

@@ -19,7 +19,7 @@ from .mixtures import Mixture, adapt_mixture, fit_mixture, log_ratio, stack, str
 
 class Template(NamedTuple):
     mixture: Mixture
-    in_pool: int = -1  # the person's own place in the pool, if they have one
+    in_pool: Any = -1  # the person's own place in the pool, if they have one
 
 
 class VariationalUBM(BaseEstimator):
@@ -216,8 +216,20 @@ class VariationalUBM(BaseEstimator):
             return Template(self.adapt(z), earlier.in_pool)
         return Template(self.adapt(z), self._place_in_pool(z.mean(axis=0)))
 
-    def compare(self, z: np.ndarray, templates: Sequence[Template]) -> np.ndarray:
-        """(n_attempts, n_templates) scores. In double precision, none depends on the others.
+    @staticmethod
+    def stacked(templates: Sequence[Template]) -> Template:
+        """Several as one, for `compare`. In double precision, no score depends on the others.
+
+        Parameters
+        ----------
+        templates
+            From `template` or `templates_`.
+        """
+        mixtures, in_pool = zip(*templates, strict=True)
+        return Template(stack(mixtures, np.float64), np.array(in_pool))
+
+    def compare(self, z: np.ndarray, templates: Template) -> np.ndarray:
+        """(n_attempts, n_templates) scores.
 
         Parameters
         ----------
@@ -225,11 +237,9 @@ class VariationalUBM(BaseEstimator):
             (n_attempts, n_features): each attempt's encoded trial, or the mean of its several.
             The noise in that mean has partly cancelled, so it is scaled to unit length again.
         templates
-            From `template` or `templates_`.
+            From `stacked`.
         """
-        mixtures, in_pool = zip(*templates, strict=True)
-        z = _to_unit_length(z.copy())
-        return self.log_ratio(z, stack(mixtures, np.float64), np.array(in_pool))
+        return self.log_ratio(_to_unit_length(z.copy()), *templates)
 
     def _place_in_pool(self, centre: np.ndarray) -> int:
         """The pooled person whose cosine to it is nearer to 1 than to their closest rival's."""

@@ -37,6 +37,8 @@ def line_up(settings: Settings, sfreq: float) -> dict[str, Authenticator]:
         model.set_params(sfreq=sfreq, target_far=settings.target_far, random_state=settings.seed)
         if _is_papers_network(model, settings.protocol):
             model.set_params(target_far=None)  # it decides at probability 0.5
+        if settings.control:  # whose signal is no headset's
+            model.set_params(check_headset=False)
         if settings.device and model.name in MODEL_NAMES:
             model.set_params(device=settings.device)
         if settings.background and model.name == settings.background.model:
