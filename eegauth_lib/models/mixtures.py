@@ -34,6 +34,8 @@ class Mixture(NamedTuple):
         z = z.astype(self.means.dtype, copy=False)
         lengths = np.vecdot(z, z).reshape(-1, *[1] * self.log_weights.ndim)
         squares = lengths - 2 * _dots(z, self.means) + np.vecdot(self.means, self.means)
+        if not self.axes.size:
+            return precision / 2 * (squares - self.miss)
         added = np.vecdot(self.axes, self.axes)[..., None, :]
         along = _dots(z, self.axes)[..., None, :] - self.means @ self.axes.mT
         along /= np.sqrt(added) + 1e-20
