@@ -105,9 +105,10 @@ def _refusals(
     setup, covariances = applicants.setup, applicants.samples.covariances
     kept = kept & applicants.can_be_checked
     for recordings in _recordings(applicants.samples, applicants.people, kept):
-        together = signature(covariances[np.concatenate(recordings)], setup.trial_seconds)
-        for rows in recordings:
-            own = signature(covariances[rows], setup.trial_seconds, check.quantile)
+        groups = recordings if len(recordings) == 1 else [*recordings, np.concatenate(recordings)]
+        found = [signature(covariances[own], setup.trial_seconds, check.quantile) for own in groups]
+        together = found[-1]
+        for rows, own in zip(recordings, found, strict=False):
             if fault := check.fault(own, together, _channel_names(setup)):
                 what = applicants.files[rows[0]] or "A recording"
                 yield rows, f"{what} ({applicants.people[rows[0]]}) was refused: {fault}."

@@ -254,7 +254,8 @@ class Authenticator(BaseEstimator):
         for start in range(0, len(signal), PROBES_AT_A_TIME):
             rows = slice(start, start + PROBES_AT_A_TIME)
             evidence, is_usable = self._evidence(X, signal, rows)
-            scores[rows][is_usable] = self._pool(evidence, np.ones(len(evidence), int))
+            each = np.arange(len(evidence))
+            scores[rows][is_usable] = self._pool(evidence, each, np.ones_like(each))
         return scores
 
     def claim_scores(self, X: np.ndarray | Trials, claims: Any) -> np.ndarray:
@@ -334,7 +335,7 @@ class Authenticator(BaseEstimator):
         is_scored = is_enough(n_usable, sizes)
         places = is_usable.cumsum()[rows[counts & np.repeat(is_scored, sizes)]] - 1
         scores = np.full((len(sizes), len(self.classes_)), FLOOR_SCORE)
-        scores[is_scored] = self._pool(evidence[places], n_usable[is_scored])
+        scores[is_scored] = self._pool(evidence, places, n_usable[is_scored])
         return scores, threshold_for(self.thresholds_, n_usable)
 
     def faults(self, X: np.ndarray | Trials) -> list[str]:
@@ -447,14 +448,13 @@ class Authenticator(BaseEstimator):
             return background.encode(values), is_usable
         return background.scorer.decision_function(background.features.transform(values)), is_usable
 
-    def _pool(self, evidence: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-        """(n_attempts, n_people) scores of runs of `sizes` rows."""
+    def _pool(self, evidence: np.ndarray, rows: np.ndarray, sizes: np.ndarray) -> np.ndarray:
         if not (len(sizes) and len(self.classes_)):
             return np.empty((len(sizes), len(self.classes_)))
         if self.gallery_:
-            scores = self.gallery_.scores(evidence, sizes).astype(float)
+            scores = self.gallery_.scores(evidence, rows, sizes).astype(float)
         else:
-            scores = pool(evidence.astype(float), sizes, np.asarray, max(self.thresholds_))
+            scores = pool(evidence.astype(float), rows, sizes, np.asarray, max(self.thresholds_))
         return np.where(np.isfinite(scores), scores, FLOOR_SCORE)
 
     def _read(

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from ..constants import FLOOR_SCORE
 
@@ -54,9 +55,13 @@ def is_enough(n_usable: np.ndarray | int, n_trials: np.ndarray | int) -> np.ndar
 
 
 def pool(
-    evidence: np.ndarray, sizes: np.ndarray, score: Callable[[np.ndarray], np.ndarray], longest: int
+    evidence: np.ndarray,
+    rows: np.ndarray,
+    sizes: np.ndarray,
+    score: Callable[[np.ndarray], np.ndarray],
+    longest: int,
 ) -> np.ndarray:
-    """The `score` of each attempt's mean evidence. Attempts are runs of `sizes` rows.
+    """The `score` of each attempt's mean evidence. Each has the next of `sizes` from `rows`.
 
     No threshold is known for more than the `longest` number of trials. So a longer attempt is
     cut into equal parts, whose scores are averaged.
@@ -64,7 +69,8 @@ def pool(
     n_parts = _n_parts(sizes, longest)
     place = np.arange(n_parts.sum()) - np.repeat(n_parts.cumsum() - n_parts, n_parts)
     part_sizes = (np.repeat(sizes, n_parts) + place) // np.repeat(n_parts, n_parts)
-    return means_of_runs(score(means_of_runs(evidence, part_sizes)), n_parts)
+    scores = score(means_of(evidence, rows, part_sizes))
+    return means_of(scores, np.arange(len(scores)), n_parts)
 
 
 def threshold_for(thresholds: Thresholds, sizes: np.ndarray) -> np.ndarray:
@@ -73,10 +79,10 @@ def threshold_for(thresholds: Thresholds, sizes: np.ndarray) -> np.ndarray:
     return np.interp(in_a_part, list(thresholds), list(thresholds.values()))
 
 
-def means_of_runs(rows: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    if len(sizes) == len(rows):
-        return rows
-    return np.add.reduceat(rows, sizes.cumsum() - sizes) / sizes[:, None].astype(rows.dtype)
+def means_of(values: np.ndarray, rows: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    weights = np.repeat(1 / sizes, sizes).astype(values.dtype)
+    layout = weights, rows, np.r_[0, sizes.cumsum()]
+    return sparse.csr_array(layout, shape=(len(sizes), len(values))) @ values
 
 
 def _n_parts(sizes: np.ndarray, longest: int) -> np.ndarray:

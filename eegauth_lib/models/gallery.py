@@ -73,13 +73,13 @@ class Gallery:
     def thresholds(self) -> dict[int, float]:
         return thresholds_of(self.background.calibrations, self.target_far)
 
-    def scores(self, z: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-        """(n_attempts, n_members), for attempts that are runs of `sizes` encoded trials.
+    def scores(self, z: np.ndarray, rows: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+        """(n_attempts, n_members), for attempts that each have the next of `sizes` from `rows`.
 
         Rounded to single precision, a score is the same to the last digit whoever else is enrolled.
         """
         compare = partial(self.background.scorer.compare, templates=self._templates)
-        scores = pool(z, sizes, compare, max(self.thresholds))
+        scores = pool(z, rows, sizes, compare, max(self.thresholds))
         offsets = [member.offset for member in self.members.values()]
         return (scores + self.shifts(sizes) + offsets).astype(np.float32)
 
@@ -115,7 +115,7 @@ class Gallery:
         A later day often fails as its owner, but seldom passes as somebody else.
         """
         sizes = np.array([len(values)])
-        (scores,) = self.scores(self.background.encode(values), sizes)
+        (scores,) = self.scores(self.background.encode(values), np.arange(len(values)), sizes)
         names = list(self.members)
         threshold = threshold_for(self.thresholds, sizes).item()
         is_mistaken = scores[names.index(person)] < threshold <= scores.max()

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .calibration import Calibration, Calibrations, calibrate, with_llr
-from .decisions import means_of_runs
+from .decisions import means_of
 from .samples import Samples
 
 GROUPS = 5
@@ -63,7 +63,7 @@ class _Tally:
         for n in self.lengths:
             rows = np.concatenate([own[: len(own) - len(own) % n] for own in people])
             if len(rows):
-                scores = score(means_of_runs(evidence[rows], np.full(len(rows) // n, n)))
+                scores = score(means_of(evidence, rows, np.full(len(rows) // n, n)))
                 presenters = owners[rows[::n], None]
                 is_other = presenters != claims
                 self.impostors[n].append(scores[is_other])

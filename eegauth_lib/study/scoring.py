@@ -22,7 +22,7 @@ from .score_table import FoldScores, decision_table, score_table, with_both_hand
 
 #: With fewer enrolment trials than this, over all the fits, workers would start too late to help.
 SMALL_FITS = 600
-PROBES_AT_A_TIME = 1024
+PROBES_AT_A_TIME = 512
 
 
 @dataclass(frozen=True, eq=False)

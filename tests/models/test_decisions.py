@@ -48,7 +48,7 @@ def test_a_rejection_says_why(fitted, enrolment):
 
 def test_an_attempt_longer_than_any_rehearsed_is_judged_in_parts():
     evidence, sizes = np.arange(9.0)[:, None], np.array([2, 7])
-    scores = pool(evidence, sizes, np.square, longest=3)
+    scores = pool(evidence, np.arange(9), sizes, np.square, longest=3)
     assert scores.ravel() == pytest.approx([0.5**2, np.mean(np.square([2.5, 4.5, 7]))])
     assert threshold_for({1: 1, 3: 4}, np.array([1, 2, 3, 6, 4])).tolist() == [1, 2.5, 4, 4, 2.5]
 
