@@ -183,7 +183,7 @@ def _groups(
     if has_templates:
         deals = int(np.clip(DEALS_TIMES_PEOPLE // n_people, 1, MOST_DEALS))
         newcomers = every(2) if n_people < 2 * GROUPS else dealt(deals)
-        founders = every(1) if n_people <= MOST_ONE_BY_ONE else newcomers[: 2 * GROUPS]
+        founders = every(1) if n_people <= MOST_ONE_BY_ONE else newcomers[:GROUPS]
     most = n_people - 2  # a ratio needs two people
     return [g for g in founders if len(g) <= most], [g for g in newcomers if len(g) <= most]
 
