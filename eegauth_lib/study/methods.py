@@ -176,6 +176,8 @@ def _measures(info: dict[str, Any], labels: Sequence[str], compared: bool) -> It
     )
     if info.get("weighted"):
         yield " Probes were weighted so that each person counted the same."
+    if info.get("format", 0) >= 3 and info["protocol"] != "paper":
+        yield " A decision from several trials pooled them, at a threshold set for that many."
     if compared:
         yield " Differences were tested on shared resamples, with Holm's correction"
         yield from (Cite("holm1979"), ".")
