@@ -13,14 +13,15 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from .._io.text_tables import TextTable, column_key, read_text_table
-from ..constants import FLOOR_SCORE
+from ..constants import FLOOR_SCORE, WEIGHT
 from ..errors import InputError
 from . import score_layouts as layouts
 from .independent import CAUTION
 from .index import select_attempts, split_models
 
 MAX_ROWS, MAX_PEOPLE, MAX_MODELS = 30_000_000, 10_000, 24
-NUMBERS = ("score", "threshold")
+ON_THE_SCALE = ("score", "threshold")
+NUMBERS = (*ON_THE_SCALE, WEIGHT)
 WORKBOOKS = (".xlsx", ".xls", ".xlsm", ".ods", ".numbers")
 #: A title and empty rows may add this many lines to a file that is just within the limit.
 SPARE_LINES = 1000
@@ -121,7 +122,7 @@ def is_half_of_a_pair(source: Content, name: str) -> bool:
 
 def flip(scores: pd.DataFrame) -> pd.DataFrame:
     """Negate lower-is-better scores and their thresholds. Unusable attempts stay at the floor."""
-    negated = {column: -scores[column] for column in NUMBERS if column in scores}
+    negated = {column: -scores[column] for column in ON_THE_SCALE if column in scores}
     negated["score"] = negated["score"].mask(scores["score"] == FLOOR_SCORE, FLOOR_SCORE)
     return _decide(scores.assign(**negated))
 
@@ -255,6 +256,8 @@ def _check_cells(table: pd.DataFrame, place: str) -> None:
     }
     for column in table.columns.intersection(NUMBERS):
         faults[f"the {column} is infinite. Give a finite one"] = np.isinf(table[column])
+    if WEIGHT in table:
+        faults[f"the {WEIGHT} is not above 0. Correct it"] = ~(table[WEIGHT] > 0)
     for fault, rows in faults.items():
         if rows.any():
             raise InputError(f"{place} {rows.idxmax()}: {fault}, or remove that attempt.")

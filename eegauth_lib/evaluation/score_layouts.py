@@ -21,6 +21,7 @@ HEADERS = {
     "task": ("task",),
     "trial": ("trial", "testlabel", "probekey"),
     "threshold": ("threshold",),
+    "probe_weight": ("probeweight",),
 }
 #: In a file without names, the column that says which attempts are genuine.
 LABEL_HEADERS = ("label", "labels", "genuine", "isgenuine", "target", "class", "ytrue", "kind")

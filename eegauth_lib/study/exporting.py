@@ -24,6 +24,8 @@ PREAMBLE = r"""\documentclass{article}
 \input{methods}
 """
 ENDING = "\\bibliographystyle{plain}\n\\bibliography{references}\n\\end{document}\n"
+#: With such comments, all.tex lists the files of its export.
+WRITTEN = "% exported: "
 #: A longer table would run off the page, and is left out of all.tex.
 MOST_ROWS_ON_A_PAGE = 45
 #: LaTeX can hold back only so many tables and figures, so a page ends after this many.
@@ -48,7 +50,7 @@ def export(
     by
         Columns of a study's scores, each for a table of subgroups.
     overwrite
-        Write into a folder that is not empty, and replace files of the same names.
+        Write into a folder that is not empty, and replace an earlier export there.
 
     Returns
     -------
@@ -103,6 +105,7 @@ def export(
         "references.bib": bibliography(paragraph.cited),
         **_files_of(contents, info["simulated"]),
     }
+    files["all.tex"] = "".join(f"{WRITTEN}{name}\n" for name in files) + str(files["all.tex"])
     with writing(folder):
         folder.mkdir(parents=True, exist_ok=True)
         with scratch_folder(folder) as scratch:
@@ -110,7 +113,17 @@ def export(
                 (scratch / name).write_bytes(
                     content.encode() if isinstance(content, str) else content
                 )
+            _delete_earlier_export(folder)
             return [(scratch / name).replace(folder / name) for name in files]
+
+
+def _delete_earlier_export(folder: Path) -> None:
+    """Its tables may be of someone who has since withdrawn. The user's own files stay."""
+    index = folder / "all.tex"
+    lines = set(index.read_text("utf-8", "replace").splitlines()) if index.is_file() else set()
+    for file in folder.iterdir():
+        if WRITTEN + file.name in lines:
+            file.unlink()
 
 
 def _files_of(contents: Contents, simulated: bool) -> dict[str, str | bytes]:

@@ -125,6 +125,14 @@ def test_a_study_of_format_1_exports_what_it_holds(tmp_path, capsys):
     assert main(arguments) == 2 and "--overwrite" in capsys.readouterr().err
 
 
+def test_an_overwritten_export_keeps_nothing_of_the_earlier_one(exported, trials, tmp_path):
+    folder = shutil.copytree(exported[1], tmp_path / "paper")
+    (folder / "figure-scores-mine.pdf").write_text("the user's own")
+    assert any("Zoë" in file.read_text() for file in folder.glob("*.csv"))
+    written = export(run_study(trials, "psd-svm", resamples=20, jobs=1), folder, overwrite=True)
+    assert set(folder.iterdir()) == {*written, folder / "figure-scores-mine.pdf"}
+
+
 def test_a_sweep_exports_its_plot_and_its_values(trials, tmp_path):
     sweep(trials, "enrol_trials", [2, 8], "psd-svm", tmp_path / "sweep", resamples=20, jobs=1)
     export(tmp_path / "sweep", tmp_path / "paper")

@@ -40,6 +40,17 @@ def test_every_person_counts_the_same_in_every_rate(study):
     assert summary["auc"] == pytest.approx(auc)
 
 
+def test_scores_that_leave_their_study_keep_their_weights(study, tmp_path):
+    study.scores.to_csv(tmp_path / "scores.csv", index=False)
+    again = evaluation.summarise(evaluation.read_scores(tmp_path / "scores.csv"))
+    assert again["eer"].tolist() == pytest.approx(study.summary["eer"].tolist())
+
+
+def test_decisions_from_several_trials_give_chance_too(study):
+    table = evaluation.error_by_duration(study.scores, 4, rules=(), decisions=study.decisions)
+    assert table.query("1 < trials <= 5")["eer"].mean() == pytest.approx(0.5, abs=0.04)
+
+
 def test_a_balanced_cohort_counts_every_attempt_once(small_study):
     assert (small_study.scores["probe_weight"] == 1).all()
 
