@@ -30,6 +30,8 @@ AS_TEXT = {
     "delays": report_tables.delays,
 }
 FOR_RATES = ["model", "claimed", "actual", "kind", "trial", "score", "accepted", "delay", WEIGHT]
+#: What a saved table says if it does not follow the threshold in the sidebar.
+AS_STORED = {"threshold": "as stored", "threshold_origin": "fixed before testing"}
 NOTHING = (
     "These scores give none of this view's tables: ranks, whole recordings, the password test, "
     f"time since enrolment, or subgroups by a label of 2 to {MOST_GROUPS} values."
@@ -65,8 +67,8 @@ class Conditions(View):
             "recordings": sheet_card(
                 "recordings",
                 "One decision from a whole recording",
-                "A study's own decisions pool its trials, at a threshold fixed for that many. "
-                "Scores that came without them take a vote: more than half must pass.",
+                "A study pools its trials, at a threshold fixed for that many, which the slider "
+                "does not move. Scores with no such decisions take a vote: over half must pass.",
             ),
             "password": sheet_card(
                 "password",
@@ -78,7 +80,7 @@ class Conditions(View):
                 "subgroups",
                 "Subgroups",
                 "A row has the attempts whose probe has that value, be they genuine or an "
-                "impostor's.",
+                "impostor's. An attempt of several trials goes by its first.",
                 tools=(self.by,),
             ),
             "delays": sheet_card(
@@ -143,16 +145,20 @@ class Conditions(View):
 
 def _tables(result: Result, picked: float | None, by: str) -> dict[str, pd.DataFrame | None]:
     source, seed = result.source, result.source.seed
-    single = decided = _at_threshold(result.single_trials(), picked)
+    for_one_trial = None if result.choice.is_pooled else picked
+    single = decided = _at_threshold(result.single_trials(), for_one_trial)
     if result.choice.is_fused:
         decided = _at_threshold(result.decisions(), picked)
     tables: dict[str, pd.DataFrame | None] = dict.fromkeys(AS_TEXT)
     if len(stored := result.stored_decisions()):
-        tables["recordings"] = evaluation.summarise_recordings(stored, seed=seed)
+        whole = evaluation.summarise_recordings(stored, seed=seed)
+        tables["recordings"] = whole.assign(rule="whole recording pooled", **AS_STORED)
     elif {"recording", "trial"} <= set(single) and source.protocol != "paper":
         tables["recordings"] = evaluation.summarise_recordings(single, seed=seed)
     if source.passwords:
         tried = evaluation.password_table(single, source.passwords)
+        if result.choice.is_pooled:
+            tried = tried.assign(rule="one trial", **AS_STORED)
         tables["password"] = tried if tried["task"].nunique() == 2 else None
     decided = decided[decided.columns.intersection([*FOR_RATES, by])]  # each group is a copy
     if by:

@@ -158,7 +158,8 @@ class Overview(View):
         if not result.index.has_names:
             return Markup()
         if (probes := result.index.genuine.n_probes) < len(result.index.genuine):
-            notes[0] += f" The genuine attempts rest on {probes:,} distinct trials."
+            unit = "groups of trials" if result.choice.is_fused else "trials"
+            notes[0] += f" The genuine attempts rest on {probes:,} distinct {unit}."
         if result.index.genuine.weights is not None or result.index.impostor.weights is not None:
             notes.append("Every person counts the same, so a rate can differ from its counts.")
         if result.source.summary is not None and not result.choice.is_fused:

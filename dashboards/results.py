@@ -30,13 +30,22 @@ class Choice(NamedTuple):
     def is_fused(self) -> bool:
         return self.trials > 1 or self.rule in (BOTH_HANDS, ONE_HAND)
 
+    @property
+    def is_pooled(self) -> bool:
+        return self.rule == POOLED and self.is_fused
+
+    @property
+    def scale(self) -> tuple[str, bool, int]:
+        """Choices that agree in this can share a threshold. Pooled trials have their own."""
+        return self.model, self.flipped, self.trials if self.is_pooled else 1
+
     def describe_rule(self) -> str:
         if not self.is_fused:
             return "one trial"
         return {
             BOTH_HANDS: "both hands must pass",
             ONE_HAND: "one trial of a pair",
-            POOLED: f"{self.trials} trials pooled, at their own threshold",
+            POOLED: f"{self.trials} trials pooled",
             "mean": f"mean of {self.trials} trials",
             "all": f"all of {self.trials} trials must pass",
             "k-of-n": f"{self.trials // 2 + 1} of {self.trials} trials must pass",
@@ -77,8 +86,8 @@ class Result:
         lengths = [n for n in lengths_in(stored) if _has_both_kinds(of_length(stored, n))]
         if self.choice.trials not in lengths:
             raise InputError(
-                f"This study has no decisions from {self.choice.trials} trials. Choose from "
-                f"{', '.join(map(str, [1, *lengths]))}."
+                f"This study has no pooled decisions from {self.choice.trials} trials. Choose from "
+                f"{', '.join(map(str, [1, *lengths]))}. Decisions are on single trials."
             )
         return of_length(stored, self.choice.trials)
 

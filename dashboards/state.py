@@ -219,8 +219,8 @@ class State(param.Parameterized):
         self.param.person.objects = EVERYONE | dict(zip(people, people, strict=True))
         self.person = self.person if self.person in people else ""
         is_new = before is None or before.source is not result.source
-        # A threshold set by hand means nothing on another model's scale.
-        if is_new or (self.preset == BY_HAND and before.choice[:2] != result.choice[:2]):
+        # A threshold set by hand means nothing on another scale.
+        if is_new or (self.preset == BY_HAND and before.choice.scale != result.choice.scale):
             self.preset = FIXED
         self._apply_preset()
 

@@ -165,18 +165,26 @@ class Threshold(View):
         return result_of(result.source, Choice(result.choice.model, result.choice.flipped))
 
     def _write_fusion(self) -> None:
-        state, rows = self.state, []
+        state = self.state
+        rows = []
+        facts = []
+        chosen = state.result.choice
         single = {"One trial": self._single()}
         if state.rule == BOTH_HANDS:
             single = {"One hand, same trials": state.result.one_hand}
         for name, result in (single | {"This rule": state.result}).items():
-            at_picked = OperatingPoint.at(result.roc, state.threshold)
-            point = result.fixed if result.fixed and state.picked is None else at_picked
+            point = OperatingPoint.at(result.roc, state.threshold)
+            is_picked = state.picked is not None and result.choice.scale == chosen.scale
+            if result.fixed and not is_picked:
+                point = result.fixed
             rows.append([name, result.choice.describe_rule(), point.frr, point.far, result.roc.eer])
-        table = pd.DataFrame(
-            rows[: 1 + state.result.choice.is_fused], columns=["decision", "rule", *RATES]
-        )
-        self.fusion.show(table, {"decision": ("Decision", str), **RATES})
+            facts.append(result.threshold_facts(state.picked if is_picked else None))
+        table = pd.DataFrame(rows, columns=["decision", "rule", *RATES]).join(pd.DataFrame(facts))
+        note = ""
+        if chosen.is_pooled:
+            note = "Pooled trials have their own threshold. One trial keeps its fixed one."
+        columns: Columns = {"decision": ("Decision", str), **RATES}
+        self.fusion.show(table.head(1 + chosen.is_fused), columns, note)
 
     def _toggle_duration(self, _event: Any) -> None:
         with self.state.closing_on_failure():

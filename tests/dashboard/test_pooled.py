@@ -1,0 +1,83 @@
+"""The rule "All the evidence", which shows the decisions that a study stored."""
+
+import pytest
+from eegauth_dashboard import state as state_module
+from eegauth_dashboard.conditions import _tables
+from eegauth_dashboard.sources import Catalogue
+from eegauth_dashboard.state import BY_HAND, FIXED, State
+from eegauth_dashboard.threshold import Threshold
+from playwright.sync_api import expect
+
+from eegauth_lib import run_study
+from eegauth_lib.evaluation.fusion import POOLED
+from tests.support.dashboard_driver import serving
+from tests.support.pages import set_number, tab
+
+
+@pytest.fixture(scope="module")
+def pooled_study(tmp_path_factory):
+    study = run_study("simulated", max_people=8, channels=["C3", "C4", "Cz", "Pz"], progress=False)
+    folder = tmp_path_factory.mktemp("pooled") / "study"
+    study.save(folder)
+    return study, folder
+
+
+@pytest.fixture
+def state(pooled_study, monkeypatch):
+    monkeypatch.setattr(state_module, "SETTLE_SECONDS", 0)
+    return State(Catalogue([pooled_study[1]]))
+
+
+def test_five_trials_give_the_study_s_rates_from_20_s(state, pooled_study):
+    state.trials = 5
+    summary = pooled_study[0].summary.iloc[0]
+    assert state.rule == POOLED
+    assert state.point.far == pytest.approx(summary["far_20s"])
+    assert state.point.frr == pytest.approx(summary["frr_20s"])
+
+
+def test_a_length_that_was_not_stored_names_those_that_were(browser, pooled_study):
+    with serving(pooled_study[1]) as server, tab(browser, server.url + "?view=Threshold") as page:
+        set_number(page, "trials", 4)
+        expect(page.locator(".problem")).to_contain_text("from 4 trials. Choose from 1, 2, 3, 5")
+        expect(page.locator(".trials input")).to_have_value("1")
+        set_number(page, "trials", 5)
+        expect(page.locator(".fusion")).to_contain_text("One trial keeps its fixed one")
+        expect(page.locator(".problem")).to_be_hidden()
+
+
+@pytest.mark.parametrize(("rule", "preset"), [(POOLED, FIXED), ("mean", BY_HAND)])
+def test_a_threshold_set_by_hand_stays_only_on_its_own_scale(state, rule, preset):
+    state.rule = rule
+    state.threshold = 0.5
+    state.trials = 3
+    assert state.preset == preset
+
+
+def test_a_threshold_for_pooled_trials_is_not_applied_to_one(state):
+    fixed = state.point
+    state.trials = 3
+    state.threshold = 1000.0
+    view = Threshold(state)
+    view.draw()
+    one, pooled = view.fusion.data.itertuples()
+    assert (one.frr, one.far, one.threshold_origin) == (
+        fixed.frr,
+        fixed.far,
+        "fixed before testing",
+    )
+    assert (pooled.frr, pooled.far, pooled.threshold) == (1, 0, 1000)
+
+
+def test_whole_recordings_are_not_saved_under_a_picked_threshold(state):
+    state.threshold = 1000.0
+    saved = state.labelled(_tables(state.result, state.picked, "")["recordings"])
+    assert saved["threshold_origin"].tolist() == ["fixed before testing"]
+    assert saved["recording_frr"].item() < 1
+
+
+def test_scores_without_decisions_say_why_they_cannot_be_pooled(folder):
+    state = State(Catalogue([folder]))
+    state.param.update(rule=POOLED, trials=3)
+    assert "came without such decisions" in state.problem
+    assert (state.rule, state.trials) == ("mean", 1)
