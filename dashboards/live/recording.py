@@ -79,7 +79,7 @@ class Recording:
 
     def refresh(self) -> None:
         practical, take, glance = self.practical, self.practical.take, self.practical.glance
-        classroom, enrolled = practical.classroom, practical.classroom.enrolled
+        classroom, enrolled = practical.classroom, practical.classroom.claims
         is_free = practical.wearer in classroom.folder.people and not practical.is_recording
         self._claims.offer(enrolled)
         self._follow(practical.wearer, practical.wearer in enrolled)
@@ -89,7 +89,8 @@ class Recording:
         self._everyone.visible = bool(take and take.kept) and len(enrolled) > 1
         ch_names = glance.ch_names if glance else classroom.ch_names
         about = classroom.describe_background(ch_names) if ch_names else ""
-        show(self._background, markup.hint(about))
+        refusals = [markup.notice(each, "caution") for each in classroom.refusals()]
+        show(self._background, Markup().join([markup.hint(about), *refusals]))
         show(self._status, _status(take) if take else "")
         self._scores.visible = bool(take and take.claim)
         if take and take.claim:

@@ -51,8 +51,9 @@ class Classroom:
 
     @property
     def claims(self) -> list[str]:
-        """Those of them who have a template."""
-        return [person for person in self.enrolled if self.auth and person in self.auth.classes_]
+        """Those of them who have a template, or who wait for enough classmates to get one."""
+        auth = self.auth
+        return [person for person in self.enrolled if auth is None or person in auth.classes_]
 
     def background_for(self, ch_names: Sequence[str]) -> Background | None:
         if self._given is None and _keys(ch_names) == _keys(MUSE_CHANNELS):
@@ -81,14 +82,12 @@ class Classroom:
             whose = f"other {'simulated ' * background.origin.simulated}people"
             whose = whose if self._given else "Muse users, which comes with eegauth"
             return f"The background is that of {background.n_people} {whose}."
-        to_start, to_trust = (
-            n - len(self.enrolled) for n in (FEWEST_FOUNDERS, people_needed(0.01))
-        )
-        return (
-            "The class is its own background."
-            + f" {to_start} more must enrol before anyone can try." * (to_start > 0)
-            + f" A FAR of 1% takes {to_trust} more; until then, expect lock-outs." * (to_trust > 0)
-        )
+        about = "The class is its own background."
+        if (to_start := FEWEST_FOUNDERS - len(self.enrolled)) > 0:
+            about += f" {to_start} more must enrol before anyone can try."
+        if (to_trust := people_needed(0.01) - len(self.claims)) > 0:
+            about += f" A FAR of 1% takes {to_trust} more; until then, expect lock-outs."
+        return about
 
     def enrol(self, raw: mne.io.BaseRaw, person: str, simulated: bool = False) -> Trials:
         """For someone who is enrolled already, this adds to their template."""
@@ -122,13 +121,18 @@ class Classroom:
         if self.auth is None:
             raise InputError(self.describe_background(()))
         if claim not in self.auth.classes_:
-            raise InputError(" ".join([f"{claim} must enrol again.", *self.refusals(claim)]))
+            raise InputError(self._must_enrol_again(claim))
         return self.auth
 
-    def refusals(self, person: str = "") -> list[str]:
-        """Of recordings that were kept before there were enough classmates to check them by."""
+    def refusals(self) -> list[str]:
+        """For those whose recordings were kept, but fail the check now that more have enrolled."""
+        claims = self.claims
+        return [self._must_enrol_again(person) for person in self.enrolled if person not in claims]
+
+    def _must_enrol_again(self, person: str) -> str:
         notes = self.auth.notes_ if self.auth else []
-        return [note for note in notes if f"{person}) was refused" in note]
+        own = [note for note in notes if f"({person}) was refused" in note]
+        return " ".join([f"{person} must enrol again.", *own])
 
     def erase(self, person: str) -> None:
         """Also empties the studies' cache, whose features cannot be told apart by person."""

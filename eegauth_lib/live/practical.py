@@ -259,7 +259,6 @@ class Practical:
     def _finish(self, take: Take, raw: mne.io.BaseRaw) -> None:
         if take.claim is None:
             trials = self.classroom.enrol(raw, take.person, self.simulated)
-            self.news = " ".join(self.classroom.refusals())
         else:
             recording, trials, take.decision = self.classroom.attempt(
                 raw, take.person, take.claim, self.simulated

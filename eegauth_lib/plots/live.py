@@ -50,7 +50,7 @@ def attempt_plot(
         beyond.opts(color=style.MUTED, size=10, marker="diamond", fill_alpha=0),
         unusable.opts(color=style.IMPOSTOR, size=9, marker="x", line_width=2),
     ]
-    low, high = _score_range(thresholds)
+    low, high = _score_range(thresholds, n_trials)
     defaults = {
         "xlim": (0.5, n_trials + 0.5),
         "xticks": list(range(1, n_trials + 1, 1 + n_trials // 16)),
@@ -59,9 +59,9 @@ def attempt_plot(
     return charts.finish(layers, "Trial", "Score", **defaults | options)
 
 
-def _score_range(thresholds: Mapping[int, float]) -> tuple[float, float]:
+def _score_range(thresholds: Mapping[int, float], n_trials: int) -> tuple[float, float]:
     """Impostors score about 0, so the threshold gives the scale. Outliers are drawn at the edge."""
-    threshold = max(thresholds.values())
+    threshold = float(threshold_for(thresholds, 1 + np.arange(n_trials)).max())
     reach = max(abs(threshold), 0.3)
     return threshold - 2 * reach, threshold + 1.5 * reach
 
@@ -74,7 +74,7 @@ def attempt_marks(
     so_far = numbers[: len(scores)]
     is_usable = scores != FLOOR_SCORE
     n_usable = np.r_[is_usable, np.ones(n_trials - len(scores))].cumsum()
-    limits = _score_range(thresholds)
+    limits = _score_range(thresholds, n_trials)
     shown = scores.clip(*limits)
     pooled = np.where(pooled == FLOOR_SCORE, np.nan, pooled.clip(*limits))
     kinds = {

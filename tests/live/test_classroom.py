@@ -248,3 +248,18 @@ def test_a_class_folder_of_format_1_opens_with_all_its_people_and_attempts(tmp_p
     with closing(ClassFolder(path, replayed=True)) as folder:
         assert Classroom(folder).claims == ["sim01", "sim02", "sim03", "sim04"]
         assert folder.attempts["score"].tolist() == pytest.approx([-1.4447, -0.5314], abs=1e-4)
+
+
+def test_someone_whose_kept_recording_is_refused_later_is_told_until_they_enrol_again(
+    tmp_path, eeg
+):
+    faulty = eeg(0, 0).copy().apply_function(lambda signal: 5 * signal)
+    with opened(tmp_path) as room:
+        room.enrol(faulty, room.folder.join(NAMES[0]), simulated=True)
+        assert room.refusals() == []
+        enrol(room, eeg, range(1, 6))
+        (refusal,) = room.refusals()
+        assert refusal.startswith("zebra must enrol again.")
+        assert room.claims == NAMES[1:]
+        room.enrol(eeg(0, 1), NAMES[0], simulated=True)
+        assert (room.refusals(), room.claims) == ([], NAMES)
