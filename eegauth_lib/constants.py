@@ -21,5 +21,8 @@ RHYTHMS = {"delta": (1, 4), "theta": (4, 8), "alpha": (8, 13), "beta": (13, 30),
 #: The score of an attempt that was unusable or was not EEG. It lies below every threshold.
 FLOOR_SCORE = -1e9
 
+#: The `reason` of the attempts of someone whose enrolment was refused.
+NOT_ENROLLED = "failed to enrol"
+
 #: The column of a score table that says how much each attempt counts. Without it, all count alike.
 WEIGHT = "probe_weight"

@@ -17,7 +17,7 @@ from ..errors import InputError
 from .independent import IndependentAttempts
 from .index import Attempts, ScoreIndex, Threshold, as_index, has_names
 from .intervals import ErrorRates, Estimate, interval, small_sample_factor, upper_bound
-from .roc import equal_error
+from .roc import among_the_enrolled, equal_error
 
 #: The most ROC corners at which resampled curves are evaluated in one pass.
 GRID_SIZE = 48
@@ -137,11 +137,14 @@ class Bootstrap:
         that stretch has at most `GRID_SIZE` corners the result is exact; else it is interpolated.
         """
         drawn = (self._genuine_totals > 0) & (self._impostor_totals > 0)
+        genuine = self.index.genuine
+        refused = self._weigh(genuine, genuine.not_enrolled)[drawn] / self._genuine_totals[drawn]
         eers = np.full(len(drawn), np.nan)
         first, last = 0, len(self.index.roc.thresholds) - 1
         while drawn.any():
             corners = np.unique(np.linspace(first, last, GRID_SIZE).round().astype(int))
             fars, frrs = (rates[:, drawn] for rates in self._curves(corners))
+            frrs = among_the_enrolled(frrs, refused)
             crossing = np.argmax(frrs >= fars, axis=0)
             span = last - first
             first, last = corners[crossing.min() - 1], corners[crossing.max()]

@@ -6,14 +6,14 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from ..constants import FLOOR_SCORE, WEIGHT
+from ..constants import FLOOR_SCORE, NOT_ENROLLED, WEIGHT
 from ..errors import InputError
 from .roc import Roc, Weights, usable
 
 #: One value for everyone, one per claimed person, or None for the decisions stored in the table.
 Threshold = float | np.ndarray | None
 
-INDEXED = ["claimed", "actual", "score", "trial", "threshold", "accepted", WEIGHT]
+INDEXED = ["claimed", "actual", "score", "trial", "threshold", "accepted", "reason", WEIGHT]
 CONTRADICTION = (
     "The column `accepted` contradicts `score` and `threshold`. Set it to `score >= threshold` "
     "again or, to keep decisions of your own, drop `threshold`."
@@ -25,10 +25,11 @@ class Attempts:
 
     Attributes:
         score: (n_attempts,), ascending.
-        pair: (n_attempts,), each attempt's position in the four arrays that follow.
+        pair: (n_attempts,), each attempt's position in the arrays that follow.
         claimed, actual: (n_pairs,), positions in `ScoreIndex.people`.
         per_pair: (n_pairs,), how many attempts each pair made.
         weight: (n_pairs,), how much one of those counts.
+        not_enrolled: (n_pairs,), how many of them claim someone whose enrolment was refused.
         n_probes: how many distinct trials were presented.
     """
 
@@ -46,6 +47,9 @@ class Attempts:
         self._stored = np.full(len(self.per_pair), np.nan)
         if "accepted" in rows:
             self._stored = self.count_pairs(pair[rows["accepted"].to_numpy(bool)])
+        self.not_enrolled = np.zeros_like(self.per_pair)
+        if "reason" in rows:
+            self.not_enrolled = self.count_pairs(pair[(rows["reason"] == NOT_ENROLLED).to_numpy()])
         self._is_contradicted = _contradicts_itself(rows)
         score = rows["score"].to_numpy(float)
         order = np.argsort(score)
@@ -64,7 +68,7 @@ class Attempts:
 
     def rate(self, per_pair: np.ndarray) -> float:
         """A count for each pair, as a weighted share of all the attempts."""
-        return float(per_pair @ self.weight / (self.per_pair @ self.weight))
+        return float(per_pair @ self.weight / (self.per_pair @ self.weight or np.nan))
 
     def rejected(self, threshold: Threshold = None) -> np.ndarray:
         return self.per_pair - self.accepted(threshold)
@@ -152,7 +156,7 @@ class ScoreIndex:
         columns = scores.columns.intersection(INDEXED)
         self.genuine = Attempts(scores.loc[genuine, columns], self.people)
         self.impostor = Attempts(scores.loc[impostor, columns], self.people)
-        self.roc = Roc(*self.weighted_scores)
+        self.roc = Roc(*self.weighted_scores, self.genuine.rate(self.genuine.not_enrolled))
         self.has_decisions = "accepted" in scores
 
     @property

@@ -58,6 +58,9 @@ class Roc:
         The scores of each kind of attempt, ``(n_attempts,)``. Their lengths may differ.
     genuine_weights, impostor_weights
         How much each of those attempts counts. By default all count alike.
+    not_enrolled
+        The share of genuine attempts whose owner was refused at enrolment. They count in every FRR,
+        but not in `eer`, which is to say how well the scores tell people apart.
 
     Attributes
     ----------
@@ -79,7 +82,9 @@ class Roc:
         impostor: ArrayLike,
         genuine_weights: Weights = None,
         impostor_weights: Weights = None,
+        not_enrolled: float = 0.0,
     ) -> None:
+        self.not_enrolled = not_enrolled
         self.genuine, self._genuine_tally = _ascending(genuine, genuine_weights, "genuine")
         self.impostor, self._impostor_tally = _ascending(impostor, impostor_weights, "impostor")
         steps = np.unique(self.genuine)
@@ -111,14 +116,15 @@ class Roc:
     @cached_property
     def eer(self) -> float:
         """The equal error rate: where the linearly interpolated curve has FAR = FRR."""
-        return float(equal_error(self.fars[:, None], self.frrs[:, None])[0])
+        frrs = among_the_enrolled(self.frrs, self.not_enrolled)
+        return max(0.0, equal_error(self.fars[:, None], frrs[:, None]).item())
 
     @cached_property
     def eer_threshold(self) -> float:
         """The threshold at which FAR and FRR come closest. Of two such, the one of fewer errors."""
         after = int(np.argmax(self.frrs >= self.fars))
         # The rates cross at a genuine score, between two corners, or else at an impostor's.
-        past = self.threshold_at_far(self.eer)
+        past = self.threshold_at_far(equal_error(self.fars[:, None], self.frrs[:, None]).item())
         near = [*self.thresholds[after - 1 : after + 1], past, np.nextafter(past, -np.inf)]
         candidates = [_above_floor(threshold) for threshold in near]
         far = self.far(candidates)
@@ -170,6 +176,12 @@ class Roc:
             )
             thresholds = np.unique(np.maximum(thresholds, lowest))
         return thresholds, self.far(thresholds), self.frr(thresholds)
+
+
+def among_the_enrolled(frrs: np.ndarray, not_enrolled: float | np.ndarray) -> np.ndarray:
+    """The FRRs without that share of the attempts, unless nobody would be left."""
+    left_out = np.where(not_enrolled < 1 - 1e-6, not_enrolled, 0)
+    return (frrs - left_out) / (1 - left_out)
 
 
 def equal_error(fars: np.ndarray, frrs: np.ndarray) -> np.ndarray:

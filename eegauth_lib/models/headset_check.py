@@ -20,9 +20,9 @@ from ..features.covariance import coherences, logarithm, shrunk
 QUIET = 0.1
 #: The levels may lie this far above the usual, and below it, in ln(power); or so many SDs.
 LOUDER, QUIETER = 0.85, 1.25
-SDS_LOUDER, SDS_QUIETER = 1.0, 2.6
-#: A second holds about this many independent values of the narrowest band.
-VALUES_PER_SECOND = 2.5
+SDS_LOUDER, SDS_QUIETER = 1.0, 2.7
+#: A second holds about this many independent values, if all bands are taken to be the narrowest.
+VALUES_PER_SECOND = 22
 #: Noise passes for a working electrode about once in this many recordings, in each band.
 NOISE_ODDS = 150
 LEAST_COHERENCE = 0.03
@@ -48,7 +48,8 @@ class Signature(NamedTuple):
     @property
     def above_noise(self) -> np.ndarray:
         """Each channel's coherence, as a multiple of the most that noise would show."""
-        chance = np.log(NOISE_ODDS * len(self.coherence)) / (VALUES_PER_SECOND * self.seconds)
+        n_bands, n_channels = self.levels.shape
+        chance = np.log(NOISE_ODDS * n_channels) / (VALUES_PER_SECOND / n_bands * self.seconds)
         return self.coherence / max(LEAST_COHERENCE, chance)
 
 
@@ -167,14 +168,17 @@ def fit_headset_check(
     distances = _distance(_profile(covariances), _profile(usual))
     unseen = np.sqrt((n_people + 1) / max(1, n_people - 1))  # a newcomer lies so much further
     n_weak = np.sum([each.above_noise < 2 for each in signatures], axis=0)
-    level_sd = unseen * np.median(levels, axis=(1, 2)).std()
+    overall = np.median(levels, axis=(1, 2))
+    level_sd = unseen * overall.std()
+    # Quiet EEG is common and loud EEG often muscle, so each side has a spread of its own.
+    sd_below = unseen * np.sqrt(2 * np.mean((overall - np.median(overall)).clip(max=0) ** 2))
     return HeadsetCheck(
         usual,
         np.median(levels, axis=0),
         is_alive=(n_weak <= max(1, len(signatures) / 4)) & (2 * n_weak < len(signatures)),
         spread=max(LEAST_SPREAD, unseen * np.median(distances)),
         louder=max(LOUDER, SDS_LOUDER * level_sd),
-        quieter=max(unseen * QUIETER, SDS_QUIETER * level_sd),
+        quieter=max(unseen * QUIETER, SDS_QUIETER * sd_below),
     )
 
 

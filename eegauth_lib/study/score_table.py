@@ -7,14 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..constants import WEIGHT
+from ..constants import NOT_ENROLLED, WEIGHT
 from ..evaluation.fusion import both_hands, paired_hands
 from ..evaluation.protocols import Fold
 from ..preprocessing.trials import OWN_COLUMNS
 from .attempts import WHOLE_RECORDING
 
 KINDS = ("genuine", "stranger", "enrolled")
-NOT_ENROLLED = "failed to enrol"
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from eegauth_lib import InputError, fit_background, load_trials, make_authenticator, run_study
+from eegauth_lib import (
+    InputError,
+    evaluation,
+    fit_background,
+    load_trials,
+    make_authenticator,
+    run_study,
+)
 from eegauth_lib.models import EnrolmentWarning
 
 
@@ -87,6 +94,11 @@ def test_in_a_study_a_refusal_counts_in_the_frr_and_not_in_the_far(cohort, name)
     assert study.summary["failed_to_enrol"].item() == "sim03"
     assert study.summary["n_genuine"].item() == 3 * 13 * 10
     assert any(f"{cohort.ch_names[1]}, as with a dead" in note for note in study.info["notes"])
+    enrolled = evaluation.summarise(study.scores.query("claimed != 'sim03'")).iloc[0]
+    assert study.summary["eer"].item() == pytest.approx(enrolled["eer"])
+    assert study.summary["frr"].item() == pytest.approx((1 + 12 * enrolled["frr"]) / 13)
+    both = (study.scores, study.scores.query("claimed != 'sim03'"))
+    np.testing.assert_allclose(*(evaluation.Bootstrap(t).resampled_eers for t in both), atol=0.01)
     for table in (study.scores, study.decisions):
         claims = table[table["claimed"] == "sim03"]
         assert set(claims["kind"]) == {"genuine"} and set(claims["reason"]) == {"failed to enrol"}
