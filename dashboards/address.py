@@ -103,6 +103,7 @@ def _default(state: State, name: str) -> Any:
     firsts = {
         "source": state.catalogue.names[0],
         "model": next(iter(state.param.model.objects), None),
+        "rule": state.result.source.own_rule if state.result else state.rule,
         "view": state.first_view,
     }
     return firsts.get(name, State.param[name].default)

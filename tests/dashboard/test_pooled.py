@@ -1,6 +1,7 @@
 """The rule "All the evidence", which shows the decisions that a study stored."""
 
 import pytest
+from eegauth_dashboard import address
 from eegauth_dashboard import state as state_module
 from eegauth_dashboard.conditions import _tables
 from eegauth_dashboard.sources import Catalogue
@@ -81,3 +82,8 @@ def test_scores_without_decisions_say_why_they_cannot_be_pooled(folder):
     state.param.update(rule=POOLED, trials=3)
     assert "came without such decisions" in state.problem
     assert (state.rule, state.trials) == ("mean", 1)
+
+
+def test_a_link_that_names_no_rule_takes_one_that_its_scores_allow(folder):
+    state = address.from_query(Catalogue([folder]), "?trials=2")
+    assert (state.rule, state.trials, state.problem) == ("mean", 2, "")
