@@ -8,8 +8,8 @@ import panel as pn
 import param
 
 from eegauth_lib import evaluation, plots
-from eegauth_lib.constants import WEIGHT
 from eegauth_lib.evaluation.identification import cmc_of_model
+from eegauth_lib.evaluation.index import INDEXED
 from eegauth_lib.evaluation.summary import label_columns
 from eegauth_lib.study import report_tables
 
@@ -29,7 +29,7 @@ AS_TEXT = {
     "subgroups": report_tables.subgroups,
     "delays": report_tables.delays,
 }
-FOR_RATES = ["model", "claimed", "actual", "kind", "trial", "score", "accepted", "delay", WEIGHT]
+FOR_RATES = [*INDEXED, "model", "kind", "delay"]
 #: What a saved table says if it does not follow the threshold in the sidebar.
 AS_STORED = {"threshold": "as stored", "threshold_origin": "fixed before testing"}
 NOTHING = (

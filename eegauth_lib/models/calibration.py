@@ -76,7 +76,7 @@ def too_few_people(n_people: int, far: float | None) -> list[str]:
         return []
     return [
         f"Too few people to support a FAR of {100 * (far or 0):g}%: that takes about {needed}, "
-        f"and it was fitted on {n_people}. The threshold errs towards rejecting."
+        f"and it was fitted on {n_people}. Expect more lock-outs, and a FAR that may miss it."
     ]
 
 
