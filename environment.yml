@@ -7,6 +7,7 @@ dependencies:
   - python>=3.11,<3.14
   - antropy>=0.2.1,<1
   - bokeh>=3.6,<4
+  - click>=8.2,<9
   - edfio>=0.4,<1
   - filelock>=4,<5
   - holoviews>=1.21,<2

@@ -13,7 +13,7 @@ from moabb.paradigms import LeftRightImagery
 
 from eegauth_lib import evaluation, load_study, load_trials, run_study, sweep
 from eegauth_lib.datasets import SimulatedCohort
-from eegauth_lib.datasets.simulated import ELECTRODES
+from eegauth_lib.datasets.cohorts.simulated import ELECTRODES
 
 from .process import eegauth
 from .table import Row, best_seconds

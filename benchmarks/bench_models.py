@@ -12,10 +12,10 @@ from eegauth_lib.datasets import SimulatedCohort
 from eegauth_lib.features.covariance import (
     band_covariances,
     reference_whitener,
+    short_time_spectra,
     tangent_vectors,
     unpack,
 )
-from eegauth_lib.features.short_time import short_time_spectra
 from eegauth_lib.models import Authenticator
 
 from .table import Row, best_seconds

@@ -11,7 +11,7 @@ import pandas as pd
 
 from eegauth_lib import load_trials
 from eegauth_lib.constants import BAND
-from eegauth_lib.features.landmarks import landmarks, repeats
+from eegauth_lib.preprocessing.fingerprints import landmarks, repeats
 
 from .table import Row, best_seconds
 

@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from eegauth_lib._compute.parallel import Workers
+from eegauth_lib._utils.parallel import Workers
 from eegauth_lib.datasets import SimulatedCohort
 from eegauth_lib.features import feature_matrix
 from eegauth_lib.preprocessing import gather, open_cohort

@@ -9,7 +9,7 @@ from urllib.parse import parse_qs, urlencode
 import panel as pn
 import param
 
-from .components import parse_number
+from .parts.components import parse_number
 from .sources import Catalogue
 from .state import BY_HAND, State
 

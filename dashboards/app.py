@@ -2,8 +2,8 @@
 
 import sys
 
-from eegauth_dashboard.server import allow_both_loopback_names, browser_tab
-from eegauth_dashboard.sources import Catalogue
+from .server import allow_both_loopback_names, browser_tab
+from .sources import Catalogue
 
 allow_both_loopback_names()
 browser_tab(Catalogue(sys.argv[1:])).servable(title="eegauth")

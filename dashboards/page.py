@@ -7,19 +7,19 @@ import panel as pn
 
 from eegauth_lib.course.offline import load_plotting
 
-from . import markup
-from .compare import Compare
-from .components import button, control, styled, text
-from .conditions import Conditions
-from .overview import Overview
-from .people import People
+from .parts import markup
+from .parts.components import button, control, styled, text
 from .results import PICKED
 from .sidebar import WIDTH, Sidebar
 from .sources import Catalogue, Openable
 from .state import VIEWS, State
-from .threshold import Threshold
-from .view import View
-from .what_matters import WhatMatters
+from .views.compare import Compare
+from .views.conditions import Conditions
+from .views.overview import Overview
+from .views.people import People
+from .views.threshold import Threshold
+from .views.view import View
+from .views.what_matters import WhatMatters
 
 VIEW_CLASSES = dict(
     zip(VIEWS, (Overview, Threshold, People, Conditions, Compare, WhatMatters), strict=True)

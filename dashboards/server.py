@@ -18,8 +18,8 @@ from tornado.websocket import WebSocketClosedError, WebSocketHandler
 from eegauth_lib import InputError
 
 from . import address
-from .components import styled
 from .page import Dashboard
+from .parts.components import styled
 from .sources import Catalogue
 from .state import State
 

@@ -9,9 +9,9 @@ from eegauth_lib.evaluation import percent
 from eegauth_lib.evaluation.intervals import CONFIDENCE
 from eegauth_lib.plots.operating_point import score_range
 
-from . import markup
-from .components import column, control, number_box, styled, text
-from .panel_subclasses import Slider
+from .parts import markup
+from .parts.components import column, control, number_box, styled, text
+from .parts.panel_subclasses import Slider
 from .state import TARGET_FAR, State
 from .upload import Upload
 

@@ -20,8 +20,8 @@ from eegauth_lib.evaluation.score_files import (
     partners_of,
     read_scores,
 )
-from eegauth_lib.study.folder import INFO, SCORES, SUMMARY
-from eegauth_lib.study.sweep_folder import SWEEP, TABLE, Sweep, is_sweep, load_sweep
+from eegauth_lib.study.results import INFO, SCORES, SUMMARY
+from eegauth_lib.study.sweeps.folder import SWEEP, TABLE, Sweep, is_sweep, load_sweep
 
 EXAMPLE = Path(str(files("eegauth_data") / "example"))
 EXAMPLE_SWEEPS = EXAMPLE.with_name("sweeps")

@@ -5,9 +5,9 @@ import panel as pn
 from eegauth_lib import InputError
 from eegauth_lib.evaluation.score_files import LonelyListError, is_half_of_a_pair, partners_of
 
-from . import markup
-from .components import styled, text
-from .drop_zone import DropZone
+from .parts import markup
+from .parts.components import styled, text
+from .parts.drop_zone import DropZone
 from .sources import Source
 from .state import UPLOADS_KEPT, State
 

@@ -1,4 +1,7 @@
-"""Names and values that several stages share. Importing this costs nothing."""
+"""Names and values that several stages share. Importing this costs nothing.
+
+The largest input that is read. Anything beyond is refused before it is loaded.
+"""
 
 MODEL_NAMES = ("vubm", "vubm-entropy", "cnn", "twin", "tangent-lr", "psd-svm")
 BACKGROUND_MODELS = ("vubm", "vubm-entropy")
@@ -26,3 +29,10 @@ NOT_ENROLLED = "failed to enrol"
 
 #: The column of a score table that says how much each attempt counts. Without it, all count alike.
 WEIGHT = "probe_weight"
+
+
+MAX_CHANNELS = 1024
+MAX_FILE_BYTES = 8 * 10**9
+MAX_SFREQ = 100_000.0
+MIN_TRIAL_SECONDS = 0.25
+MAX_TRIAL_SECONDS = 600.0

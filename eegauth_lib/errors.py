@@ -1,5 +1,7 @@
 """The error that users can put right themselves."""
 
+from collections.abc import Iterable
+
 
 class InputError(ValueError):
     """Bad input. The message names the file or value, the cause and the next step.
@@ -12,3 +14,10 @@ class InputError(ValueError):
     Traceback (most recent call last):
     eegauth_lib.errors.InputError: This cohort has no channel Pz; it has C3, C4, Fz, Oz. ...
     """
+
+
+def some(names: Iterable[object], limit: int = 5) -> str:
+    """`a, b and 3 more`, for messages."""
+    texts = [str(name) for name in names]
+    rest = f" and {len(texts) - limit} more" if len(texts) > limit else ""
+    return ", ".join(texts[:limit]) + rest

@@ -7,8 +7,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
 LAYERS = [
-    *("constants", "errors", "_io", "_compute", "datasets", "preprocessing", "features"),
-    *("models", "evaluation", "plots", "study", "live", "course", "cli", "__main__"),
+    *("constants", "errors", "_utils", "datasets", "preprocessing", "features"),
+    *("models", "evaluation", "plots", "study", "course", "cli", "__main__"),
 ]
 
 

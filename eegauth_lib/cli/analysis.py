@@ -77,8 +77,8 @@ def sweep(args: argparse.Namespace) -> int:
     values = [text.strip() for text in re.split("[,;]", listed) if text.strip()]
 
     from ..study import load_sweep
-    from ..study.sweep_report import sweep_text
-    from ..study.sweeping import swept
+    from ..study.sweeps.report import sweep_text
+    from ..study.sweeps.run import swept
 
     parsed = values if setting.startswith("channels") else [*map(_value, values)]
     with stopping_tidily(), swept(args.source, setting.strip(), parsed, **study_options(args)):

@@ -15,7 +15,7 @@ def register(subparsers: argparse._SubParsersAction) -> None:
 
 
 def manage_cache(args: argparse.Namespace) -> int:
-    from .._compute import cache
+    from .._utils import cache
 
     contents = f"{cache.size() / 1e6:,.1f} MB of features in {cache.cache_folder()}"
     if args.action == "clear":

@@ -7,7 +7,7 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from .._io.files import refuse_data_folder, write_text
+from .._utils.files import refuse_data_folder, write_text
 from ..course.catalogue import EFFORTS, copy_course, course_notebooks
 from ..errors import InputError
 

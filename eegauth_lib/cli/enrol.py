@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from .._io.files import locked
+from .._utils.files import locked
 from ..constants import SAVED_MODELS
 from ..errors import InputError
 from .fitting import enrolled_name, load_enrolment, path, refuse_other_kind, settings_of, tell

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from .._io.files import refuse_data_folder
+from .._utils.files import refuse_data_folder
 from ..errors import InputError
 from .source import source_options
 
@@ -17,9 +17,9 @@ def load_enrolment(
 ) -> Any:
     """SOURCE's trials, made by `settings` if given. `out` is a new file that must lie elsewhere."""
     from ..datasets import FileRecording
-    from ..datasets.sources import data_folders
-    from ..models.copies import refuse_identical_files
+    from ..datasets.cohorts.sources import data_folders
     from ..preprocessing import load_trials, open_cohort
+    from ..preprocessing.duplicates import refuse_identical_files
 
     options: dict[str, Any] = source_options(args) | {"seed": args.seed or 0}
     cohort = open_cohort(
@@ -52,7 +52,7 @@ def load_enrolment(
 
 def refuse_other_kind(out: Path, kind: str) -> None:
     """--overwrite replaces an earlier attempt, and never a recording or the other kind of model."""
-    from ..datasets.formats import RECORDING_SUFFIXES
+    from ..datasets.io.formats import RECORDING_SUFFIXES
     from ..models.archive import kind_of
 
     if out.is_file():

@@ -43,8 +43,8 @@ def register(subparsers: argparse._SubParsersAction) -> None:
 
 
 def inspect(args: argparse.Namespace) -> int:
-    from ..datasets.formats import is_saved_model
-    from ..features.held_band import typical_spectra
+    from ..datasets.io.formats import is_saved_model
+    from ..features.controls import typical_spectra
     from ..preprocessing import gather, open_cohort, require_trials
 
     file = Path(args.source).expanduser()
@@ -72,8 +72,8 @@ def inspect(args: argparse.Namespace) -> int:
 
 
 def _overview(cohort: Cohort, trials: Trials) -> Iterator[str]:
-    from ..datasets.ordering import some
-    from ..evaluation.wording import count
+    from ..errors import some
+    from ..evaluation.intervals import count
 
     settings = cohort.preprocessing
     kind = "simulated " if cohort.simulated else ""
@@ -96,8 +96,8 @@ def _overview(cohort: Cohort, trials: Trials) -> Iterator[str]:
 
 
 def _held_band(trials: Trials) -> Iterator[str]:
-    from ..datasets.ordering import some
-    from ..features.held_band import UNFILTERED, band_text, held_bands, typical_band
+    from ..errors import some
+    from ..features.controls import UNFILTERED, band_text, held_bands, typical_band
 
     bands = held_bands(trials)
     narrow = bands[(bands != list(UNFILTERED)).any(axis=1)]
@@ -112,7 +112,7 @@ def _held_band(trials: Trials) -> Iterator[str]:
 def _people(cohort: Cohort, table: pd.DataFrame) -> Iterator[str]:
     import pandas as pd
 
-    from ..datasets.ordering import some
+    from ..errors import some
     from ..evaluation import protocols
 
     found = pd.DataFrame(
@@ -135,8 +135,8 @@ def _people(cohort: Cohort, table: pd.DataFrame) -> Iterator[str]:
 
 
 def _dropped(dropped: pd.DataFrame) -> Iterator[str]:
-    from ..datasets.ordering import some
-    from ..evaluation.wording import count
+    from ..errors import some
+    from ..evaluation.intervals import count
 
     if len(dropped):
         yield "Dropped (such a probe counts as a rejection of its own person):"
@@ -154,9 +154,9 @@ def _notes(notes: list[str]) -> Iterator[str]:
 def _split(table: pd.DataFrame, protocol: str, trial_seconds: float) -> Iterator[str]:
     from collections import Counter
 
-    from ..datasets.ordering import some
+    from ..errors import some
     from ..evaluation import protocols
-    from ..evaluation.wording import count
+    from ..evaluation.intervals import count
 
     try:
         folds = protocols.split(table, protocol, trial_seconds=trial_seconds)

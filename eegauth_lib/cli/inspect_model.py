@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from ..datasets.ordering import some
+from ..errors import some
 from ..models import Authenticator, Background, load_authenticator, load_background
 from ..models.archive import kind_of
 from .text import field

@@ -44,9 +44,8 @@ def _within(least: float, most: float) -> Callable[[str], float]:
 
 
 def _serve(args: argparse.Namespace) -> int:
-    from eegauth_dashboard.live.page import serve
-
-    from ..live.practical import Options
+    from eegauth_dashboard.live.page.layout import serve
+    from eegauth_dashboard.live.practical import Options
 
     given = {field.name: getattr(args, field.name) for field in fields(Options)}
     options = Options(**{name: value for name, value in given.items() if value is not None})

@@ -111,12 +111,12 @@ def stopping_tidily() -> Iterator[None]:
 
 
 def run(args: argparse.Namespace) -> int:
-    from ..study.folder import REPORT, check_destination
+    from ..study.results import REPORT, check_destination
 
     check_destination(args.out, args.overwrite)  # before the slow imports
 
     from ..study import run_study
-    from ..study.terminal import summary_text
+    from ..study.report.terminal import summary_text
 
     with stopping_tidily():
         study = run_study(args.source, **study_options(args))

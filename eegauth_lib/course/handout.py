@@ -17,7 +17,7 @@ from nbformat.v4 import new_markdown_cell, new_notebook
 from panel.io.resources import DIST_DIR
 from pygments.formatters import HtmlFormatter
 
-from .._io.files import write_text
+from .._utils.files import write_text
 from .catalogue import course_notebooks
 from .execute import read_notebook
 from .parameters import set_parameters

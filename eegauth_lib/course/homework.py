@@ -8,7 +8,7 @@ from pathlib import Path
 import nbformat
 from nbformat.v4 import new_code_cell
 
-from .._io.text_tables import column_key, read_text_table
+from .._utils.text_tables import column_key, read_text_table
 from ..errors import InputError
 from .exercises import exercises_of
 from .parameters import set_parameters

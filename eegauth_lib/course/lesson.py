@@ -7,9 +7,9 @@ from typing import Any, TypeVar
 import mne
 import numpy as np
 
-from .._compute.threads import share_the_cores
+from .._utils.threads import share_the_cores
 from ..datasets import SimulatedCohort
-from ..datasets.channels import channel_indices
+from ..datasets.io.channels import channel_indices
 from ..errors import InputError
 from ..preprocessing import Cohort, Trials, load_trials, open_cohort
 from ..preprocessing.loading import Extractors, gather

@@ -1,9 +1,9 @@
-from .channels import electrode_positions as electrode_positions
-from .channels import standard_montage as standard_montage
-from .formats import read_recording as read_recording
+from .cohorts.physionet import download_physionet as download_physionet
+from .cohorts.recording import FileRecording as FileRecording
+from .cohorts.recording import Recording as Recording
+from .cohorts.simulated import SimulatedCohort as SimulatedCohort
+from .cohorts.sources import find_recordings as find_recordings
+from .io.channels import electrode_positions as electrode_positions
+from .io.channels import standard_montage as standard_montage
+from .io.formats import read_recording as read_recording
 from .ordering import natural_key as natural_key
-from .physionet import download_physionet as download_physionet
-from .recording import FileRecording as FileRecording
-from .recording import Recording as Recording
-from .simulated import SimulatedCohort as SimulatedCohort
-from .sources import find_recordings as find_recordings

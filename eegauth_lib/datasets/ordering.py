@@ -6,7 +6,7 @@ from datetime import datetime
 
 from dateutil import parser as date_parser
 
-from ..errors import InputError
+from ..errors import InputError, some
 
 Choice = str | int | Iterable[str | int] | None
 
@@ -131,10 +131,3 @@ def _label_number(label: str) -> int | None:
     numbers = re.findall(r"\d+", label)
     dated = _YEAR_FIRST.search(label) or _DAY_AND_MONTH.match(label)
     return int(numbers[-1]) if numbers and not dated else None
-
-
-def some(names: Iterable[object], limit: int = 5) -> str:
-    """`a, b and 3 more`, for messages."""
-    texts = [str(name) for name in names]
-    rest = f" and {len(texts) - limit} more" if len(texts) > limit else ""
-    return ", ".join(texts[:limit]) + rest

@@ -1,23 +1,88 @@
-"""Uncertainty from a bootstrap over people.
+"""Uncertainty for scores that name nobody. Each attempt must then be taken as independent.
+
+Uncertainty from a bootstrap over people.
 
 A resample draws people with replacement. Someone drawn w times counts w times both as claimed and
 as presenting, so a genuine attempt has weight w and an impostor's w_claimed * w_actual. Scores are
 never copied: every resampled rate is a weighted sum of counts per pair of people.
+
+Differences between models, judged on the same resamples of people.
 """
 
-from functools import cached_property
-from itertools import pairwise
+import zlib
+from collections.abc import Mapping
+from functools import cache, cached_property
+from itertools import combinations, pairwise
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from scipy.special import ndtri, stdtr, stdtrit
 
 from ..errors import InputError
-from .independent import IndependentAttempts
-from .index import Attempts, ScoreIndex, Threshold, as_index, has_names
-from .intervals import ErrorRates, Estimate, interval, small_sample_factor, upper_bound
-from .roc import among_the_enrolled, equal_error
+from .index import Attempts, ScoreIndex, Threshold, as_index, has_names, index_models
+from .intervals import CONFIDENCE, ErrorRates, Estimate, interval, small_sample_factor, upper_bound
+from .metrics import among_the_enrolled, equal_error
+
+CAUTION = (
+    "These scores name nobody, so the intervals take all attempts as independent. They are too "
+    "narrow if each person made several."
+)
+
+
+class IndependentAttempts:
+    """What `Bootstrap` offers, from binomial counts. FAR and FRR get Clopper-Pearson limits."""
+
+    def __init__(self, index: ScoreIndex, resamples: int, seed: int) -> None:
+        self.index, self.resamples = index, resamples
+        self.genuine_people, self.independent_impostors = len(index.genuine), len(index.impostor)
+        # With no names to pair by, two systems must not share their luck.
+        self._seed = [seed, zlib.crc32(index.genuine.score.tobytes())]
+
+    def rates(self, threshold: Threshold = None) -> ErrorRates:
+        genuine, impostor = self.index.genuine, self.index.impostor
+        accepts = impostor.accepted(threshold).sum().item()
+        rejects = len(genuine) - genuine.accepted(threshold).sum().item()
+        far, frr = (accepts / len(impostor), len(impostor)), (rejects / len(genuine), len(genuine))
+        bounds = upper_bound(*far), upper_bound(*frr)
+        return ErrorRates(interval(*far), interval(*frr), *bounds, accepts, rejects)
+
+    def resampled_rates(self, threshold: Threshold = None) -> tuple[np.ndarray, np.ndarray]:
+        rates, rng = self.rates(threshold), np.random.default_rng(self._seed)
+        fars, frrs = (
+            rng.binomial(len(attempts), rate.value, self.resamples) / len(attempts)
+            for attempts, rate in (
+                (self.index.impostor, rates.far),
+                (self.index.genuine, rates.frr),
+            )
+        )
+        return fars, frrs
+
+    @cached_property
+    def eer(self) -> Estimate:
+        fewest = min(len(self.index.genuine), len(self.index.impostor))
+        return interval(self.index.roc.eer, fewest, self.resampled_eers.var())
+
+    @cached_property
+    def resampled_eers(self) -> np.ndarray:
+        """The attempts between neighbouring corners of the ROC are drawn anew."""
+        roc, rng = self.index.roc, np.random.default_rng(self._seed)
+        thresholds = np.r_[-np.inf, roc.thinned()[0]]
+        genuine, impostor = (
+            rng.multinomial(
+                len(scores),
+                np.diff(np.searchsorted(scores, thresholds)) / len(scores),
+                self.resamples,
+            )
+            for scores in (roc.genuine, roc.impostor)
+        )
+        frrs, refused = (
+            np.c_[np.zeros(self.resamples), drawn.cumsum(axis=1)].T / drawn[0].sum()
+            for drawn in (genuine, impostor)
+        )
+        return equal_error(1 - refused, frrs)
+
 
 #: The most ROC corners at which resampled curves are evaluated in one pass.
 GRID_SIZE = 48
@@ -208,3 +273,102 @@ def standard_error(resampled: np.ndarray, n_people: int) -> float:
 def _variance(rate: float, resampled: np.ndarray, n_people: int, n_attempts: int) -> float:
     """A rate's variance: the bootstrap's, but no less than independent attempts would have."""
     return max(standard_error(resampled, n_people) ** 2, rate * (1 - rate) / (n_attempts + 1))
+
+
+COLUMNS = ["first", "second", "measure", "difference", "low", "high", "distinguishable", "p_value"]
+#: A difference counts as real if its adjusted p is under this.
+SIGNIFICANT = 0.05
+
+
+def compare(
+    scores: pd.DataFrame | Mapping[str, ScoreIndex | Bootstrap],
+    *,
+    against: str | None = None,
+    resamples: int = 1000,
+    seed: int = 0,
+) -> pd.DataFrame:
+    """The difference between each pair of models, with a 95% interval and a p-value.
+
+    People of the same name are drawn together, so what makes a person hard for both models cancels.
+
+    Parameters
+    ----------
+    scores
+        A score table with several values of `model`, or each model's `ScoreIndex` or `Bootstrap` by
+        name.
+    against
+        A model's name. The only pairs are then those of each other model with that one.
+    resamples, seed
+        How many times `Bootstrap` draws the people, and the seed of those draws.
+
+    Returns
+    -------
+    DataFrame
+        A row for each pair (`first`, `second`) and `measure`: "eer" and, where both models store
+        decisions, "far" and "frr". `difference` is first minus second, from `low` to `high`. That
+        interval and `p_value` are the pair's alone. `p_adjusted` is corrected for the number of
+        pairs, and `distinguishable` says whether it is under 0.05.
+
+    Examples
+    --------
+    >>> index = evaluation.ScoreIndex(scores)
+    >>> table = evaluation.compare({"one": index, "its twin": index})
+    >>> table["measure"].tolist(), table["difference"].tolist()
+    (['eer', 'far', 'frr'], [0.0, 0.0, 0.0])
+    """
+    given: Mapping[str, Any] = index_models(scores) if isinstance(scores, pd.DataFrame) else scores
+    indexes = {model: getattr(each, "index", each) for model, each in given.items()}
+    if against is not None and against not in indexes:
+        raise InputError(f"There is no model {against!r}. Choose from {list(indexes)}.")
+
+    @cache
+    def resample(model: str, people: tuple[object, ...]) -> Bootstrap:
+        if getattr(given[model], "drawn_from", None) == (people, resamples, seed):
+            return given[model]
+        return Bootstrap(indexes[model], resamples=resamples, seed=seed, people=pd.Index(people))
+
+    rows = []
+    pairs = [(model, against) for model in indexes if model != against] if against else None
+    for first, second in combinations(indexes, 2) if pairs is None else pairs:
+        people = tuple(sorted({*indexes[first].people, *indexes[second].people}, key=str))
+        one, other = resample(first, people), resample(second, people)
+        n_people, theirs = min(one.genuine_people, other.genuine_people), _measures(other)
+        for measure, (value, resampled) in _measures(one).items():
+            if measure in theirs:
+                error = standard_error(resampled - theirs[measure][1], n_people)
+                test = _test(value - theirs[measure][0], error, n_people)
+                rows.append({"first": first, "second": second, "measure": measure, **test})
+    return with_adjusted_p(pd.DataFrame(rows, columns=COLUMNS))
+
+
+def with_adjusted_p(table: pd.DataFrame) -> pd.DataFrame:
+    """Holm's correction within each measure: of m values, the k-th least counts m - k + 1 times."""
+    ordered = table.sort_values("p_value", kind="stable")
+    times = ordered.groupby("measure").cumcount(ascending=False) + 1
+    adjusted = (times * ordered["p_value"].astype(float)).groupby(ordered["measure"]).cummax()
+    return table.assign(p_adjusted=adjusted.clip(upper=1), distinguishable=adjusted < SIGNIFICANT)
+
+
+def _test(difference: float, error: float, n_people: int) -> dict[str, float]:
+    """Student's t. The `error` is already widened for few people, so that 1.96 of it is 95%."""
+    quantile = (1 + CONFIDENCE) / 2
+    margin = ndtri(quantile) * error
+    p_value = 1.0
+    if difference and np.isfinite(margin):
+        t = abs(difference) / margin * stdtrit(n_people - 1, quantile) if margin else np.inf
+        p_value = float(2 * stdtr(n_people - 1, -t))
+    return {
+        "difference": difference,
+        "low": max(difference - margin, -1),
+        "high": min(difference + margin, 1),
+        "p_value": p_value,
+    }
+
+
+def _measures(bootstrap: Bootstrap) -> dict[str, tuple[float, np.ndarray]]:
+    """Each measure's value, and its value in every resample."""
+    measures = {"eer": (bootstrap.index.roc.eer, bootstrap.resampled_eers)}
+    if bootstrap.index.has_decisions:
+        rates, (fars, frrs) = bootstrap.rates(), bootstrap.resampled_rates()
+        measures |= {"far": (rates.far.value, fars), "frr": (rates.frr.value, frrs)}
+    return measures

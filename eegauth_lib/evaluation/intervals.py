@@ -1,9 +1,17 @@
-"""Confidence limits for an error rate whose attempts are not independent."""
+"""Confidence limits for an error rate whose attempts are not independent.
+
+A verdict against the biometric error rates of NIST SP 800-63B-4.
+
+Figures as text, so that the terminal, the report and the dashboard agree.
+"""
 
 import math
+import textwrap
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy.special import betaincinv, ndtri, stdtrit
 
 from ..errors import InputError
@@ -134,3 +142,151 @@ def small_sample_factor(n_people: int) -> float:
     quantile = (1 + CONFIDENCE) / 2
     widening = stdtrit(n_people - 1, quantile) / ndtri(quantile)
     return float(widening * np.sqrt(n_people / (n_people - 1)))
+
+
+MAX_FMR, MAX_FNMR = 1e-4, 0.05
+MET, NOT_MET, TOO_LITTLE = "met", "not met", "too little data to tell"
+
+
+class Verdict(NamedTuple):
+    """What `verdict` found.
+
+    Parameters
+    ----------
+    outcome : str
+        "met", "not met" or "too little data to tell".
+    reason : str
+        Why, or what is missing, in words.
+
+    Examples
+    --------
+    >>> outcome, reason = evaluation.verdict(evaluation.Bootstrap(scores).rates(), simulated=True)
+    >>> reason
+    'Simulated data. ...'
+    """
+
+    outcome: str
+    reason: str
+
+
+def verdict(rates: ErrorRates, *, gap: str = "minutes", simulated: bool = False) -> Verdict:
+    """Judge error rates by NIST SP 800-63B-4: FAR at most 1 in 10,000, and FRR under 5%.
+
+    "met" needs both 95% upper bounds within the limits, on real probes from a later day
+    (`gap="days"`). "not met" needs an interval that lies wholly beyond a limit.
+
+    Parameters
+    ----------
+    rates
+        From `Bootstrap.rates`, at a threshold that was fixed before testing.
+    gap
+        What lies between enrolment and probe: "nothing", "minutes", "days" or "mixed".
+    simulated
+        Whether the data were simulated.
+
+    Examples
+    --------
+    >>> rates = evaluation.Bootstrap(scores).rates(threshold=np.inf)  # refuse everyone
+    >>> evaluation.verdict(rates, simulated=True).outcome
+    'not met'
+    """
+    label = "Simulated data. " if simulated else ""
+    beyond = [
+        f"{name} is above {limit}"
+        for name, limit, exceeded in (
+            ("FAR", "1 in 10,000", rates.far.low > MAX_FMR),
+            ("FRR", "5%", rates.frr.low > MAX_FNMR),
+        )
+        if exceeded
+    ]
+    if beyond:
+        return Verdict(NOT_MET, f"{label}{' and '.join(beyond)} at the threshold fixed beforehand.")
+    needs = []
+    if simulated:
+        needs.append("real recordings")
+    if gap != "days":
+        needs.append(
+            "probes from a later day for everyone" if gap == "mixed" else "probes from a later day"
+        )
+    if math.isnan(rates.far_upper + rates.frr_upper):
+        needs.append("a threshold that was fixed before testing")
+    if rates.far_upper > MAX_FMR:
+        needs.append(f"more impostors (at least {attempts_needed(MAX_FMR):,} independent attempts)")
+    if rates.frr_upper >= MAX_FNMR:
+        needs.append(f"more enrolled people (at least {attempts_needed(MAX_FNMR)})")
+    if needs:
+        return Verdict(TOO_LITTLE, f"{label}It would take {'; '.join(needs)}.")
+    return Verdict(MET, "FAR is at most 1 in 10,000 and FRR under 5%, on probes from a later day.")
+
+
+TERMINAL_WIDTH = 100
+
+
+def percent(rate: float, missing: str = "n/a") -> str:
+    """A fraction as "12.3%", "1.23%" or "0.012%". Only 0 and 1 are shown as "0%" and "100%".
+
+    Parameters
+    ----------
+    rate
+        The fraction.
+    missing
+        The text for NaN.
+
+    Examples
+    --------
+    >>> evaluation.percent(0.00012)
+    '0.012%'
+    """
+    if math.isnan(rate):
+        return missing
+    if rate in (0, 1):
+        return f"{rate:.0%}"
+    to_nearer_end = 100 * min(abs(rate), abs(1 - rate))
+    decimals = max(1 if abs(rate) >= 0.1 else 2, 1 - math.floor(math.log10(to_nearer_end)))
+    return f"{rate:.{decimals}%}"
+
+
+def with_interval(value: float, low: float, high: float) -> str:
+    """A rate and its interval as text, or "n/a" if the rate is NaN.
+
+    Parameters
+    ----------
+    value, low, high
+        The rate and the ends of its interval, as fractions: the fields of an `Estimate`.
+
+    Examples
+    --------
+    >>> evaluation.with_interval(0.012, 0.004, 0.029)
+    '1.20% (0.40% to 2.90%)'
+    """
+    if math.isnan(value):
+        return percent(value)
+    return f"{percent(value)} ({percent(low)} to {percent(high)})"
+
+
+def mostly_unusable(summary: pd.DataFrame) -> pd.Series:
+    """The rows whose EER tells more of failures to acquire than of the model."""
+    return pd.Series(summary.get("failure_to_acquire", 0), summary.index) > 0.5
+
+
+def count(number: int, one: str, many: str = "") -> str:
+    """As in "1 trial" and "1,200 trials"."""
+    return f"{number:,} {one if number == 1 else many or one + 's'}"
+
+
+def p_value(p: float) -> str:
+    return "< 0.001" if p < 0.001 else f"{p:.3f}" if p < 0.1 else f"{p:.2f}"
+
+
+def aligned(table: pd.DataFrame) -> str:
+    """A table of text, for the terminal."""
+    rows = [list(table.columns), *table.to_numpy()]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+
+
+def wrapped(paragraphs: Iterable[str]) -> str:
+    return "\n".join(
+        textwrap.fill(text, TERMINAL_WIDTH, subsequent_indent="  ", break_on_hyphens=False)
+        for text in paragraphs
+    )

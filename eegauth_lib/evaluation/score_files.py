@@ -12,11 +12,11 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from .._io.text_tables import TextTable, column_key, read_text_table
+from .._utils.text_tables import TextTable, column_key, read_text_table
 from ..constants import FLOOR_SCORE, WEIGHT
 from ..errors import InputError
 from . import score_layouts as layouts
-from .independent import CAUTION
+from .bootstrap import CAUTION
 from .index import select_attempts, split_models
 
 MAX_ROWS, MAX_PEOPLE, MAX_MODELS = 30_000_000, 10_000, 24

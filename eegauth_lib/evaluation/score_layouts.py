@@ -5,7 +5,7 @@ from collections.abc import Hashable
 
 import pandas as pd
 
-from .._io.text_tables import MISSING, TextTable, column_key
+from .._utils.text_tables import MISSING, TextTable, column_key
 from ..errors import InputError
 
 #: The headers that each column is known by, as `column_key` spells them.

@@ -7,16 +7,13 @@ import numpy as np
 import pandas as pd
 
 from ..constants import FLOOR_SCORE, WEIGHT
-from ..datasets.ordering import natural_key, some
-from ..errors import InputError
-from .bootstrap import Bootstrap
+from ..datasets.ordering import natural_key
+from ..errors import InputError, some
+from .bootstrap import CAUTION, Bootstrap
 from .fusion import by_recording
-from .identification import rank_1
-from .independent import CAUTION
-from .index import ScoreIndex, select_attempts, share_of, split_models, weights_of
-from .intervals import Estimate, attempts_needed
-from .measures import Costs, cllr, d_prime, min_cllr
-from .nist import MAX_FMR, verdict
+from .index import ScoreIndex, rank_1, select_attempts, share_of, split_models, weights_of
+from .intervals import MAX_FMR, Estimate, attempts_needed, verdict
+from .metrics import Costs, cllr, d_prime, min_cllr
 from .protocols import GAPS, MIXED, common_gap
 
 #: The column that holds the FRR at each FAR.

@@ -3,9 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .checks import as_signals
-from .layout import ENTROPY_NAMES, TOLERANCE
-from .templates import template_entropies
+from ._kernels.counting import template_entropies
+from .layout import ENTROPY_NAMES, TOLERANCE, as_signals
 
 
 def entropies(signals: ArrayLike) -> np.ndarray:

@@ -4,9 +4,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..errors import InputError
-from .checks import as_signals
-from .layout import N_IMFS
-from .sifting import decompose
+from ._kernels.sifting import decompose
+from .layout import N_IMFS, as_signals
 
 _MOST_IMFS = 64  # each IMF has about half the extrema of the one before
 

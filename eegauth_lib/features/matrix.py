@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._compute.threads import run_in_threads
+from .._utils.threads import run_in_threads
 from ..errors import InputError
 from .entropy import entropies
 from .imfs import first_imfs

@@ -7,8 +7,7 @@ from numpy.fft import rfft, rfftfreq
 from numpy.typing import ArrayLike
 
 from ..errors import InputError
-from .checks import as_signals
-from .layout import BAND_EDGES, N_TAPERS, TIME_BANDWIDTH
+from .layout import BAND_EDGES, N_TAPERS, TIME_BANDWIDTH, as_signals
 
 GRID_HZ = 0.16  # the narrowest band is 0.2 Hz wide, so every band holds a frequency
 MIN_SFREQ = 2 * BAND_EDGES[-1]

@@ -11,8 +11,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from .._io.files import atomic_file, locked, scratch_folder, writing
-from ..datasets.formats import RECORDING_SUFFIXES
+from .._utils.files import atomic_file, locked, scratch_folder, writing
+from ..datasets.io.formats import RECORDING_SUFFIXES
 from ..errors import InputError
 
 FORMAT = 4

@@ -13,21 +13,20 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from ..constants import FLOOR_SCORE
-from ..datasets.ordering import some
-from ..errors import InputError
+from ..errors import InputError, some
 from ..features.covariance import band_covariances
-from ..features.vitals import vital_signs
+from ..features.quality_indices import vital_signs
 from ..preprocessing import Preprocessing, Trials
-from . import inputs
-from .admission import Applicants, admit, admit_founders
-from .background import Background
+from ..preprocessing.duplicates import Fingerprints, fingerprints_of
+from ._enrolment import inputs
+from ._enrolment.admission import Applicants, admit, admit_founders
+from ._enrolment.background import Background
+from ._enrolment.calibration import Calibration, thresholds_of, too_few_people
+from ._enrolment.decisions import Decision, explained, is_enough, pool, threshold_for
+from ._enrolment.founding import found_again, train_background
+from ._enrolment.gallery import Gallery, by_person
+from ._enrolment.inputs import Samples
 from .background_file import load_background
-from .calibration import Calibration, thresholds_of, too_few_people
-from .copies import Fingerprints, fingerprints_of
-from .decisions import Decision, explained, is_enough, pool, threshold_for
-from .founding import found_again, train_background
-from .gallery import Gallery, by_person
-from .samples import Samples
 from .saving import write_authenticator
 from .steps import Extractor, Features
 

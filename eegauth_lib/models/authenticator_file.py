@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 
 from . import labels
+from ._enrolment.founding import train_background
+from ._enrolment.gallery import Gallery, Member, by_person
+from ._enrolment.inputs import Samples
 from .archive import Arrays, Header, read_archive, section
 from .authenticator import Authenticator
 from .background_file import restore_background, restore_fingerprints, restore_setup
 from .catalogue import make_authenticator
-from .founding import train_background
-from .gallery import Gallery, Member, by_person
 from .migration import upgrade
 from .mixtures import Mixture
-from .samples import Samples
 from .vubm import Template
 
 

@@ -9,16 +9,16 @@ from typing import Any
 from ..constants import SHIPPED_BACKGROUNDS
 from ..errors import InputError
 from ..preprocessing import Preprocessing
+from ..preprocessing.duplicates import Fingerprints
+from ._enrolment.background import Background, Origin
+from ._enrolment.calibration import Calibration
+from ._enrolment.cross_validation import Rehearsal
+from ._enrolment.gate import Gate
+from ._enrolment.headset_check import HeadsetCheck
+from ._enrolment.inputs import Setup
 from .archive import Arrays, Header, read_archive, section
-from .background import Background, Origin
-from .calibration import Calibration
-from .copies import Fingerprints
-from .gate import Gate
-from .headset_check import HeadsetCheck
-from .inputs import Setup
 from .migration import background_from_format_3
 from .recipes import recipe
-from .rehearsal import Rehearsal
 
 
 def load_background(source: Background | str | PathLike[str]) -> Background:

@@ -8,12 +8,12 @@ import pandas as pd
 
 from ..constants import BAND
 from ..errors import InputError
-from ..features.landmarks import landmarks
 from ..preprocessing import Trials
+from ..preprocessing.duplicates import Fingerprints
+from ..preprocessing.fingerprints import landmarks
+from ._enrolment.background import Background, Origin
 from .authenticator import Authenticator
-from .background import Background, Origin
 from .background_file import load_background
-from .copies import Fingerprints
 from .recipes import recipe
 from .steps import Features
 

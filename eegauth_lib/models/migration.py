@@ -5,13 +5,17 @@ from dataclasses import asdict
 import numpy as np
 
 from ..features.covariance import band_covariances, coherences
-from .admission import usual_headset
+from ._enrolment.admission import usual_headset
+from ._enrolment.calibration import Calibration
+from ._enrolment.gate import LEAST_INDEPENDENCE
+from ._enrolment.headset_check import (
+    LEAST_COHERENCE,
+    HeadsetCheck,
+    fit_headset_check,
+    most_coherence,
+)
+from ._enrolment.inputs import Samples, Setup
 from .archive import Arrays, Header, nest, section
-from .calibration import Calibration
-from .gate import LEAST_INDEPENDENCE
-from .headset_check import LEAST_COHERENCE, HeadsetCheck, fit_headset_check, most_coherence
-from .inputs import Setup
-from .samples import Samples
 
 #: Format 3 kept no spread of its people's headsets. This is above that of any cohort that we have.
 GENEROUS_SPREAD = 0.3

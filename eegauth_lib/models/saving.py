@@ -11,15 +11,14 @@ import numpy as np
 from ..constants import SAVED_MODELS
 from ..errors import InputError
 from . import labels
+from ._enrolment.inputs import Setup, concatenate
 from .archive import Arrays, Header, nest, write_archive
-from .inputs import Setup
 from .mixtures import stack
-from .samples import concatenate
 
 if TYPE_CHECKING:
+    from ._enrolment.background import Background
+    from ._enrolment.gallery import Gallery
     from .authenticator import Authenticator
-    from .background import Background
-    from .gallery import Gallery
 
 
 def write_authenticator(auth: Authenticator, path: Path) -> None:

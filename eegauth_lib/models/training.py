@@ -8,7 +8,7 @@ import torch
 from sklearn.base import BaseEstimator
 from torch import Tensor, nn
 
-from .._compute.threads import without_spinning
+from .._utils.threads import without_spinning
 from ..errors import InputError
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils.extmath import randomized_svd
 
-from .._compute.threads import one_blas_thread
+from .._utils.threads import one_blas_thread
 from ..errors import InputError
 from .mixtures import Mixture, adapt_mixture, fit_mixture, log_ratio, stack, stretches
 

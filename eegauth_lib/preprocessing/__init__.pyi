@@ -1,12 +1,12 @@
 from .cohort import Cohort as Cohort
 from .cohort import open_cohort as open_cohort
 from .filters import filter_gain as filter_gain
+from .filters import filter_kernel as filter_kernel
 from .filters import filter_signal as filter_signal
 from .loading import file_trials as file_trials
 from .loading import gather as gather
 from .loading import load_trials as load_trials
 from .loading import raw_trials as raw_trials
 from .loading import require_trials as require_trials
-from .paper_filter import filter_kernel as filter_kernel
 from .settings import Preprocessing as Preprocessing
 from .trials import Trials as Trials

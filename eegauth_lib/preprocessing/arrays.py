@@ -8,17 +8,15 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from ..datasets.channels import channel_indices
-from ..datasets.clocks import believable, moment_in
-from ..datasets.formats import keep_eeg
+from ..datasets.io.channels import channel_indices, volts_per
+from ..datasets.io.dates import believable, moment_in
+from ..datasets.io.formats import keep_eeg
 from ..datasets.ordering import Choice, choice_items, in_time_order, sortable_dates
-from ..datasets.units import volts_per
 from ..errors import InputError
-from .cutting import cut_trials
+from .epoching import Window, cut_trials
 from .quality import dropouts
 from .settings import BAND, Preprocessing, check_rate
 from .trials import Trials, fault_columns, split_by_fault, start_column
-from .windows import Window
 
 
 def array_trials(

@@ -5,19 +5,18 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from ..datasets.channels import channel_indices, locate_channels
-from ..datasets.chronology import in_clock_order
-from ..datasets.headers import Header
-from ..datasets.moabb_source import MoabbDataset
-from ..datasets.ordering import Choice, choice_items, some
-from ..datasets.recording import Recording
-from ..datasets.simulated import SimulatedCohort
-from ..datasets.sources import Source, find_recordings, resolved, source_name
-from ..datasets.table import raise_faults
-from ..errors import InputError
+from ..datasets.cohorts.chronology import in_clock_order
+from ..datasets.cohorts.moabb_source import MoabbDataset
+from ..datasets.cohorts.recording import Header, Recording
+from ..datasets.cohorts.simulated import SimulatedCohort
+from ..datasets.cohorts.sources import Source, find_recordings, resolved, source_name
+from ..datasets.cohorts.table import raise_faults
+from ..datasets.io.channels import channel_indices, locate_channels
+from ..datasets.ordering import Choice, choice_items
+from ..errors import InputError, some
+from .epoching import cue_names
 from .settings import BAND, TRIAL_SECONDS, Preprocessing, check_rate
 from .trials import extra_column
-from .windows import cue_names
 
 Headers = dict[str, Header]  # by recording name
 

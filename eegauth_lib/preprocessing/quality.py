@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..datasets.mending import runs_of
+from ..datasets.io.dropouts import runs_of
 
 FLAT_SECONDS = 0.5
 DROPOUT_SECONDS = 0.1

@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from ..constants import BAND
-from ..datasets.limits import MAX_SFREQ, MAX_TRIAL_SECONDS, MIN_TRIAL_SECONDS
+from ..constants import BAND, MAX_SFREQ, MAX_TRIAL_SECONDS, MIN_TRIAL_SECONDS
 from ..errors import InputError
 
 TRIAL_SECONDS = 4.0

@@ -1,4 +1,7 @@
-"""Trials, with the table that says whose they are."""
+"""Trials, with the table that says whose they are.
+
+`Trials` as MNE's Epochs.
+"""
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -6,17 +9,19 @@ from datetime import datetime
 from html import escape
 from typing import TYPE_CHECKING, Any
 
+import mne
 import numpy as np
 import pandas as pd
 
-from ..datasets.channels import channel_indices
-from ..datasets.ordering import Choice, choice_items, some
-from ..errors import InputError
+from ..datasets.io.channels import channel_indices, with_montage
+from ..datasets.ordering import Choice, choice_items
+from ..errors import InputError, some
 from .quality import Stretch
 from .settings import Preprocessing
 
 if TYPE_CHECKING:
     import mne
+
 
 #: The columns that trial tables and score tables have of themselves. Any other is an extra label.
 OWN_COLUMNS = {
@@ -187,7 +192,6 @@ class Trials:
 
     def to_epochs(self) -> "mne.EpochsArray":
         """A copy as MNE's Epochs, with a montage where the names allow and `table` as metadata."""
-        from .epochs import as_epochs
 
         return as_epochs(self.X, self.table, self.ch_names, self.sfreq, self.simulated)
 
@@ -287,3 +291,18 @@ def split_by_fault(rows: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     usable = rows["reason"] == ""
     table = rows[usable].drop(columns=["reason", "channel"])
     return table.reset_index(drop=True), rows[~usable].reset_index(drop=True)
+
+
+def as_epochs(
+    X: np.ndarray, table: pd.DataFrame, ch_names: list[str], sfreq: float, simulated: bool
+) -> mne.EpochsArray:
+    """Tasks are the events, and the table is the metadata."""
+    info = mne.create_info(ch_names, sfreq, "eeg")
+    info["description"] = "simulated" if simulated else None
+    codes, tasks = pd.factorize(table["task"].replace("", "trial"))
+    events = np.c_[np.arange(len(X)) * X.shape[-1], 0 * codes, codes + 1]
+    event_id = {str(task): code for code, task in enumerate(tasks, 1)}
+    epochs = mne.EpochsArray(
+        np.array(X), info, events, event_id=event_id, metadata=table.copy(), verbose="error"
+    )
+    return with_montage(epochs)

@@ -8,15 +8,14 @@ from typing import Any
 
 import pandas as pd
 
-from .._compute.parallel import Workers, open_workers
-from .._io.files import temporary_folder
-from ..datasets.sources import Source
+from .._utils.files import temporary_folder
+from .._utils.parallel import Workers, open_workers
+from ..datasets.cohorts.sources import Source
 from ..preprocessing import Cohort, Trials
-from .checks import refuse_copies
-from .folder import Study, check_destination
-from .lineup import line_up, plan_fits
-from .opening import open_source, with_features
+from .estimators import line_up, plan_fits
+from .opening import open_source, refuse_copies, with_features
 from .record import summarise_study
+from .results import Study, check_destination
 from .scoring import fit_and_score
 from .settings import Models, Settings
 from .splitting import split

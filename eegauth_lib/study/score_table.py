@@ -8,10 +8,9 @@ import numpy as np
 import pandas as pd
 
 from ..constants import NOT_ENROLLED, WEIGHT
-from ..evaluation.fusion import both_hands, paired_hands
+from ..evaluation.fusion import WHOLE_RECORDING, both_hands, paired_hands
 from ..evaluation.protocols import Fold
 from ..preprocessing.trials import OWN_COLUMNS
-from .attempts import WHOLE_RECORDING
 
 KINDS = ("genuine", "stranger", "enrolled")
 

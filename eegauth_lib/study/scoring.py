@@ -11,13 +11,13 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from .._compute.parallel import Workers
+from .._utils.parallel import Workers
 from ..constants import FLOOR_SCORE, SIGNAL
+from ..evaluation.fusion import Attempts, attempts_of, places_of
 from ..evaluation.protocols import Fold
 from ..models import Authenticator
-from ..models.decisions import is_enough
+from ..models._enrolment.decisions import is_enough
 from ..preprocessing import Trials
-from .attempts import Attempts, attempts_of, places_of
 from .score_table import FoldScores, decision_table, score_table, with_both_hands
 
 #: With fewer enrolment trials than this, over all the fits, workers would start too late to help.

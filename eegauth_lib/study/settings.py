@@ -9,7 +9,7 @@ from ..constants import MODEL_NAMES
 from ..datasets.ordering import Choice, choice_items
 from ..errors import InputError
 from ..evaluation import Costs, protocols
-from ..evaluation.choice import EnrolmentChoice
+from ..evaluation.protocols import EnrolmentChoice
 from ..models import Background, load_background
 from ..models.scorers import check_estimator
 from .provenance import describe, packages_in

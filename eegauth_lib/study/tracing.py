@@ -6,8 +6,7 @@ from typing import Any
 import pandas as pd
 
 from ..constants import FLOOR_SCORE
-from ..datasets.ordering import some
-from ..errors import InputError
+from ..errors import InputError, some
 from ..preprocessing import Preprocessing, Trials, gather, open_cohort
 
 

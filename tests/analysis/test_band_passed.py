@@ -9,7 +9,7 @@ import pytest
 from eegauth_lib import InputError, load_sweep, load_trials, plots, sweep
 from eegauth_lib.cli import main
 from eegauth_lib.study import interpret, scoring
-from eegauth_lib.study.sweep_report import sweep_text
+from eegauth_lib.study.sweeps.report import sweep_text
 
 QUICK = {"models": "psd-svm", "resamples": 20, "jobs": 1}
 

@@ -7,7 +7,7 @@ import pytest
 from eegauth_lib import InputError, load_trials, sweep
 from eegauth_lib.constants import RHYTHMS
 from eegauth_lib.features import controls
-from eegauth_lib.study.controls import interpret
+from eegauth_lib.study.sweeps.controls import interpret
 
 SFREQ, N_PEOPLE, N_CHANNELS, SECONDS = 160, 12, 3, 48
 

@@ -8,7 +8,7 @@ from sklearn.metrics import top_k_accuracy_score
 
 from eegauth_lib import InputError, evaluation, load_trials, run_study
 from eegauth_lib.constants import FLOOR_SCORE
-from eegauth_lib.evaluation.comparison import with_adjusted_p
+from eegauth_lib.evaluation.bootstrap import with_adjusted_p
 from tests.support.simulated_scores import Population
 
 

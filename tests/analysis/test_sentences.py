@@ -9,17 +9,18 @@ import pytest
 from eegauth_lib import evaluation, load_sweep, plots, run_study, sweep
 from eegauth_lib.cli import main
 from eegauth_lib.constants import RHYTHMS
-from eegauth_lib.evaluation.comparison import with_adjusted_p
+from eegauth_lib.evaluation.bootstrap import with_adjusted_p
 from eegauth_lib.evaluation.intervals import ErrorRates, Estimate
 from eegauth_lib.plots.style import INK
-from eegauth_lib.study import interpret, report_tables
-from eegauth_lib.study.contents import study_contents
-from eegauth_lib.study.methods import methods
-from eegauth_lib.study.notes import model_notes
-from eegauth_lib.study.report import render_page
-from eegauth_lib.study.sentence import describe
-from eegauth_lib.study.sweep_report import sweep_text
-from eegauth_lib.study.terminal import summary_text
+from eegauth_lib.study import interpret
+from eegauth_lib.study.record import model_notes
+from eegauth_lib.study.report import tables as report_tables
+from eegauth_lib.study.report.contents import study_contents
+from eegauth_lib.study.report.methods import methods
+from eegauth_lib.study.report.page import render_page
+from eegauth_lib.study.report.sentence import describe
+from eegauth_lib.study.report.terminal import summary_text
+from eegauth_lib.study.sweeps.report import sweep_text
 
 QUICK = {"resamples": 20, "jobs": 1}
 GOOD, WEAK, CHANCE = 0.1, 0.38, 0.5

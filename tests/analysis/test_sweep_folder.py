@@ -10,8 +10,9 @@ from sklearn.preprocessing import FunctionTransformer
 
 from eegauth_lib import InputError, load_sweep, make_authenticator, sweep
 from eegauth_lib.cli import main
-from eegauth_lib.study import sweep_report, sweeping
 from eegauth_lib.study.settings import Settings
+from eegauth_lib.study.sweeps import report as sweep_report
+from eegauth_lib.study.sweeps import run as sweeping
 
 QUICK = {"resamples": 20, "jobs": 1}
 RELEASED = Path(__file__).parents[1] / "study" / "sweep-format-1"

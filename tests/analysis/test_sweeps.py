@@ -13,7 +13,8 @@ from eegauth_lib import (
     sweep,
 )
 from eegauth_lib.cli import main
-from eegauth_lib.study import pipeline, scoring, sweeping
+from eegauth_lib.study import pipeline, scoring
+from eegauth_lib.study.sweeps import run as sweeping
 
 QUICK = {"resamples": 20, "jobs": 1}
 FIGURES = ["eer", "far", "frr", "n_genuine", "n_impostor"]

@@ -7,7 +7,7 @@ from eegauth_lib import InputError, load_trials, make_authenticator, read_record
 from eegauth_lib.cli import main
 from eegauth_lib.constants import FLOOR_SCORE
 from eegauth_lib.evaluation import protocols
-from eegauth_lib.features.differences import band_differences
+from eegauth_lib.plots.probe import band_differences
 
 pytestmark = pytest.mark.filterwarnings("ignore::eegauth_lib.models.EnrolmentWarning")
 

@@ -3,10 +3,10 @@
 import pytest
 from eegauth_dashboard import address
 from eegauth_dashboard import state as state_module
-from eegauth_dashboard.conditions import _tables
 from eegauth_dashboard.sources import Catalogue
 from eegauth_dashboard.state import BY_HAND, FIXED, State
-from eegauth_dashboard.threshold import Threshold
+from eegauth_dashboard.views.conditions import _tables
+from eegauth_dashboard.views.threshold import Threshold
 from playwright.sync_api import expect
 
 from eegauth_lib import run_study

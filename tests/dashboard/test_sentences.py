@@ -4,10 +4,11 @@ from dataclasses import replace
 
 import pandas as pd
 import pytest
-from eegauth_dashboard import Dashboard, compare
+from eegauth_dashboard import Dashboard
 from eegauth_dashboard import state as state_module
 from eegauth_dashboard.sources import EXAMPLE, EXAMPLE_SWEEPS, Catalogue, Source
 from eegauth_dashboard.state import State
+from eegauth_dashboard.views import compare
 
 from eegauth_lib import evaluation
 from eegauth_lib.constants import WEIGHT

@@ -6,7 +6,7 @@ import pytest
 from bokeh.models import GlyphRenderer, Image
 from eegauth_dashboard import Dashboard, address, upload
 from eegauth_dashboard import state as state_module
-from eegauth_dashboard.panel_subclasses import Text
+from eegauth_dashboard.parts.panel_subclasses import Text
 from eegauth_dashboard.sources import EXAMPLE, Catalogue, Source
 from eegauth_dashboard.state import VIEWS, State
 from panel.models.file_dropper import UploadEvent

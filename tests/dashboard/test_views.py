@@ -9,8 +9,8 @@ import pandas as pd
 import pytest
 from eegauth_dashboard import Dashboard
 from eegauth_dashboard import state as state_module
-from eegauth_dashboard.components import number_box
-from eegauth_dashboard.panel_subclasses import Slider, Text
+from eegauth_dashboard.parts.components import number_box
+from eegauth_dashboard.parts.panel_subclasses import Slider, Text
 from eegauth_dashboard.sources import EXAMPLE_SWEEPS, Catalogue, Source
 from eegauth_dashboard.state import VIEWS, State
 from panel.widgets import FileDownload

@@ -3,9 +3,9 @@ import pytest
 
 from eegauth_lib.constants import FLOOR_SCORE
 from eegauth_lib.evaluation import percent, summarise
-from eegauth_lib.study.folder import Study
-from eegauth_lib.study.report import render_report
-from eegauth_lib.study.terminal import summary_text
+from eegauth_lib.study.report.page import render_report
+from eegauth_lib.study.report.terminal import summary_text
+from eegauth_lib.study.results import Study
 from tests.support.simulated_scores import Population
 
 MARKUP = "</script><b id=leak>x</b>"

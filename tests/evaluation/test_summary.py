@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from eegauth_lib import InputError
-from eegauth_lib._io.spreadsheet import to_csv
+from eegauth_lib._utils.files import to_csv
 from eegauth_lib.constants import FLOOR_SCORE
 from eegauth_lib.evaluation import Costs, percent, summarise
 from tests.support.simulated_scores import Population

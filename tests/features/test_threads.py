@@ -9,7 +9,7 @@ import joblib
 import pytest
 from numpy.testing import assert_array_equal
 
-from eegauth_lib._compute.threads import run_in_threads, thread_budget
+from eegauth_lib._utils.threads import run_in_threads, thread_budget
 from eegauth_lib.features import feature_matrix
 
 needs_fork = pytest.mark.skipif(

@@ -2,10 +2,10 @@ from contextlib import ExitStack, closing
 from functools import cache
 
 import pytest
+from eegauth_dashboard.live import practical as module
 
 from eegauth_lib import fit_background, load_trials
 from eegauth_lib.datasets import SimulatedCohort
-from eegauth_lib.live import practical as module
 from tests.support.headset import Headset, private_session, until
 
 CLASS = SimulatedCohort(n_people=6, n_runs=4, n_channels=8, n_trials=8)

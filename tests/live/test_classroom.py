@@ -11,15 +11,15 @@ import mne
 import numpy as np
 import pandas as pd
 import pytest
+from eegauth_dashboard.live import folder as folder_module
+from eegauth_dashboard.live.classroom import Classroom
+from eegauth_dashboard.live.folder import ClassFolder
 
 from eegauth_lib import InputError, load_authenticator, load_background, run_study
-from eegauth_lib._compute import cache
+from eegauth_lib._utils import cache
 from eegauth_lib.cli import main
 from eegauth_lib.datasets import read_recording
 from eegauth_lib.evaluation import read_scores
-from eegauth_lib.live import folder as folder_module
-from eegauth_lib.live.classroom import Classroom
-from eegauth_lib.live.folder import ClassFolder
 
 NAMES = ["zebra", "007", "Ünï Corn", "NA", "Eve", "fox"]
 

@@ -5,18 +5,18 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 import pytest
-from eegauth_dashboard.live import page as module
-from eegauth_dashboard.live.headset import _contact
-from eegauth_dashboard.live.recording import OUTCOMES, _status
-from eegauth_dashboard.live.results import Results
+from eegauth_dashboard.live.capture import Take
+from eegauth_dashboard.live.contact import GOOD, NOISY, Glance
+from eegauth_dashboard.live.folder import ATTEMPTS
+from eegauth_dashboard.live.page import layout as module
+from eegauth_dashboard.live.page.headset import _contact
+from eegauth_dashboard.live.page.recording import OUTCOMES, _status
+from eegauth_dashboard.live.page.results import Results
+from eegauth_dashboard.live.practical import FILES_ONLY
 from eegauth_dashboard.state import State
 
 from eegauth_lib.constants import FLOOR_SCORE
-from eegauth_lib.live.contact import GOOD, NOISY, Glance
-from eegauth_lib.live.folder import ATTEMPTS
-from eegauth_lib.live.practical import FILES_ONLY
-from eegauth_lib.live.take import Take
-from eegauth_lib.models.decisions import Decision
+from eegauth_lib.models._enrolment.decisions import Decision
 from tests.support.headset import until
 from tests.support.texts import words_of
 

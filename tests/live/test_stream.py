@@ -7,12 +7,12 @@ import mne
 import numpy as np
 import pylsl
 import pytest
+from eegauth_dashboard.live import network, stream
+from eegauth_dashboard.live.capture import Take
+from eegauth_dashboard.live.contact import glance_at
+from eegauth_dashboard.live.practical import FILES_ONLY, REHEARSAL
 
 from eegauth_lib import InputError, load_authenticator, load_background, make_authenticator
-from eegauth_lib.live import network, stream
-from eegauth_lib.live.contact import glance_at
-from eegauth_lib.live.practical import FILES_ONLY, REHEARSAL
-from eegauth_lib.live.take import Take
 from eegauth_lib.preprocessing import Preprocessing, file_trials, raw_trials
 from tests.support.headset import until
 

@@ -3,9 +3,9 @@ import pytest
 from scipy import stats
 
 from eegauth_lib.evaluation import cllr
-from eegauth_lib.models.calibration import calibrate, too_few_people, with_llr
-from eegauth_lib.models.rehearsal import later_trials, rehearse
-from eegauth_lib.models.samples import Samples
+from eegauth_lib.models._enrolment.calibration import calibrate, too_few_people, with_llr
+from eegauth_lib.models._enrolment.cross_validation import later_trials, rehearse
+from eegauth_lib.models._enrolment.inputs import Samples
 
 
 def calibration(n_people, seed, pair_sd=0.7, later_day=True):

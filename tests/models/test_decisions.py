@@ -7,7 +7,7 @@ import pytest
 
 from eegauth_lib import evaluation, load_authenticator, load_study, make_authenticator, run_study
 from eegauth_lib.constants import FLOOR_SCORE, MODEL_NAMES
-from eegauth_lib.models.decisions import pool, threshold_for
+from eegauth_lib.models._enrolment.decisions import pool, threshold_for
 
 
 @pytest.mark.parametrize("name", MODEL_NAMES)

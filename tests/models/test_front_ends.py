@@ -5,7 +5,7 @@ from scipy import signal
 
 from eegauth_lib.features import covariance
 from eegauth_lib.features.baselines import power_and_autocorrelation
-from eegauth_lib.features.vitals import vital_signs
+from eegauth_lib.features.quality_indices import vital_signs
 
 
 def noise(*shape):

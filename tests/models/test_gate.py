@@ -4,9 +4,8 @@ import numpy as np
 import pytest
 
 from eegauth_lib import load_trials
-from eegauth_lib.features.vitals import vital_signs
-from eegauth_lib.features.whiteness import chance_if_white
-from eegauth_lib.models.gate import fit_gate
+from eegauth_lib.features.quality_indices import chance_if_white, vital_signs
+from eegauth_lib.models._enrolment.gate import fit_gate
 
 
 @pytest.mark.parametrize("n_channels", [1, 2, 5])

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from eegauth_lib import InputError
-from eegauth_lib.models.inputs import checked_labels, checked_signal
+from eegauth_lib.models._enrolment.inputs import checked_labels, checked_signal
 
 
 def test_trials_of_unequal_length_are_refused():

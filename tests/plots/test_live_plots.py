@@ -2,12 +2,12 @@ import holoviews as hv
 import numpy as np
 import pandas as pd
 import pytest
+from eegauth_dashboard.live.page.plots import attempt_marks, rolling_marks
 from scipy.stats import norm
 
 from eegauth_lib.constants import FLOOR_SCORE
 from eegauth_lib.evaluation import Roc
 from eegauth_lib.plots import rates_plot
-from eegauth_lib.plots.live import attempt_marks, rolling_marks
 
 
 def test_the_threshold_rises_with_the_usable_trials_alone():

@@ -1,7 +1,7 @@
 import pytest
 
 from eegauth_lib.datasets import standard_montage
-from eegauth_lib.datasets.channels import eeg_names, locate_channels, standard_name
+from eegauth_lib.datasets.io.channels import eeg_names, locate_channels, standard_name
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from eegauth_lib import load_trials
-from eegauth_lib.datasets.clocks import moment_in
+from eegauth_lib.datasets.io.dates import moment_in
 from eegauth_lib.evaluation import protocols
 
 NOON = datetime(2024, 3, 1, 12, tzinfo=UTC)

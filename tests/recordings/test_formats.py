@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 
 from eegauth_lib import InputError, load_trials, read_recording
-from eegauth_lib.datasets import find_recordings, formats
-from eegauth_lib.datasets.headers import quick_header, raw_header
+from eegauth_lib.datasets import find_recordings
+from eegauth_lib.datasets.cohorts.recording import quick_header, raw_header
+from eegauth_lib.datasets.io import formats
 
 
 def write_brainvision(folder, raw):

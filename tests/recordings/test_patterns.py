@@ -9,7 +9,7 @@ import pytest
 from eegauth_lib import InputError, load_trials, run_study
 from eegauth_lib.cli import main
 from eegauth_lib.datasets import find_recordings
-from eegauth_lib.datasets.patterns import suggestion
+from eegauth_lib.datasets.cohorts.folders import suggestion
 from eegauth_lib.study.tracing import probe_and_enrolment
 
 RUNS = ["ex01_s01", "ex01_s02", "ex05", "ex10"]

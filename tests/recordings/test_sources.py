@@ -8,7 +8,7 @@ import pytest
 
 from eegauth_lib import InputError, load_trials
 from eegauth_lib.datasets import find_recordings
-from eegauth_lib.datasets.folders import scan_folder
+from eegauth_lib.datasets.cohorts.folders import scan_folder
 from eegauth_lib.preprocessing import Trials
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from eegauth_lib import InputError
-from eegauth_lib._io.text_tables import read_text_table
+from eegauth_lib._utils.text_tables import read_text_table
 
 
 def read(text):

@@ -3,7 +3,7 @@ import pytest
 
 from eegauth_lib import load_trials, run_study
 from eegauth_lib.datasets import SimulatedCohort
-from eegauth_lib.evaluation import aliases
+from eegauth_lib.evaluation import people as aliases
 
 
 def test_one_person_under_two_names_is_named():

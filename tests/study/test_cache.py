@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from eegauth_lib import InputError
-from eegauth_lib._compute import cache
+from eegauth_lib._utils import cache
 from eegauth_lib.cli import main
 
 pytestmark = pytest.mark.usefixtures("empty_cache")

@@ -7,8 +7,8 @@ from scipy import signal
 
 from eegauth_lib import InputError, load_trials, make_authenticator, read_recording, run_study
 from eegauth_lib.constants import BAND
-from eegauth_lib.features.coherence import coherent_pairs, excerpts
-from eegauth_lib.features.landmarks import landmarks, repeats
+from eegauth_lib.preprocessing.duplicates import coherent_pairs, excerpts
+from eegauth_lib.preprocessing.fingerprints import landmarks, repeats
 
 
 @pytest.fixture

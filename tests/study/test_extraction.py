@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from eegauth_lib import load_trials
-from eegauth_lib._compute import batches, cache
+from eegauth_lib._utils import batches, cache
 from eegauth_lib.preprocessing import gather, open_cohort
 
 pytestmark = pytest.mark.usefixtures("empty_cache")

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from eegauth_lib import InputError, load_study
-from eegauth_lib.study import report
+from eegauth_lib.study.report import page as report
 
 FILES = {"scores.parquet", "decisions.parquet", "summary.csv", "study.json", "report.html"}
 #: Written by release 0.1.0. Never rewrite it: every later release must open it.

@@ -9,8 +9,8 @@ import tempfile
 import pytest
 
 from eegauth_lib import load_study
-from eegauth_lib._compute import cache
-from eegauth_lib._io.files import scratch_folder
+from eegauth_lib._utils import cache
+from eegauth_lib._utils.files import scratch_folder
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and limits")
 

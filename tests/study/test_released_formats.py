@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 from eegauth_lib import export, load_study, load_sweep
-from eegauth_lib.study.report import render_report
-from eegauth_lib.study.sweep_report import render_sweep_report
+from eegauth_lib.study.report.page import render_report
+from eegauth_lib.study.sweeps.report import render_sweep_report
 
 STUDY = Path(__file__).with_name("format-2-released")
 SWEEP = Path(__file__).with_name("sweep-format-1")

@@ -11,8 +11,8 @@ from eegauth_lib import load_study, load_trials, read_recording, run_study
 from eegauth_lib.cli import main
 from eegauth_lib.datasets import SimulatedCohort
 from eegauth_lib.evaluation import ScoreIndex
-from eegauth_lib.study.report import render_report
-from eegauth_lib.study.terminal import summary_text
+from eegauth_lib.study.report.page import render_report
+from eegauth_lib.study.report.terminal import summary_text
 
 
 @pytest.fixture

@@ -14,7 +14,7 @@ import pandas as pd
 
 from eegauth_lib import Study
 from eegauth_lib.evaluation import summarise
-from eegauth_lib.study.folder import FORMAT
+from eegauth_lib.study.results import FORMAT
 
 from .simulated_scores import Population
 

@@ -10,8 +10,7 @@ from typing import Any
 
 import numpy as np
 import pylsl
-
-from eegauth_lib.live.network import confine
+from eegauth_dashboard.live.network import confine
 
 LIVE = ("eegauth_lib", "live", "--no-browser")
 

@@ -2,7 +2,7 @@
 
 import html
 
-from eegauth_dashboard.panel_subclasses import Text
+from eegauth_dashboard.parts.panel_subclasses import Text
 
 
 def words_of(part):

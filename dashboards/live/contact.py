@@ -1,0 +1,57 @@
+"""How each electrode is doing, by the rules that drop trials, and what to do about a bad one."""
+
+from typing import NamedTuple
+
+import mne
+import numpy as np
+
+from eegauth_lib.constants import BAND
+from eegauth_lib.preprocessing import quality
+from eegauth_lib.preprocessing.epoching import marked_stretches
+from eegauth_lib.preprocessing.filters import filter_signal
+from eegauth_lib.preprocessing.settings import TRIAL_SECONDS, check_rate
+
+GOOD, NOISY = "good", "noisy"
+#: Above this SD, after filtering, a channel is mostly not EEG. Its trials are still used.
+NOISY_VOLTS = 150e-6
+SHOWN_SFREQ = 128.0
+ADVICE = {
+    quality.NON_FINITE: "It sends no numbers. Check its cable, and restart the headset's software.",
+    quality.FLAT: "It stands still. Check that it is plugged in and switched on.",
+    quality.RAILED: "It has no contact. Part the hair, wet the skin, and press it down.",
+    quality.IMPLAUSIBLE: "It is far too large or too small for EEG. Check the reference "
+    "electrode and, if all channels show this, --unit.",
+    NOISY: "Usable, but much larger than EEG. Sit still, unclench the jaw, and reseat it.",
+}
+
+
+class Glance(NamedTuple):
+    """The last trial's worth of a stream."""
+
+    ch_names: tuple[str, ...]
+    sfreq: float
+    microvolts: np.ndarray  # filtered, at SHOWN_SFREQ
+    contact: dict[str, str]  # by channel: GOOD, or a key of ADVICE
+    lost_share: float
+
+
+def glance_at(raw: mne.io.BaseRaw) -> Glance:
+    sfreq = raw.info["sfreq"]
+    check_rate(sfreq, BAND, "The stream")
+    signal = raw.get_data(start=max(0, raw.n_times - round(TRIAL_SECONDS * sfreq)))
+    filtered = filter_signal(np.nan_to_num(signal, posinf=0, neginf=0), sfreq, to_sfreq=SHOWN_SFREQ)
+    faults = {stretch.channel: stretch.reason for stretch in quality.bad_stretches(signal, sfreq)}
+    contact = {
+        name: faults.get(at) or _judge(signal[at : at + 1], filtered[at : at + 1])
+        for at, name in enumerate(raw.ch_names)
+    }
+    lost = sum(gap.stop - gap.start for gap in marked_stretches(raw)) / raw.n_times
+    return Glance(tuple(raw.ch_names), sfreq, 1e6 * filtered, contact, min(lost, 1))
+
+
+def _judge(channel: np.ndarray, filtered: np.ndarray) -> str:
+    if quality.railed_channel(channel) is not None:
+        return quality.RAILED
+    if quality.is_implausible(filtered):
+        return quality.IMPLAUSIBLE
+    return NOISY if filtered.std() > NOISY_VOLTS else GOOD

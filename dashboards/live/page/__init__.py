@@ -1,0 +1,1 @@
+"""The practical's page, a file for each card."""

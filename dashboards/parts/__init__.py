@@ -1,0 +1,1 @@
+"""The pieces that the views and the live page are built from."""

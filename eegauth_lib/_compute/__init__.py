@@ -1,1 +1,0 @@
-"""The cache, threads, worker processes and clusters."""

@@ -1,1 +1,0 @@
-"""Text tables, and files that are written safely."""

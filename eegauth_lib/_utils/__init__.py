@@ -1,0 +1,1 @@
+"""Plumbing: files, text tables, the cache, threads and workers."""

@@ -1,0 +1,1 @@
+"""Sources, to a list of recordings: folders, tables, BIDS, PhysioNet, MOABB, the simulation."""

@@ -1,0 +1,95 @@
+"""A MOABB dataset as a source. MOABB downloads it, and names its sessions, runs and events."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import lru_cache
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any, Protocol, runtime_checkable
+
+import mne
+
+from ...errors import InputError, some
+from ..io.formats import keep_eeg
+from ..ordering import Choice, choose, time_key
+from .recording import Header, Recording, raw_checksum, raw_header
+
+PREFIX = "moabb:"
+
+
+@runtime_checkable
+class MoabbDataset(Protocol):
+    """What is used of `moabb.datasets.base.BaseDataset`, which takes seconds to import."""
+
+    code: str
+    subject_list: list[Any]
+    event_id: dict[str, Any]
+
+    def __hash__(self) -> int: ...
+
+    def get_data(self, subjects: list[Any]) -> dict[Any, Any]: ...
+
+
+@dataclass(frozen=True, kw_only=True)
+class MoabbRecording(Recording):
+    dataset: MoabbDataset = field(repr=False)
+    number: Any  # the dataset's own name for the person
+    found: tuple[Header, str] = field(repr=False)
+
+    def read(self) -> mne.io.BaseRaw:
+        return _runs_of(self.dataset, self.number)[self.session, self.run]
+
+    def header(self) -> Header:
+        return self.found[0]
+
+    @property
+    def checksum(self) -> str:
+        return self.found[1]
+
+
+def named_dataset(source: str) -> MoabbDataset:
+    """The dataset of `moabb:NAME`."""
+    if not find_spec("moabb"):
+        raise InputError("This source needs MOABB. Install eegauth's `moabb` extra.")
+    from moabb.datasets.utils import dataset_list
+
+    known = {kind.__name__.casefold(): kind for kind in dataset_list}
+    if (kind := known.get(source.removeprefix(PREFIX).casefold())) is None:
+        choices = some(sorted(kind.__name__ for kind in dataset_list), 300)
+        raise InputError(f"There is no dataset {source}. Choose from {choices}.")
+    return kind()
+
+
+def moabb_recordings(
+    dataset: MoabbDataset, subjects: Choice, max_people: int | None
+) -> Iterator[Recording]:
+    """Only the chosen people are fetched, and one of them is in memory at a time."""
+    digits = max(len(str(number)) for number in dataset.subject_list)
+    numbers = {str(number).zfill(digits): number for number in dataset.subject_list}
+    is_fake = any(kind.__name__ == "FakeDataset" for kind in type(dataset).__mro__)
+    for person in sorted(choose(list(numbers), subjects, "subject"))[:max_people]:
+        runs = _runs_of(dataset, numbers[person])
+        for session, run in sorted(runs, key=lambda labels: [*map(time_key, labels)]):
+            name, raw = f"{person}/{session}/{run}", runs[session, run]
+            yield MoabbRecording(
+                person=person,
+                session=session,
+                run=run,
+                name=name,
+                simulated=is_fake,
+                session_is_day=False,  # in many of its datasets, sessions share a day
+                dataset=dataset,
+                number=numbers[person],
+                found=(raw_header(raw, Path(name)), raw_checksum(raw)),
+            )
+
+
+@lru_cache(maxsize=1)
+def _runs_of(dataset: MoabbDataset, number: Any) -> dict[tuple[str, str], mne.io.BaseRaw]:
+    with mne.use_log_level("error"):
+        sessions = dataset.get_data(subjects=[number])[number]
+    return {
+        (str(session), str(run)): keep_eeg(raw, f"{dataset.code}, subject {number}")
+        for session, runs in sessions.items()
+        for run, raw in runs.items()
+    }

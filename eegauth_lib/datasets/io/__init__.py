@@ -1,0 +1,1 @@
+"""One file, to its signal: EDF, XDF and text, with their channels, dropouts and dates."""

@@ -1,1 +1,0 @@
-"""The live practical: a headset's stream, the class's folder, and what passes between them."""

@@ -1,0 +1,1 @@
+"""What every model shares: the checks at enrolment, the threshold, and who is enrolled."""

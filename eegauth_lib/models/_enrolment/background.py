@@ -1,0 +1,135 @@
+"""All that is fitted once, on a group of people: features, scorer, gate and calibration."""
+
+from dataclasses import dataclass, field, replace
+from os import PathLike
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from ...preprocessing.duplicates import Fingerprints
+from ..saving import write_background
+from .calibration import Calibrations
+from .cross_validation import Rehearsal
+from .gate import Gate
+from .headset_check import HeadsetCheck
+from .inputs import Setup
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where a background that is kept on its own came from. It names nobody."""
+
+    name: str = ""
+    credit: str = ""
+    simulated: bool = False
+    checksums: tuple[str, ...] = ()  # of its recordings
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Background:
+    """What is fitted once, on a group of people, and then measures how alike two people are.
+
+    Anyone can enrol against a background model's. A classifier's holds its people already.
+    `fit_background` and `load_background` give one.
+
+    Parameters
+    ----------
+    model
+        The model's name, such as "vubm".
+    features, scorer
+        The fitted feature step and scorer.
+    gate
+        Refuses trials that do not look like EEG.
+    headset_check
+        Refuses recordings from a faulty headset, or one that is set up unlike these people's.
+    rehearsal
+        What held-out trials scored, from which thresholds and likelihood ratios come.
+    target_far
+        The FAR that it was fitted for, as a fraction, or None if it has no threshold.
+    n_people, n_trials
+        How much it was fitted on.
+    setup
+        The `sfreq`, `trial_shape` and `preprocessing` that trials must match. None in a background
+        that an authenticator fitted on its own people.
+    origin
+        Its `name` and `credit`, whether it is `simulated`, and its recordings' `checksums`.
+    fingerprints
+        Hashes of its trials, by which a study knows them again.
+
+    Examples
+    --------
+    >>> background = load_background("muse")
+    >>> background.model, background.setup.sfreq, background.setup.trial_shape
+    ('vubm', 256.0, (4, 1024))
+    """
+
+    model: str
+    features: Any
+    scorer: Any
+    gate: Gate
+    headset_check: HeadsetCheck
+    rehearsal: Rehearsal
+    target_far: float | None
+    n_people: int
+    n_trials: int
+    setup: Setup | None = None
+    origin: Origin = field(default_factory=Origin)
+    fingerprints: Fingerprints | None = None
+
+    def __repr__(self) -> str:
+        name = f" {self.origin.name!r}" if self.origin.name else ""
+        return f"<Background{name}: {self.model}, {self.describe()}>"
+
+    def describe(self) -> str:
+        """How many trials and people it was fitted on, in words."""
+        people = f"{self.n_people:,} {'simulated ' * self.origin.simulated}people"
+        return f"from {self.n_trials:,} trials of {people}"
+
+    @property
+    def calibrations(self) -> Calibrations:
+        """Those that set the thresholds: the newcomers', unless the founders are enrolled."""
+        return self.rehearsal.newcomers if self.setup else self.rehearsal.founders
+
+    def __sklearn_clone__(self) -> Self:
+        return self  # it never changes, so every copy of an authenticator can share it
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write one file, atomically, that only its owner can read.
+
+        Parameters
+        ----------
+        path
+            The file, for `load_background`.
+        """
+        write_background(self, Path(path))
+
+    def for_sharing(self, credit: str = "") -> Self:
+        """A copy without the hashes of single trials.
+
+        Parameters
+        ----------
+        credit
+            Whose recordings it was fitted on, in words.
+        """
+        return replace(self, fingerprints=None, origin=replace(self.origin, credit=credit))
+
+    def encode(self, values: np.ndarray) -> np.ndarray:
+        """Latent vectors (n_trials, n_latent) of unit length.
+
+        Parameters
+        ----------
+        values
+            What ``features.extractor(X, sfreq)`` gives for the trials.
+        """
+        return self.scorer.encode(self.features.transform(values))
+
+    def template(self, z: np.ndarray) -> Any:
+        """A person's template.
+
+        Parameters
+        ----------
+        z
+            (n_trials, n_latent): their trials, from `encode`.
+        """
+        return self.scorer.template(z)

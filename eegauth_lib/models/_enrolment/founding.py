@@ -1,0 +1,79 @@
+"""Fits a background on an authenticator's first people, its founders."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from sklearn.base import clone
+
+from ..._utils.threads import without_spinning
+from ...errors import InputError
+from ..scorers import fit_scorer
+from .admission import usual_headset
+from .background import Background
+from .cross_validation import UNREHEARSED, rehearse
+from .gallery import Gallery, by_person
+from .gate import fit_gate
+from .inputs import Samples, Setup, checked_seed, concatenate
+
+if TYPE_CHECKING:
+    from ..authenticator import Authenticator
+
+
+def train_background(
+    auth: "Authenticator",
+    samples: Samples,
+    people: np.ndarray,
+    setup: Setup,
+    joinable: bool = True,
+    rooms: np.ndarray | None = None,
+) -> Background:
+    """Fit copies of the feature step and the scorer. Without a target FAR nothing is rehearsed,
+    and unless the background is to be `joinable`, nothing for newcomers."""
+    classes, codes = np.unique(people, return_inverse=True)
+    # A user's estimator is given the names themselves, where scikit-learn takes such labels.
+    labels = classes if classes.dtype.kind in "Uiu" else np.arange(len(classes))
+    features = clone(auth.features)
+    scorer = clone(auth.scorer, safe=False)
+    for name in ("epochs", "device"):
+        if getattr(auth, name) is not None and hasattr(scorer, name):
+            setattr(scorer, name, getattr(auth, name))
+    seed = checked_seed(auth.random_state)
+
+    def train(vectors: np.ndarray, codes: np.ndarray) -> Any:
+        return fit_scorer(scorer, vectors, labels[codes], seed)
+
+    rehearsal = UNREHEARSED
+    with without_spinning():
+        vectors = features.fit_transform(samples.values)
+        fitted = train(vectors, codes)
+        if auth.target_far is not None:
+            joinable &= auth.can_enrol
+            rehearsal = rehearse(
+                train, vectors, codes, samples, seed, auth.can_enrol, joinable, rooms
+            )
+    gate = fit_gate(samples.vitals)
+    check = usual_headset(samples, people, setup)
+    sizes = len(classes), len(codes)
+    return Background(auth.name, features, fitted, gate, check, rehearsal, auth.target_far, *sizes)
+
+
+def found_again(auth: "Authenticator", gallery: Gallery, founders: list[Any]) -> Gallery:
+    """The same people with a new background: of these founders, or of all if they are too few."""
+    kept = {person: member.samples for person, member in gallery.members.items()}
+    founders = founders if len(founders) >= 2 else list(kept)
+    if len(founders) < 2:
+        raise InputError(
+            "Without a background, an authenticator needs at least 2 people. To erase these, "
+            "delete the authenticator itself."
+        )
+    parts = [kept.pop(person) for person in founders]
+    samples = concatenate(parts)
+    people = np.repeat(np.array(founders), [len(part) for part in parts])
+    background = train_background(auth, samples, people, auth.setup_)
+    anew = Gallery.of_founders(background, auth.target_far, by_person(samples, people))
+    members = {
+        person: member._replace(offset=gallery.members[person].offset)
+        for person, member in anew.joined_by(kept).members.items()
+    }
+    return replace(anew, members=members)

@@ -1,0 +1,157 @@
+"""The people who are enrolled against a background, each with their own features and template.
+
+It works with any scorer that can `encode` trials, make a `template` of some, and `compare` others
+with `stacked` templates.
+"""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...errors import some
+from ...features.quality_indices import BREADTH
+from .background import Background
+from .calibration import thresholds_of
+from .decisions import pool, threshold_for
+from .inputs import Samples, concatenate
+
+#: With fewer, no two can be kept back to show how a stranger scores against a newcomer.
+FEWEST_TO_JOIN = 4
+
+
+class Member(NamedTuple):
+    samples: Samples
+    template: Any
+    n_trained: int = 0  # how many of the samples the background was fitted on
+    offset: float = 0.0  # added to every score, by release 0.2 alone
+
+    @property
+    def is_founder(self) -> bool:
+        return self.n_trained > 0
+
+
+@dataclass(frozen=True, eq=False)
+class Gallery:
+    """Never changed in place, so a change that is refused leaves the old one whole."""
+
+    background: Background
+    target_far: float | None
+    members: Mapping[Any, Member]
+
+    @classmethod
+    def of_founders(
+        cls, background: Background, target_far: float | None, founders: Mapping[Any, Samples]
+    ) -> "Gallery":
+        """With the people on whom the background was fitted, in the order of their names."""
+        pairs = zip(founders.items(), background.scorer.templates_, strict=True)
+        members = {
+            person: Member(samples, template, n_trained=len(samples))
+            for (person, samples), template in pairs
+        }
+        return cls(background, target_far, members)
+
+    def joined_by(self, people: Mapping[Any, Samples]) -> "Gallery":
+        """With new people, or with further trials of those who are enrolled."""
+        members = dict(self.members)
+        for person, samples in people.items():
+            member = members.get(person, Member(samples[:0], None))
+            runs = samples.runs + member.samples.runs.max(initial=-1) + 1
+            samples = concatenate([member.samples, replace(samples, runs=runs)])
+            z = self.background.encode(samples.values)
+            template = self.background.scorer.template(z, member.template)
+            members[person] = member._replace(samples=samples, template=template)
+        return replace(self, members=dict(sorted(members.items())))
+
+    def without(self, people: Iterable[Any]) -> "Gallery":
+        gone = set(people)
+        return replace(self, members={k: v for k, v in self.members.items() if k not in gone})
+
+    @cached_property
+    def thresholds(self) -> dict[int, float]:
+        return thresholds_of(self.background.calibrations, self.target_far)
+
+    def scores(self, z: np.ndarray, rows: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+        """(n_attempts, n_members), for attempts that each have the next of `sizes` from `rows`.
+
+        Rounded to single precision, a score is the same to the last digit whoever else is enrolled.
+        """
+        compare = partial(self.background.scorer.compare, templates=self._templates)
+        scores = pool(z, rows, sizes, compare, max(self.thresholds))
+        offsets = [member.offset for member in self.members.values()]
+        return (scores + self.shifts(sizes) + offsets).astype(np.float32)
+
+    @cached_property
+    def _templates(self) -> Any:
+        return self.background.scorer.stacked([each.template for each in self.members.values()])
+
+    def shifts(self, sizes: np.ndarray) -> np.ndarray:
+        """Strangers score higher against trials that the background was not fitted on.
+
+        So newcomers need another threshold, and their scores move by the difference instead. Those
+        of a founder who was updated move in proportion to their new trials.
+        """
+        own = thresholds_of(self.background.rehearsal.newcomers, self.target_far)
+        shift = threshold_for(self.thresholds, sizes) - threshold_for(own, sizes)
+        new = np.array([1 - each.n_trained / len(each.samples) for each in self.members.values()])
+        if self.background.n_people < FEWEST_TO_JOIN:  # where the shift is made to reject all
+            new = np.floor(new)
+        return np.outer(shift, new)
+
+    def mix_ups(self, added: Mapping[Any, Samples]) -> list[str]:
+        """Notes on trials that are about to join the template of someone whom they are unlike."""
+        return [
+            f"The recordings that were added to {own} pass as {other}, and not as {own}. "
+            f"If they were mixed up, remove {own} and enrol them afresh."
+            for own, samples in added.items()
+            if own in self.members and (other := self.mistaken_for(own, samples.values)) is not None
+        ]
+
+    def mistaken_for(self, person: Any, values: np.ndarray) -> Any:
+        """Whom these trials pass as, if not as `person`; else None.
+
+        A later day often fails as its owner, but seldom passes as somebody else.
+        """
+        sizes = np.array([len(values)])
+        (scores,) = self.scores(self.background.encode(values), np.arange(len(values)), sizes)
+        names = list(self.members)
+        threshold = threshold_for(self.thresholds, sizes).item()
+        is_mistaken = scores[names.index(person)] < threshold <= scores.max()
+        return names[scores.argmax()] if is_mistaken else None
+
+    def notes(self) -> list[str]:
+        notes = []
+        newcomers = [person for person, member in self.members.items() if not member.is_founder]
+        if newcomers and self.background.n_people < FEWEST_TO_JOIN:
+            cure = "Fit one on more" if self.background.setup else "Run `eegauth refit`"
+            notes.append(
+                f"A background of under {FEWEST_TO_JOIN} people cannot vouch for newcomers, so "
+                f"{some(newcomers)} will be rejected. {cure}."
+            )
+        if lowered := [person for person, member in self.members.items() if member.offset < 0]:
+            notes.append(
+                f"Release 0.2 lowered every score for {some(lowered)}. To lift that, remove them "
+                "and enrol them again."
+            )
+        return notes
+
+    def with_these_vitals(self, vitals: np.ndarray) -> set[str]:
+        """Finds the very trials of those who have no fingerprints: from arrays, or in format 1."""
+        new = set(vitals[:, BREADTH].round(12).tolist())
+        return {
+            str(person)
+            for person, member in self.members.items()
+            if not new.isdisjoint(member.samples.vitals[:, BREADTH].round(12).tolist())
+        }
+
+
+def by_person(samples: Samples, people: np.ndarray) -> dict[Any, Samples]:
+    """In the order of the sorted names. Runs count from 0, and so say nothing of anyone else."""
+    classes, codes = np.unique(people, return_inverse=True)
+    parts = (samples[codes == code] for code in range(len(classes)))
+    return {
+        person: replace(own, runs=np.unique_inverse(own.runs).inverse_indices)
+        for person, own in zip(classes.tolist(), parts, strict=True)
+    }

@@ -1,0 +1,1 @@
+"""One setting varied: a study for each value."""
