@@ -12,9 +12,10 @@ import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
-from typing import IO
+from typing import IO, TYPE_CHECKING
 
-import pandas as pd
+if TYPE_CHECKING:
+    import pandas as pd
 
 from ..errors import InputError
 
@@ -113,7 +114,7 @@ def refuse_data_folder(path: Path, data_folders: Iterable[Path], advice: str) ->
 FORMULA_STARTS = ("=", "+", "-", "@")
 
 
-def to_csv(frame: pd.DataFrame) -> str:
+def to_csv(frame: "pd.DataFrame") -> str:
     """The table without its index. Text that would run as a formula gets a leading apostrophe.
 
     Lines end in CRLF, so that either character is quoted within a cell and cannot start a row.
