@@ -42,14 +42,7 @@ def test_a_newcomer_outscores_others_in_a_later_run(fitted, joining, cohort, fir
     assert eer(scores[own], scores[~own]) < 0.3
 
 
-too_small_a_shift = pytest.mark.xfail(
-    raises=AssertionError,
-    strict=True,
-    reason="Updated founders of a small group outscore newcomers: see docs/models.md",
-)
-
-
-@pytest.mark.parametrize("n_founders", [pytest.param(12, marks=too_small_a_shift), 16])
+@pytest.mark.parametrize("n_founders", [10, 12, 16])
 def test_a_second_day_helps_on_a_third(n_founders):
     trials = load_trials(SimulatedCohort(16, n_sessions=3, n_runs=1, n_channels=16, n_trials=10))
     person, day = (trials.table[name].factorize()[0] for name in ("subject", "session"))

@@ -90,15 +90,16 @@ class Gallery:
     def shifts(self, sizes: np.ndarray) -> np.ndarray:
         """Strangers score higher against trials that the background was not fitted on.
 
-        So newcomers need another threshold, and their scores move by the difference instead. Those
-        of a founder who was updated move in proportion to their new trials.
+        So newcomers need another threshold, and their scores move by the difference instead. An
+        updated founder's move by the root of the share of new trials: a few new ones count for
+        much, since a component of the mixture settles on them.
         """
         own = thresholds_of(self.background.rehearsal.newcomers, self.target_far)
         shift = threshold_for(self.thresholds, sizes) - threshold_for(own, sizes)
         new = np.array([1 - each.n_trained / len(each.samples) for each in self.members.values()])
         if self.background.n_people < FEWEST_TO_JOIN:  # where the shift is made to reject all
             new = np.floor(new)
-        return np.outer(shift, new)
+        return np.outer(shift, np.sqrt(new))
 
     def mix_ups(self, added: Mapping[Any, Samples]) -> list[str]:
         """Notes on trials that are about to join the template of someone whom they are unlike."""
