@@ -53,7 +53,7 @@ def load_enrolment(
 def refuse_other_kind(out: Path, kind: str) -> None:
     """--overwrite replaces an earlier attempt, and never a recording or the other kind of model."""
     from ..datasets.io.formats import RECORDING_SUFFIXES
-    from ..models.archive import kind_of
+    from ..models._enrolment.archive import kind_of
 
     if out.is_file():
         is_recording = out.name.lower().endswith(RECORDING_SUFFIXES)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from ..errors import some
 from ..models import Authenticator, Background, load_authenticator, load_background
-from ..models.archive import kind_of
+from ..models._enrolment.archive import kind_of
 from .text import field
 
 

@@ -1,11 +1,11 @@
 from ._enrolment.background import Background as Background
 from ._enrolment.decisions import Decision as Decision
+from ._persistence import load_background as load_background
 from .authenticator import Authenticator as Authenticator
 from .authenticator import EnrolmentWarning as EnrolmentWarning
-from .authenticator_file import load_authenticator as load_authenticator
-from .background_file import load_background as load_background
 from .catalogue import as_authenticator as as_authenticator
 from .catalogue import fit_background as fit_background
+from .catalogue import load_authenticator as load_authenticator
 from .catalogue import make_authenticator as make_authenticator
 from .divergence import full_gaussian_kl as full_gaussian_kl
 from .divergence import gaussian_kl as gaussian_kl

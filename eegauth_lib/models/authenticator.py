@@ -1,8 +1,8 @@
 """One authenticator around any feature step and scorer: enrolment, scores and decisions."""
 
 import warnings
+from collections import Counter
 from collections.abc import Mapping, Sequence
-from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from types import MappingProxyType
@@ -20,14 +20,14 @@ from ..preprocessing import Preprocessing, Trials
 from ..preprocessing.duplicates import Fingerprints, fingerprints_of
 from ._enrolment import inputs
 from ._enrolment.admission import Applicants, admit, admit_founders
+from ._enrolment.archive import write_archive
 from ._enrolment.background import Background
 from ._enrolment.calibration import Calibration, thresholds_of, too_few_people
 from ._enrolment.decisions import Decision, explained, is_enough, pool, threshold_for
 from ._enrolment.founding import found_again, train_background
 from ._enrolment.gallery import Gallery, by_person
 from ._enrolment.inputs import Samples
-from .background_file import load_background
-from .saving import write_authenticator
+from ._persistence import dump_authenticator, load_background
 from .steps import Extractor, Features
 
 PROBES_AT_A_TIME = 256
@@ -103,8 +103,9 @@ class Authenticator(BaseEstimator):
     pooled_thresholds_: Mapping[int, float]  # by the number of trials, from 2 up
     gallery_: Gallery | None = None
     fingerprints_: Fingerprints | None = None
-    sources_: inputs.Sources = MappingProxyType({})
-    simulated_: bool = False
+    sources_: Mapping[Any, Mapping[str, int]]  # for each person, the trials from each recording
+    files_: Mapping[Path, bytes] = MappingProxyType({})  # checksums, as last read or written
+    simulated_: bool
 
     def __init__(
         self,
@@ -176,15 +177,14 @@ class Authenticator(BaseEstimator):
         setup = inputs.setup_of(X, self.sfreq, given.setup if given else None)
         applicants, fingerprints = self._read(X, y, groups, setup)
         if given:
-            admitted = self._join(Gallery(given, self.target_far, {}), applicants, strict)
+            rows = self._join(Gallery(given, self.target_far, {}), applicants, strict)
         else:
-            rooms = inputs.rooms(X) if joinable else None
-            admitted = self._found(applicants, strict, joinable, rooms)
+            rows = self._found(applicants, strict, joinable, inputs.rooms(X))
         self.setup_ = setup
-        self.fingerprints_ = fingerprints and fingerprints[admitted]
-        self.simulated_ = isinstance(X, Trials) and X.simulated
-        self.simulated_ |= self.background_.origin.simulated
-        self.sources_ = inputs.sources(applicants.files[admitted], applicants.people[admitted])
+        self.fingerprints_ = None
+        self.simulated_ = self.background_.origin.simulated
+        self.sources_ = {}
+        self._remember(X, applicants, fingerprints, rows)
         return self._warn_of_notes(strict)
 
     def enrol(
@@ -197,7 +197,7 @@ class Authenticator(BaseEstimator):
         X, y, groups, strict
             As in `fit`.
         """
-        return self._add(X, y, groups, True, strict)._warn_of_notes(strict)
+        return self._add(X, y, groups, are_new=True, strict=strict)._warn_of_notes(strict)
 
     def update(self, X: np.ndarray | Trials, y: Any = None, groups: Any = None) -> Self:
         """Add further recordings, of a later day above all, to enrolled people's templates.
@@ -249,13 +249,11 @@ class Authenticator(BaseEstimator):
             (n_trials, n_people), in the order of `classes_`. A trial unlike EEG scores -1e9.
         """
         signal = self._probe_signal(X)
-        scores = np.full((len(signal), len(self.classes_)), FLOOR_SCORE)
-        for start in range(0, len(signal), PROBES_AT_A_TIME):
-            rows = slice(start, start + PROBES_AT_A_TIME)
-            evidence, is_usable = self._evidence(X, signal, rows)
-            each = np.arange(len(evidence))
-            scores[rows][is_usable] = self._pool(evidence, each, np.ones_like(each))
-        return scores
+        blocks = []
+        for block in np.split(signal, range(PROBES_AT_A_TIME, len(signal), PROBES_AT_A_TIME)):
+            scores, _ = self.score_attempts(block, np.arange(len(block)), np.ones(len(block), int))
+            blocks.append(scores)
+        return np.concatenate(blocks)
 
     def claim_scores(self, X: np.ndarray | Trials, claims: Any) -> np.ndarray:
         """(n_trials,): each trial's score as the person it claims to be.
@@ -328,7 +326,7 @@ class Authenticator(BaseEstimator):
         thresholds : ndarray
             (n_attempts,).
         """
-        evidence, is_usable = self._evidence(X, self._probe_signal(X), slice(None))
+        evidence, is_usable = self._evidence(X)
         counts = np.r_[is_usable, False][rows]
         n_usable = np.add.reduceat(counts, sizes.cumsum() - sizes)
         is_scored = is_enough(n_usable, sizes)
@@ -386,12 +384,10 @@ class Authenticator(BaseEstimator):
             The file, for `load_authenticator`.
         """
         check_is_fitted(self, "setup_")
-        write_authenticator(self, Path(path))
-
-    @cached_property
-    def files_(self) -> dict[Path, bytes]:
-        """The checksum that each file had when this authenticator last read or wrote it."""
-        return {}
+        path = Path(path).expanduser().resolve()
+        header, arrays = dump_authenticator(self)
+        checksum = write_archive(path, "authenticator", header, arrays, self.files_.get(path))
+        self.files_ = {**self.files_, path: checksum}
 
     @property
     def can_enrol(self) -> bool:
@@ -423,26 +419,25 @@ class Authenticator(BaseEstimator):
         checks = {"vitals": vital_signs, "covariance": band_covariances}
         return checks | {self.features.kind: self.features.extractor}
 
-    def _extract(
-        self, name: str, X: Any, signal: np.ndarray, sfreq: float, rows: Any = slice(None)
-    ) -> np.ndarray:
+    def _extract(self, name: str, X: Any, signal: np.ndarray, sfreq: float) -> np.ndarray:
         """What one of the `extractors` gives. A study's trials bring it ready."""
         if isinstance(X, Trials) and name in X.features:
-            return np.asarray(X.features[name][rows])
-        return np.asarray(self.extractors[name](signal[rows], sfreq))
+            return np.asarray(X.features[name])
+        return np.asarray(self.extractors[name](signal, sfreq))
 
-    def _evidence(self, X: Any, signal: np.ndarray, rows: slice) -> tuple[np.ndarray, np.ndarray]:
+    def _evidence(self, X: Any) -> tuple[np.ndarray, np.ndarray]:
         """A row for each trial that looks like EEG, and a mask of those.
 
         The row is the encoded trial or, for a model without templates, its scores.
         """
+        signal = self._probe_signal(X)
         background = self.background_
         is_usable = np.zeros(0, bool)
         if len(signal):
-            is_usable = background.gate(self._extract("vitals", X, signal, self.sfreq_, rows))
+            is_usable = background.gate(self._extract("vitals", X, signal, self.sfreq_))
         if not is_usable.any():
             return np.empty((0, 0)), is_usable
-        values = self._extract(self.features.kind, X, signal, self.sfreq_, rows)[is_usable]
+        values = self._extract(self.features.kind, X, signal, self.sfreq_)[is_usable]
         if self.gallery_:
             return background.encode(values), is_usable
         return background.scorer.decision_function(background.features.transform(values)), is_usable
@@ -461,27 +456,28 @@ class Authenticator(BaseEstimator):
     ) -> tuple[Applicants, Fingerprints | None]:
         """All that enrolment takes from trials. A study has looked for copies among its own."""
         signal = setup.signal(X)
-        people, runs, days = inputs.checked_labels(X, y, groups, len(signal))
+        people, runs, days = inputs.checked_labels(X, y, groups)
         fingerprints = None
         if isinstance(X, Trials) and setup.preprocessing and not X.features:
             fingerprints = fingerprints_of(X, signal, people)
         found = {name: self._extract(name, X, signal, setup.sfreq) for name in self.extractors}
         values = found[self.features.kind]
         samples = Samples(found["vitals"], values, runs, days, found["covariance"])
-        files = inputs.file_names(X)
+        files = X.table["recording"].to_numpy(str) if isinstance(X, Trials) else np.full(len(X), "")
         return Applicants(samples, people, files, setup, self.check_headset), fingerprints
 
     def _found(
-        self, applicants: Applicants, strict: bool, joinable: bool, rooms: np.ndarray | None
+        self, applicants: Applicants, strict: bool, joinable: bool, rooms: np.ndarray
     ) -> np.ndarray:
         """Fit a background on those who are admitted. Returns the mask of their trials."""
         rows, notes = admit_founders(applicants, strict)
-        samples, people = applicants.samples[rows], applicants.people[rows]
-        rooms = None if rooms is None else rooms[rows]
-        background = train_background(self, samples, people, applicants.setup, joinable, rooms)
+        samples = applicants.samples[rows]
+        people = applicants.people[rows]
+        background = train_background(
+            self, samples, people, applicants.setup, joinable, rooms[rows]
+        )
         if self.can_enrol:
-            founders = by_person(samples, people)
-            self.adopt(Gallery.of_founders(background, self.target_far, founders), notes)
+            self.adopt(Gallery.of_founders(background, samples, people), notes)
         else:
             self.gallery_ = None
             self._take_on(background, np.unique(people), notes)
@@ -489,8 +485,10 @@ class Authenticator(BaseEstimator):
 
     def _join(self, gallery: Gallery, applicants: Applicants, strict: bool) -> np.ndarray:
         """Make or extend the templates of those who are admitted. Returns the same mask."""
-        checks = gallery.background.gate, gallery.background.headset_check
-        rows, notes = admit(applicants, *checks, strict, fewest_people=int(strict))
+        background = gallery.background
+        rows, notes = admit(
+            applicants, background.gate, background.headset_check, strict, int(strict)
+        )
         joining = by_person(applicants.samples[rows], applicants.people[rows])
         self.adopt(gallery.joined_by(joining), notes + gallery.mix_ups(joining))
         return rows
@@ -500,7 +498,7 @@ class Authenticator(BaseEstimator):
     ) -> Self:
         gallery = self.require_gallery()
         applicants, new = self._read(X, y, groups, self.setup_)
-        samples, people, files, *_ = applicants
+        samples, people, *_ = applicants
         if are_new:
             inputs.refuse_taken_names(people, self.classes_)
         else:
@@ -510,13 +508,22 @@ class Authenticator(BaseEstimator):
                 f"These trials are already enrolled as {', '.join(sorted(owners))}. "
                 f"Give {'the new person’s own' if are_new else 'new'} recordings."
             )
-        admitted = self._join(gallery, applicants, strict)
-        if new:
-            known = self.fingerprints_
-            self.fingerprints_ = known + new[admitted] if known else new[admitted]
-        self.simulated_ |= isinstance(X, Trials) and X.simulated
-        self.sources_ = inputs.sources(files[admitted], people[admitted], self.sources_)
+        self._remember(X, applicants, new, self._join(gallery, applicants, strict))
         return self
+
+    def _remember(
+        self, X: Any, applicants: Applicants, new: Fingerprints | None, rows: np.ndarray
+    ) -> None:
+        """Note where the admitted `rows` came from."""
+        if new:
+            self.fingerprints_ = self.fingerprints_ + new[rows] if self.fingerprints_ else new[rows]
+        self.simulated_ |= isinstance(X, Trials) and X.simulated
+        sources = {person: Counter(files) for person, files in self.sources_.items()}
+        for person, file in zip(
+            applicants.people[rows].tolist(), applicants.files[rows].tolist(), strict=True
+        ):
+            sources.setdefault(person, Counter())[file] += 1
+        self.sources_ = sources
 
     def adopt(self, gallery: Gallery, notes: Sequence[str] = ()) -> Self:
         """Take on a changed gallery. This comes last, once nothing can go wrong any more."""

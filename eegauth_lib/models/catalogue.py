@@ -1,6 +1,8 @@
-"""The functions that make authenticators and backgrounds."""
+"""The functions that make and open authenticators, and fit backgrounds."""
 
 from dataclasses import replace
+from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,9 +13,11 @@ from ..errors import InputError
 from ..preprocessing import Trials
 from ..preprocessing.duplicates import Fingerprints
 from ..preprocessing.fingerprints import landmarks
+from ._enrolment.archive import Arrays, Header, checksum, read_archive
 from ._enrolment.background import Background, Origin
+from ._migration import upgrade
+from ._persistence import load_background, restore_authenticator
 from .authenticator import Authenticator
-from .background_file import load_background
 from .recipes import recipe
 from .steps import Features
 
@@ -63,6 +67,35 @@ def as_authenticator(estimator: Any, **parameters: Any) -> Authenticator:
     return Authenticator(Features(), estimator, **parameters)
 
 
+def load_authenticator(path: str | PathLike[str]) -> Authenticator:
+    """Open a saved authenticator. It runs no code from the file, and refuses a damaged one.
+
+    Parameters
+    ----------
+    path
+        A file that `Authenticator.save` or `eegauth enrol` wrote.
+
+    Examples
+    --------
+    >>> make_authenticator(target_far=0.05).fit(trials).save("lab.auth")
+    >>> load_authenticator("lab.auth").classes_[:2].tolist()
+    ['sim01', 'sim02']
+    """
+    path = Path(path).expanduser()
+    if not path.exists():
+        raise FileNotFoundError(f"There is no authenticator {path}. Check the name.")
+    checksums = {path.resolve(): checksum(path)}
+
+    def restore(header: Header, arrays: Arrays) -> Authenticator:
+        upgrade(header, arrays)
+        auth = make_authenticator(header["model"], **header["parameters"])
+        restore_authenticator(auth, header, arrays)
+        auth.files_ = checksums
+        return auth
+
+    return read_archive(path, "authenticator", restore)
+
+
 def fit_background(
     X: np.ndarray | Trials,
     y: Any = None,
@@ -102,5 +135,6 @@ def fit_background(
     else:
         marks = landmarks(np.asarray(X), auth.sfreq_, BAND)
         table = pd.DataFrame({"recording": range(len(marks)), "onset": 0})
-        origin, fingerprints = Origin(), Fingerprints.of(marks, [""] * len(marks), table)
+        origin = Origin()
+        fingerprints = Fingerprints.of(marks, [""] * len(marks), table)
     return replace(auth.background_, setup=auth.setup_, origin=origin, fingerprints=fingerprints)

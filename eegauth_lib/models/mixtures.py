@@ -21,8 +21,8 @@ class Mixture(NamedTuple):
     means: np.ndarray  # (n_components, n_latent)
     log_weights: np.ndarray  # (n_components,)
     axes: np.ndarray  # (n_own_axes, n_latent): orthogonal, each as long as the SD that it adds
-    #: The mean of a few trials misses the true one. This is the squared distance that it adds, on
-    #: average, and is taken off again so that a threshold suits short and long enrolments alike.
+    #: The bias of the mean: that of a few trials misses the true one, and adds this to a squared
+    #: distance on average. It is taken off, so that a threshold suits any length of enrolment.
     miss: np.ndarray  # (n_components,)
 
     def divergences(self, z: np.ndarray, precision: float = 1.0) -> np.ndarray:
@@ -46,8 +46,8 @@ class Mixture(NamedTuple):
         """Proposition 4's bound on KL(q ‖ mixture). Its negative stands for a log likelihood."""
         return mixture_kl_bound(self.log_weights, self.divergences(z, precision))
 
-    def shares(self, z: np.ndarray, precision: float = 1.0) -> np.ndarray:
-        """Each trial's share in each component: the a_k at which the proof's bound is tightest."""
+    def responsibilities(self, z: np.ndarray, precision: float = 1.0) -> np.ndarray:
+        """Each component's part in each trial: the a_k at which the proof's bound is tightest."""
         fits = self.log_weights - self.divergences(z, precision)
         return np.exp(fits - np.logaddexp.reduce(fits, axis=-1, keepdims=True))
 
@@ -65,45 +65,50 @@ def stack(mixtures: Sequence[Mixture], dtype: type | None = None) -> Mixture:
 
 
 def stretches(n_trials: int, n_components: int) -> np.ndarray:
-    """Shares to start from: each component gets one stretch of a person's time."""
+    """Responsibilities to start from: each component gets one stretch of a person's time."""
     return np.eye(n_components)[np.arange(n_trials) * n_components // n_trials]
 
 
-def fit_mixture(z: np.ndarray, shares: np.ndarray, relevance: float) -> Mixture:
-    """The means and weights that lower the bound most, given the trials' `shares`.
+def fit_mixture(z: np.ndarray, responsibilities: np.ndarray, relevance: float) -> Mixture:
+    """The means and weights that lower the bound most, given the trials' `responsibilities`.
 
     Each component also gets `relevance` imaginary trials at the person's mean, so that none can
     settle on a single odd trial.
     """
-    pulls = (shares + relevance / len(z)).astype(z.dtype)
-    counts = pulls.sum(axis=0)
-    return Mixture(pulls.T @ z / counts[:, None], np.log(counts / counts.sum()), z[:0], 0 * counts)
+    weights = (responsibilities + relevance / len(z)).astype(z.dtype)
+    counts = weights.sum(axis=0)
+    means = weights.T @ z / counts[:, None]
+    return Mixture(means, np.log(counts / counts.sum()), axes=z[:0], miss=0 * counts)
 
 
 def adapt_mixture(
     z: np.ndarray, n_components: int, n_axes: int, relevance: float, precision: float
 ) -> Mixture:
     """One person's mixture, from their encoded trials and nobody else's."""
-    shares = stretches(len(z), n_components)
+    responsibilities = stretches(len(z), n_components)
     for _ in range(ADAPTATION_STEPS):
-        shares = fit_mixture(z, shares, relevance).shares(z, precision)
-    mixture, ways = fit_mixture(z, shares, relevance), z - z.mean(axis=0)
+        responsibilities = fit_mixture(z, responsibilities, relevance).responsibilities(
+            z, precision
+        )
+    mixture = fit_mixture(z, responsibilities, relevance)
+    residuals = z - z.mean(axis=0)
     # Strangers' scores scatter more against very few trials, so a part of their miss is left on.
-    variance = np.vecdot(ways, ways).sum() / max(1, len(z) - 1) * (1 - len(z) ** -2)
-    pulls = shares + relevance / len(z)
-    miss = variance * (pulls**2).sum(axis=0) / pulls.sum(axis=0) ** 2
-    return mixture._replace(axes=_main_axes(ways, n_axes), miss=miss.astype(z.dtype))
+    variance = np.vecdot(residuals, residuals).sum() / max(1, len(z) - 1) * (1 - len(z) ** -2)
+    weights = responsibilities + relevance / len(z)
+    miss = variance * (weights**2).sum(axis=0) / weights.sum(axis=0) ** 2
+    return mixture._replace(axes=_main_axes(residuals, n_axes), miss=miss.astype(z.dtype))
 
 
-def _main_axes(ways: np.ndarray, n_axes: int) -> np.ndarray:
+def _main_axes(residuals: np.ndarray, n_axes: int) -> np.ndarray:
     """Each counts for what it holds beyond the mean of the rest, since a few trials of pure noise
     have main axes too. Those that too few trials cannot give are 0."""
-    ways = ways[:: 1 + (len(ways) - 1) // MOST_FOR_AXES]
-    sizes, combinations = np.linalg.eigh(ways @ ways.T)
-    n_found = max(0, min(n_axes, len(ways) - 2))
-    sizes, combinations = sizes[::-1].clip(1e-20), combinations[:, ::-1][:, :n_found]
-    real = 1 - sizes[n_found : max(1, len(ways) - 1)].mean() / sizes[:n_found]
-    axes = (combinations * np.sqrt(real / len(ways))).T @ ways
+    residuals = residuals[:: 1 + (len(residuals) - 1) // MOST_FOR_AXES]
+    sizes, combinations = np.linalg.eigh(residuals @ residuals.T)
+    n_found = max(0, min(n_axes, len(residuals) - 2))
+    sizes = sizes[::-1].clip(1e-20)
+    combinations = combinations[:, ::-1][:, :n_found]
+    real = 1 - sizes[n_found : max(1, len(residuals) - 1)].mean() / sizes[:n_found]
+    axes = (combinations * np.sqrt(real / len(residuals))).T @ residuals
     return np.pad(axes, [(0, n_axes - len(axes)), (0, 0)])
 
 

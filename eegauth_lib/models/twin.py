@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from ..features.covariance import unpack
-from .training import TorchEstimator, train
+from .network import TorchEstimator, train
 
 BATCH = 64
 FILTERS, HIDDEN, EMBEDDING = 16, 128, 64

@@ -3,6 +3,8 @@
 This is its linear case, which speaker verification knows under other names. The encoder is
 regularised within-class covariance normalisation (WCCN), its output is scaled to unit length, and
 the score is close to a cosine, set against a pool of other people.
+
+The two propositions are in `divergence.py`, and the mixtures that use them in `mixtures.py`.
 """
 
 from collections.abc import Sequence
@@ -116,37 +118,49 @@ class VariationalUBM(BaseEstimator):
         return self
 
     def _train(self, people: list[np.ndarray], variance: float) -> None:
-        """Take turns at the mixtures, the encoder and the shares, each best given the others."""
-        n_trials, identity = sum(map(len, people)), np.eye(people[0].shape[1])
-        centres = np.stack([x.mean(axis=0) for x in people])
-        between = centres.T @ centres / len(people)
-        within = variance - np.vecdot(centres, centres) @ [len(x) / n_trials for x in people]
-        floor = self.noise * (max(within, 0) + self.drift * between.trace()) + 1e-12
-        disturbance = self.drift * between + floor * identity
-        shares = [stretches(len(x), self.n_components) for x in people]
+        """Take turns at the mixtures, the encoder and the responsibilities, each in closed form."""
+        n_trials = sum(map(len, people))
+        disturbance, floor = self._disturbance(people, variance)
+        responsibilities = [stretches(len(x), self.n_components) for x in people]
         self.loss_ = np.zeros(self.epochs)
         for epoch in range(self.epochs):
-            mixtures = [
-                fit_mixture(x, a, self.relevance) for x, a in zip(people, shares, strict=True)
-            ]
+            pairs = list(zip(people, responsibilities, strict=True))
+            mixtures = [fit_mixture(x, a, self.relevance) for x, a in pairs]
+
             # The best encoder whitens what the mixtures leave unexplained.
-            errors = np.concatenate([*map(self._errors, people, shares, mixtures)])
-            root = np.linalg.cholesky(errors.T @ errors / n_trials + disturbance)
+            residuals = np.concatenate(
+                [self._residuals(x, a, own) for (x, a), own in zip(pairs, mixtures, strict=True)]
+            )
+            within = residuals.T @ residuals / n_trials
+            root = np.linalg.cholesky(within + disturbance)
             encoder = np.linalg.inv(root).T
+
             loss = np.log(root.diagonal()).sum() + (disturbance @ encoder * encoder).sum() / 2
-            for person, (x, mixture) in enumerate(zip(people, mixtures, strict=True)):
-                z, mixture = x @ encoder, mixture._replace(means=mixture.means @ encoder)
-                shares[person] = mixture.shares(z)
+            for person, x in enumerate(people):
+                z = x @ encoder
+                mixture = mixtures[person]._replace(means=mixtures[person].means @ encoder)
+                responsibilities[person] = mixture.responsibilities(z)
                 imaginary = mixture.divergences(z.mean(axis=0)[None]) - mixture.log_weights
                 loss += (mixture.bound(z).sum() + self.relevance * imaginary.sum()) / n_trials
             self.loss_[epoch] = loss
         self.encoder_ = (np.sqrt(floor) * encoder).astype(self.axes_.dtype)
 
-    def _errors(self, x: np.ndarray, shares: np.ndarray, mixture: Mixture) -> np.ndarray:
-        """Each real and imaginary trial's weighted way to each component, a row for each."""
-        weights = np.vstack([shares, np.full(self.n_components, self.relevance)])
-        ways = np.vstack([x, x.mean(axis=0)])[:, None] - mixture.means
-        return (np.sqrt(weights)[..., None] * ways).reshape(-1, x.shape[1])
+    def _disturbance(self, people: list[np.ndarray], variance: float) -> tuple[np.ndarray, float]:
+        """The covariance that `drift` and `noise` add to every trial, and the noise's variance."""
+        counts = np.array([len(x) for x in people])
+        centres = np.stack([x.mean(axis=0) for x in people])
+        between = centres.T @ centres / len(people)
+        within = variance - np.vecdot(centres, centres) @ (counts / counts.sum())
+        floor = self.noise * (max(within, 0) + self.drift * between.trace()) + 1e-12
+        return self.drift * between + floor * np.eye(len(between)), floor
+
+    def _residuals(
+        self, x: np.ndarray, responsibilities: np.ndarray, mixture: Mixture
+    ) -> np.ndarray:
+        """A weighted row for each real and imaginary trial's distance from each component."""
+        weights = np.vstack([responsibilities, np.full(self.n_components, self.relevance)])
+        residuals = np.vstack([x, x.mean(axis=0)])[:, None] - mixture.means
+        return (np.sqrt(weights)[..., None] * residuals).reshape(-1, x.shape[1])
 
     def encode(self, X: np.ndarray) -> np.ndarray:
         """The mean of q(z|x), at unit length so that a noisy trial shouts no louder than others.
@@ -183,7 +197,8 @@ class VariationalUBM(BaseEstimator):
         in_pool
             (n_templates,): each template's place in the pool, or -1.
         """
-        claimed, pool = (-each.bound(z, self.precision) for each in (templates, self.pool_))
+        claimed = -templates.bound(z, self.precision)
+        pool = -self.pool_.bound(z, self.precision)
         return log_ratio(claimed, pool, in_pool)
 
     def decision_function(self, X: np.ndarray) -> np.ndarray:
@@ -254,7 +269,8 @@ class VariationalUBM(BaseEstimator):
         return fitted | self.pool_._asdict()
 
     def from_arrays(self, arrays: dict[str, np.ndarray]) -> Self:
-        self.centre_, self.axes_ = arrays["centre"], arrays["principal_axes"]
+        self.centre_ = arrays["centre"]
+        self.axes_ = arrays["principal_axes"]
         self.encoder_ = arrays["encoder"]
         self.pool_ = Mixture(*(arrays[field] for field in Mixture._fields))
         return self

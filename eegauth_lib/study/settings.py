@@ -11,7 +11,7 @@ from ..errors import InputError
 from ..evaluation import Costs, protocols
 from ..evaluation.protocols import EnrolmentChoice
 from ..models import Background, load_background
-from ..models.scorers import check_estimator
+from ..models._enrolment.scorers import check_estimator
 from .provenance import describe, packages_in
 
 #: Names of built-in models, or a name of one's own for each built-in name or estimator.

@@ -2,19 +2,19 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from eegauth_lib import InputError
-from eegauth_lib.models._enrolment.inputs import checked_labels, checked_signal
+from eegauth_lib import InputError, make_authenticator
 
 
 def test_trials_of_unequal_length_are_refused():
     with pytest.raises(InputError, match="differ in shape"):
-        checked_signal([np.ones((2, 640)), np.ones((2, 639))])
+        make_authenticator(sfreq=160).fit([np.ones((2, 640)), np.ones((2, 639))], ["a", "b"])
 
 
 @pytest.mark.parametrize("dtype", [object, "string", "category"])
 def test_missing_labels_are_refused(dtype):
+    auth, X = make_authenticator(sfreq=160), np.ones((3, 2, 640))
     labels = pd.Series(["a", None, "b"], dtype=dtype)
     with pytest.raises(InputError, match="a person's name for each"):
-        checked_labels(None, labels, None, 3)
+        auth.fit(X, labels)
     with pytest.raises(InputError, match="no run in groups"):
-        checked_labels(None, ["a", "a", "b"], labels, 3)
+        auth.fit(X, ["a", "a", "b"], labels)

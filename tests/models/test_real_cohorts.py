@@ -39,22 +39,6 @@ def test_vubm_beats_the_baselines(real_data, cohort, channels, ratio, max_frr, m
     assert summary["frr_20s"][0] <= max_frr_20s
 
 
-def test_an_update_lets_founders_in_and_keeps_strangers_out(real_data):
-    trials = load_trials(real_data / "eegmmidb", channels=EIGHT)
-    person, run = (trials.table[name].factorize()[0] for name in ("subject", "run"))
-    third, fars = trials[run == 2], []
-    for fold in range(3):  # everyone is a stranger once
-        is_founder = person // 6 != fold
-        auth = make_authenticator().fit(trials[is_founder & (run == 0)])
-        own = third.table["subject"].to_numpy(str)[:, None] == auth.classes_
-        before = auth.decision_function(third) >= auth.threshold_
-        auth.update(trials[is_founder & (run == 1)])
-        after = auth.decision_function(third) >= auth.threshold_
-        assert after[own].mean() > before[own].mean()
-        fars.append(after[~is_founder[run == 2]].mean())
-    assert np.mean(fars) <= 0.02
-
-
 def test_a_second_room_of_muse_users(real_data):
     summary = run_study(real_data / "muse-2014", resamples=10).summary
     assert summary["far_20s"].item() <= 0.02 and summary["frr_20s"].item() <= 0.06

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from eegauth_lib import InputError, load_authenticator, make_authenticator
-from eegauth_lib.models import archive
+from eegauth_lib.models._enrolment import archive
 
 
 @pytest.mark.parametrize("name", ["vubm", "vubm-entropy", "cnn"])

@@ -8,7 +8,7 @@ import numpy as np
 from ...constants import MIN_ENROLMENT_TRIALS
 from ...errors import InputError, some
 from .gate import Gate, fit_gate
-from .headset_check import HeadsetCheck, fit_headset_check, signature
+from .headset_check import HeadsetCheck, Signature, fit_headset_check, signature
 from .inputs import Samples, Setup
 
 MOST_TOLD = 20
@@ -31,9 +31,8 @@ class Applicants(NamedTuple):
         return self.is_checked and (not settings or np.ptp(settings.band) >= NARROW_HZ)
 
 
-class Admission(NamedTuple):
-    rows: np.ndarray  # a mask of the trials to enrol on
-    notes: list[str]  # on the rest
+#: A mask of the trials to enrol on, and notes on the rest.
+Admission = tuple[np.ndarray, list[str]]
 
 
 def admit_founders(founders: Applicants, strict: bool) -> Admission:
@@ -94,22 +93,26 @@ def admit(
         raise InputError("\n  ".join([f"Cannot enrol {some(classes[~admitted])}.", *refusals]))
     if len(failed := classes[enough & ~admitted]):
         refusals.append(f"Failed to enrol, with their recordings refused: {some(failed, 50)}.")
-    return Admission(kept & admitted[codes], notes + refusals)
+    return kept & admitted[codes], notes + refusals
 
 
 def _refusals(
     applicants: Applicants, kept: np.ndarray, check: HeadsetCheck
 ) -> Iterator[tuple[np.ndarray, str]]:
-    setup, covariances = applicants.setup, applicants.samples.covariances
-    kept = kept & applicants.can_be_checked
-    for recordings in _recordings(applicants.samples, applicants.people, kept):
-        groups = recordings if len(recordings) == 1 else [*recordings, np.concatenate(recordings)]
-        found = [signature(covariances[own], setup.trial_seconds, check.quantile) for own in groups]
-        together = found[-1]
-        for rows, own in zip(recordings, found, strict=False):
+    samples, people, files, setup, _ = applicants
+
+    def signature_of(rows: np.ndarray) -> Signature:
+        return signature(samples.covariances[rows], setup.trial_seconds, check.quantile)
+
+    for recordings in _recordings(samples, people, kept & applicants.can_be_checked):
+        together = signature_of(np.concatenate(recordings))
+        for rows in recordings:
+            own = signature_of(rows) if len(recordings) > 1 else together
             if fault := check.fault(own, together, _channel_names(setup)):
-                what = applicants.files[rows[0]] or "A recording"
-                yield rows, f"{what} ({applicants.people[rows[0]]}) was refused: {fault}."
+                yield (
+                    rows,
+                    f"{files[rows[0]] or 'A recording'} ({people[rows[0]]}) was refused: {fault}.",
+                )
 
 
 def _recordings(samples: Samples, people: np.ndarray, kept: np.ndarray) -> Iterator[list]:

@@ -1,15 +1,17 @@
 """All that is fitted once, on a group of people: features, scorer, gate and calibration."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
+from ...constants import SAVED_MODELS
+from ...errors import InputError
 from ...preprocessing.duplicates import Fingerprints
-from ..saving import write_background
-from .calibration import Calibrations
+from .archive import Arrays, Header, nest, plain_parameters, section, write_archive
+from .calibration import Calibration, Calibrations
 from .cross_validation import Rehearsal
 from .gate import Gate
 from .headset_check import HeadsetCheck
@@ -74,7 +76,7 @@ class Background:
     n_people: int
     n_trials: int
     setup: Setup | None = None
-    origin: Origin = field(default_factory=Origin)
+    origin: Origin = Origin()
     fingerprints: Fingerprints | None = None
 
     def __repr__(self) -> str:
@@ -83,8 +85,8 @@ class Background:
 
     def describe(self) -> str:
         """How many trials and people it was fitted on, in words."""
-        people = f"{self.n_people:,} {'simulated ' * self.origin.simulated}people"
-        return f"from {self.n_trials:,} trials of {people}"
+        people = "simulated people" if self.origin.simulated else "people"
+        return f"from {self.n_trials:,} trials of {self.n_people:,} {people}"
 
     @property
     def calibrations(self) -> Calibrations:
@@ -102,7 +104,58 @@ class Background:
         path
             The file, for `load_background`.
         """
-        write_background(self, Path(path))
+        header, arrays = self.to_archive()
+        write_archive(
+            Path(path).expanduser().resolve(), "background", {"background": header}, arrays
+        )
+
+    def to_archive(self) -> tuple[Header, Arrays]:
+        if self.model not in SAVED_MODELS or not hasattr(self.scorer, "to_arrays"):
+            raise InputError(f"Only {', '.join(SAVED_MODELS)} can be saved, and not {self.model}.")
+        header = {
+            "model": self.model,
+            "features": plain_parameters(self.features),
+            "scorer": plain_parameters(self.scorer),
+            "calibrations": [{n: asdict(each[n]) for n in each} for each in self.rehearsal],
+            "target_far": self.target_far,
+            "n_people": self.n_people,
+            "n_trials": self.n_trials,
+            "setup": self.setup and self.setup.to_json(),
+            "origin": asdict(self.origin),
+        }
+        return header, nest(
+            features={k: v for k, v in vars(self.features).items() if k.endswith("_")},
+            scorer=self.scorer.to_arrays(),
+            gate=vars(self.gate),
+            headset=asdict(self.headset_check),
+            fingerprints=vars(self.fingerprints) if self.fingerprints else {},
+        )
+
+    @classmethod
+    def from_archive(cls, header: Header, arrays: Arrays, features: Any, scorer: Any) -> Self:
+        """`features` and `scorer` are the model's unfitted steps."""
+        vars(features).update(section(arrays, "features"))
+        calibrations = (
+            {
+                int(n): Calibration(**each | {"tail": tuple(each["tail"])})
+                for n, each in kind.items()
+            }
+            for kind in header["calibrations"]
+        )
+        origin = header["origin"]
+        return cls(
+            header["model"],
+            features.set_params(**header["features"]),
+            scorer.set_params(**header["scorer"]).from_arrays(section(arrays, "scorer")),
+            Gate(**section(arrays, "gate")),
+            HeadsetCheck(**section(arrays, "headset")),
+            Rehearsal(*calibrations),
+            header["target_far"],
+            header["n_people"],
+            header["n_trials"],
+            header["setup"] and Setup.from_json(header["setup"]),
+            Origin(**origin | {"checksums": tuple(origin["checksums"])}),
+        )
 
     def for_sharing(self, credit: str = "") -> Self:
         """A copy without the hashes of single trials.

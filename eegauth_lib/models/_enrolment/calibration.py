@@ -1,4 +1,4 @@
-"""The threshold and the likelihood ratio, from rehearsed attempts. Every model uses this."""
+"""The threshold and the likelihood ratio, from cross-validated attempts. Every model uses this."""
 
 import math
 from collections.abc import Mapping
@@ -86,8 +86,9 @@ def _llr_line(genuine: np.ndarray, impostors: np.ndarray) -> tuple[float, float]
 
     levels = (np.arange(MOST_IN_A_FIT) + 0.5) / MOST_IN_A_FIT
     scores = np.r_[np.quantile(genuine, levels), np.quantile(impostors, levels)]
-    centre, spread = scores.mean(), scores.std() or 1.0
-    standard, is_genuine = (scores[:, None] - centre) / spread, np.repeat([1, 0], MOST_IN_A_FIT)
-    fitted = LogisticRegression().fit(standard, is_genuine)
+    centre = scores.mean()
+    spread = scores.std() or 1.0
+    is_genuine = np.repeat([1, 0], MOST_IN_A_FIT)
+    fitted = LogisticRegression().fit((scores[:, None] - centre) / spread, is_genuine)
     slope = max(fitted.coef_.item(), 0.0) / spread
     return float(slope), float(fitted.intercept_.item() - slope * centre)

@@ -1,35 +1,34 @@
 """Fits a background on an authenticator's first people, its founders."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, clone
 
 from ..._utils.threads import without_spinning
 from ...errors import InputError
-from ..scorers import fit_scorer
 from .admission import usual_headset
 from .background import Background
 from .cross_validation import UNREHEARSED, rehearse
-from .gallery import Gallery, by_person
+from .gallery import Gallery
 from .gate import fit_gate
 from .inputs import Samples, Setup, checked_seed, concatenate
-
-if TYPE_CHECKING:
-    from ..authenticator import Authenticator
+from .scorers import fit_scorer
 
 
 def train_background(
-    auth: "Authenticator",
+    auth: BaseEstimator,
     samples: Samples,
     people: np.ndarray,
     setup: Setup,
     joinable: bool = True,
     rooms: np.ndarray | None = None,
 ) -> Background:
-    """Fit copies of the feature step and the scorer. Without a target FAR nothing is rehearsed,
-    and unless the background is to be `joinable`, nothing for newcomers."""
+    """Fit copies of an authenticator's feature step and scorer, and cross-validate the threshold.
+
+    Without a target FAR there is no threshold, and unless `joinable` there is none for newcomers.
+    """
     classes, codes = np.unique(people, return_inverse=True)
     # A user's estimator is given the names themselves, where scikit-learn takes such labels.
     labels = classes if classes.dtype.kind in "Uiu" else np.arange(len(classes))
@@ -54,11 +53,20 @@ def train_background(
             )
     gate = fit_gate(samples.vitals)
     check = usual_headset(samples, people, setup)
-    sizes = len(classes), len(codes)
-    return Background(auth.name, features, fitted, gate, check, rehearsal, auth.target_far, *sizes)
+    return Background(
+        auth.name,
+        features,
+        fitted,
+        gate,
+        check,
+        rehearsal,
+        auth.target_far,
+        len(classes),
+        len(codes),
+    )
 
 
-def found_again(auth: "Authenticator", gallery: Gallery, founders: list[Any]) -> Gallery:
+def found_again(auth: BaseEstimator, gallery: Gallery, founders: list[Any]) -> Gallery:
     """The same people with a new background: of these founders, or of all if they are too few."""
     kept = {person: member.samples for person, member in gallery.members.items()}
     founders = founders if len(founders) >= 2 else list(kept)
@@ -71,7 +79,7 @@ def found_again(auth: "Authenticator", gallery: Gallery, founders: list[Any]) ->
     samples = concatenate(parts)
     people = np.repeat(np.array(founders), [len(part) for part in parts])
     background = train_background(auth, samples, people, auth.setup_)
-    anew = Gallery.of_founders(background, auth.target_far, by_person(samples, people))
+    anew = Gallery.of_founders(background, samples, people)
     members = {
         person: member._replace(offset=gallery.members[person].offset)
         for person, member in anew.joined_by(kept).members.items()

@@ -4,7 +4,7 @@ It works with any scorer that can `encode` trials, make a `template` of some, an
 with `stacked` templates.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any, NamedTuple
@@ -20,6 +20,9 @@ from .inputs import Samples, concatenate
 
 #: With fewer, no two can be kept back to show how a stranger scores against a newcomer.
 FEWEST_TO_JOIN = 4
+#: An updated founder gets the newcomers' shift in part: the share of new trials, to this power.
+#: A few new trials count for more than their share, since a component can settle on them.
+UPDATE_POWER = 0.75
 
 
 class Member(NamedTuple):
@@ -42,16 +45,11 @@ class Gallery:
     members: Mapping[Any, Member]
 
     @classmethod
-    def of_founders(
-        cls, background: Background, target_far: float | None, founders: Mapping[Any, Samples]
-    ) -> "Gallery":
+    def of_founders(cls, background: Background, samples: Samples, people: np.ndarray) -> "Gallery":
         """With the people on whom the background was fitted, in the order of their names."""
-        pairs = zip(founders.items(), background.scorer.templates_, strict=True)
-        members = {
-            person: Member(samples, template, n_trained=len(samples))
-            for (person, samples), template in pairs
-        }
-        return cls(background, target_far, members)
+        pairs = zip(by_person(samples, people).items(), background.scorer.templates_, strict=True)
+        members = {person: Member(own, template, len(own)) for (person, own), template in pairs}
+        return cls(background, background.target_far, members)
 
     def joined_by(self, people: Mapping[Any, Samples]) -> "Gallery":
         """With new people, or with further trials of those who are enrolled."""
@@ -65,9 +63,8 @@ class Gallery:
             members[person] = member._replace(samples=samples, template=template)
         return replace(self, members=dict(sorted(members.items())))
 
-    def without(self, people: Iterable[Any]) -> "Gallery":
-        gone = set(people)
-        return replace(self, members={k: v for k, v in self.members.items() if k not in gone})
+    def without(self, people: Collection[Any]) -> "Gallery":
+        return replace(self, members={k: v for k, v in self.members.items() if k not in people})
 
     @cached_property
     def thresholds(self) -> dict[int, float]:
@@ -90,16 +87,14 @@ class Gallery:
     def shifts(self, sizes: np.ndarray) -> np.ndarray:
         """Strangers score higher against trials that the background was not fitted on.
 
-        So newcomers need another threshold, and their scores move by the difference instead. An
-        updated founder's move by the root of the share of new trials: a few new ones count for
-        much, since a component of the mixture settles on them.
+        So newcomers need another threshold, and their scores move by the difference instead.
         """
         own = thresholds_of(self.background.rehearsal.newcomers, self.target_far)
         shift = threshold_for(self.thresholds, sizes) - threshold_for(own, sizes)
         new = np.array([1 - each.n_trained / len(each.samples) for each in self.members.values()])
         if self.background.n_people < FEWEST_TO_JOIN:  # where the shift is made to reject all
             new = np.floor(new)
-        return np.outer(shift, np.sqrt(new))
+        return np.outer(shift, new**UPDATE_POWER)
 
     def mix_ups(self, added: Mapping[Any, Samples]) -> list[str]:
         """Notes on trials that are about to join the template of someone whom they are unlike."""

@@ -49,7 +49,8 @@ def fit_gate(vitals: np.ndarray) -> Gate:
     audible = vitals[np.isfinite(vitals).all(axis=1) & (vitals[:, AMPLITUDE] > SILENCE)]
     if not len(audible):
         return Gate(np.full(4, np.inf), np.full(4, -np.inf))
-    amplitude, spectra = np.median(audible[:, AMPLITUDE]), audible[:, [COLOUR, BREADTH]]
+    amplitude = np.median(audible[:, AMPLITUDE])
+    spectra = audible[:, [COLOUR, BREADTH]]
     colour = np.clip(np.quantile(spectra[:, 0], 0.005), LENIENT_COLOUR, LEAST_COLOUR)
     limits = np.array([colour, LEAST_BREADTH])
     limits = np.where(np.quantile(spectra, 0.1, axis=0) < limits, spectra.min(axis=0) - 1, limits)

@@ -144,7 +144,8 @@ class HeadsetCheck:
     @cached_property
     def _profiles(self) -> list[np.ndarray]:
         """The usual profile, and then what other references would make of it."""
-        usual, identity = self.covariance, np.eye(len(self.covariance))
+        usual = self.covariance
+        identity = np.eye(len(usual))
         to_average = [identity - share / len(usual) for share in (1, 0.5)]
         to_a_channel = [identity - row - np.diag(row) for row in identity]
         mixed = [mixing @ usual @ mixing.T for mixing in to_average + to_a_channel]

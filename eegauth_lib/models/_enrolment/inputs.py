@@ -1,13 +1,9 @@
-"""What enrolment keeps of each trial.
+"""What an authenticator is given: its checks, and what enrolment keeps of it."""
 
-Checks on what an authenticator is given.
-"""
-
-from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
 from numbers import Integral, Number
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -17,6 +13,9 @@ from ...datasets.io.channels import locate_channels
 from ...errors import InputError
 from ...preprocessing import Preprocessing, Trials
 from ...preprocessing.days import day_numbers
+
+MIN_SFREQ = 32
+MIN_SECONDS = 0.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,14 +36,8 @@ class Samples:
 
 
 def concatenate(parts: Sequence[Samples]) -> Samples:
-    return Samples(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
-
-
-MIN_SFREQ = 32
-MIN_SECONDS = 0.25
-
-#: For each person, how many trials each recording gave. Arrays count under "".
-Sources = Mapping[Any, dict[str, int]]
+    columns = zip(*(vars(part).values() for part in parts), strict=True)
+    return Samples(*map(np.concatenate, columns))
 
 
 class Setup(NamedTuple):
@@ -57,6 +50,14 @@ class Setup(NamedTuple):
     @property
     def trial_seconds(self) -> float:
         return self.trial_shape[1] / self.sfreq
+
+    def to_json(self) -> dict[str, Any]:
+        return self._asdict() | {"preprocessing": self.preprocessing and asdict(self.preprocessing)}
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> Self:
+        preprocessing = stored["preprocessing"] and Preprocessing(**stored["preprocessing"])
+        return cls(stored["sfreq"], tuple(stored["trial_shape"]), preprocessing)
 
     def signal(self, X: np.ndarray | Trials) -> np.ndarray:
         """The checked signal of trials that were made in this way, in this order of channels."""
@@ -109,29 +110,23 @@ class Setup(NamedTuple):
         return [at for at in places if at is not None]
 
 
-class Labels(NamedTuple):
-    people: np.ndarray
-    runs: np.ndarray
-    days: np.ndarray
-
-
 def setup_of(X: np.ndarray | Trials, sfreq: float | None, background: Setup | None) -> Setup:
     """That of the background, or else of these trials."""
     own = X.preprocessing if isinstance(X, Trials) else None
-    if background is None and own and isinstance(X, Trials) and X.features:
-        return Setup(own.sfreq, (len(own.ch_names), own.n_times), own)
+    if background is None and own:
+        rate = checked_rate(own.sfreq if sfreq is None else sfreq, own.n_times)
+        return Setup(rate, (len(own.ch_names), own.n_times), own)
     if background is None:
-        shape = checked_signal(X.X[:1] if isinstance(X, Trials) else X).shape[1:]
-        return Setup(
-            checked_rate(own.sfreq if own and sfreq is None else sfreq, shape[1]), shape, own
-        )
+        shape = checked_signal(X).shape[1:]
+        return Setup(checked_rate(sfreq, shape[1]), shape, None)
     if sfreq not in (None, background.sfreq):
         raise InputError(
             f"sfreq={sfreq}, but the background is for {background.sfreq:g} Hz. Resample to that."
         )
     if own and background.preprocessing:  # where trials start is for each enrolment to choose
-        cutting: dict[str, Any] = {"events": own.events, "baseline_seconds": own.baseline_seconds}
-        own = replace(background.preprocessing, **cutting)
+        own = replace(
+            background.preprocessing, events=own.events, baseline_seconds=own.baseline_seconds
+        )
     return background._replace(preprocessing=own or background.preprocessing)
 
 
@@ -178,30 +173,30 @@ def plain_labels(labels: Any) -> list[Any]:
     return (labels.astype("datetime64[us]") if labels.dtype.kind == "M" else labels).tolist()
 
 
-def checked_labels(source: Any, y: Any, groups: Any, n_trials: int) -> Labels:
-    """From the arguments, or else from the table of a `Trials` source. Only that tells days."""
-    if isinstance(source, Trials):
-        y = source.table["subject"] if y is None else y
-        groups = source.table["position"] if groups is None else groups
-    if np.shape(y) != (n_trials,) or (groups is not None and np.shape(groups) != (n_trials,)):
+def checked_labels(X: np.ndarray | Trials, y: Any, groups: Any) -> tuple[np.ndarray, ...]:
+    """Each trial's person, run and day: from the arguments, or else from the table of `Trials`."""
+    if isinstance(X, Trials):
+        y = X.table["subject"] if y is None else y
+        groups = X.table["position"] if groups is None else groups
+    days = np.zeros(len(X), int)
+    groups = days if groups is None else np.asarray(groups)
+    if not np.shape(y) == groups.shape == days.shape:
         raise InputError(
-            f"y, and groups if given, must have one label for each of the {n_trials} trials."
+            f"y, and groups if given, must have one label for each of the {len(X)} trials."
         )
-    people = plain_labels(y)
-    if not n_trials or pd.isna(people).any():
+    people = np.array(plain_labels(y), object)
+    if not len(X) or pd.isna(people).any():
         raise InputError("Enrolment needs trials, and a person's name for each of them.")
-    if groups is not None and pd.isna(np.asarray(groups)).any():
+    if pd.isna(groups).any():
         raise InputError("Some trials have no run in groups. Name every trial's run, or none.")
-    runs, days = np.zeros((2, n_trials), int)
-    if groups is not None:
-        runs = pd.factorize(np.asarray(groups))[0]
-    if isinstance(source, Trials):
-        days = day_numbers(source.table.assign(subject=pd.factorize(np.array(people))[0]))
-    return Labels(np.array(people), runs, days)
+    if isinstance(X, Trials):
+        days = day_numbers(X.table.assign(subject=pd.factorize(people)[0]))
+    return np.array(people.tolist()), pd.factorize(groups)[0], days
 
 
 def refuse_taken_names(people: np.ndarray, enrolled: np.ndarray) -> None:
-    new, old = set(people.tolist()), set(enrolled.tolist())
+    new = set(people.tolist())
+    old = set(enrolled.tolist())
     try:
         sorted(new | old)
     except TypeError:
@@ -214,19 +209,7 @@ def refuse_taken_names(people: np.ndarray, enrolled: np.ndarray) -> None:
         )
 
 
-def rooms(X: np.ndarray | Trials) -> np.ndarray | None:
-    """A number for each trial's room, if the table has such a column."""
+def rooms(X: np.ndarray | Trials) -> np.ndarray:
+    """A number for each trial's room. Without such a column in the table, all are in one."""
     labels = X.table.filter(regex="(?i)^room$") if isinstance(X, Trials) else pd.DataFrame()
-    return None if labels.empty else pd.factorize(labels.iloc[:, 0])[0]
-
-
-def file_names(X: np.ndarray | Trials) -> np.ndarray:
-    return X.table["recording"].to_numpy(object) if isinstance(X, Trials) else np.full(len(X), "")
-
-
-def sources(files: np.ndarray, people: np.ndarray, before: Sources | None = None) -> Sources:
-    found = dict(before or {})
-    for (name, recording), n in Counter(zip(people.tolist(), map(str, files), strict=True)).items():
-        own = found.get(name, {})
-        found[name] = own | {recording: own.get(recording, 0) + n}
-    return found
+    return np.zeros(len(X)) if labels.empty else pd.factorize(labels.iloc[:, 0])[0]

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
-from ..errors import InputError
+from ...errors import InputError
 
 #: In order of preference. The last gives embeddings, which are compared by their cosine.
 METHODS = ("decision_function", "predict_proba", "transform")
@@ -24,10 +24,10 @@ def check_estimator(estimator: Any) -> str:
     return method
 
 
-def fit_scorer(template: Any, features: np.ndarray, people: np.ndarray, seed: int) -> Any:
+def fit_scorer(unfitted: Any, features: np.ndarray, people: np.ndarray, seed: int) -> Any:
     """Fit a copy, in which every `random_state` that was left unset is `seed`."""
-    check_estimator(template)
-    estimator = clone(template, safe=False)
+    check_estimator(unfitted)
+    estimator = clone(unfitted, safe=False)
     parameters = estimator.get_params() if hasattr(estimator, "get_params") else {}
     for name, value in parameters.items():
         if name.endswith("random_state") and value is None:
@@ -42,7 +42,8 @@ class CheckedScorer:
     """A fitted estimator, with finite scores in the order of the sorted names."""
 
     def __init__(self, estimator: Any, features: np.ndarray, people: np.ndarray) -> None:
-        self.estimator, self.method = estimator, check_estimator(estimator)
+        self.estimator = estimator
+        self.method = check_estimator(estimator)
         self.classes_ = np.unique(people)
         if self.method == "transform":
             embedded = self._embed(features)
@@ -55,7 +56,8 @@ class CheckedScorer:
         if self.method == "transform":
             cosines = _unit_length(self._embed(features) - self.centre_) @ self.templates_.T
             return np.arctanh(cosines * (1 - 1e-9))  # Fisher's z: the same order, and no ceiling
-        scores, n_people = self._call(features), len(self.classes_)
+        scores = self._call(features)
+        n_people = len(self.classes_)
         if scores.ndim == 1 and n_people == 2:  # scikit-learn gives two classes a single margin
             scores = np.column_stack([-scores, scores])
         if scores.shape != (len(features), n_people):

@@ -6,6 +6,7 @@ import numpy as np
 
 from ..features.covariance import band_covariances, coherences
 from ._enrolment.admission import usual_headset
+from ._enrolment.archive import Arrays, Header, nest, section
 from ._enrolment.calibration import Calibration
 from ._enrolment.gate import LEAST_INDEPENDENCE
 from ._enrolment.headset_check import (
@@ -15,7 +16,6 @@ from ._enrolment.headset_check import (
     most_coherence,
 )
 from ._enrolment.inputs import Samples, Setup
-from .archive import Arrays, Header, nest, section
 
 #: Format 3 kept no spread of its people's headsets. This is above that of any cohort that we have.
 GENEROUS_SPREAD = 0.3
@@ -88,9 +88,8 @@ def _from_format_3(header: Header, arrays: Arrays) -> None:
     if rows and header["model"] == "vubm" and not header["background"]["setup"]:
         stored = section(arrays, "enrolment")
         people = np.repeat(np.arange(len(rows)), [row[0] for row in rows])
-        setup = Setup(header["sfreq"], header["trial_shape"], None)
-        check = usual_headset(Samples(**stored, covariances=stored["values"]), people, setup)
-        arrays |= nest(headset=_as_arrays(check))
+        samples = Samples(**stored, covariances=stored["values"])
+        arrays |= _as_arrays(usual_headset(samples, people, Setup.from_json(header)))
 
 
 def background_from_format_3(header: Header, arrays: Arrays, setup: Header) -> None:
@@ -101,7 +100,7 @@ def background_from_format_3(header: Header, arrays: Arrays, setup: Header) -> N
     if header["model"] == "vubm":
         n_bands = band_covariances(np.zeros((1, *setup["trial_shape"])), setup["sfreq"]).shape[1]
         check = _check_from_front_end(section(arrays, "features"), n_bands)
-    arrays |= nest(headset=_as_arrays(check))
+    arrays |= _as_arrays(check)
 
 
 def _check_from_front_end(fitted: Arrays, n_bands: int) -> HeadsetCheck:
@@ -116,4 +115,4 @@ def _check_from_front_end(fitted: Arrays, n_bands: int) -> HeadsetCheck:
 
 
 def _as_arrays(check: HeadsetCheck) -> Arrays:
-    return {name: np.asarray(value) for name, value in asdict(check).items()}
+    return nest(headset={name: np.asarray(value) for name, value in asdict(check).items()})
