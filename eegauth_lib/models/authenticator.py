@@ -103,9 +103,10 @@ class Authenticator(BaseEstimator):
     pooled_thresholds_: Mapping[int, float]  # by the number of trials, from 2 up
     gallery_: Gallery | None = None
     fingerprints_: Fingerprints | None = None
-    sources_: Mapping[Any, Mapping[str, int]]  # for each person, the trials from each recording
+    #: For each person, how many trials each recording gave. Arrays count under "".
+    sources_: Mapping[Any, Mapping[str, int]] = MappingProxyType({})
     files_: Mapping[Path, bytes] = MappingProxyType({})  # checksums, as last read or written
-    simulated_: bool
+    simulated_: bool = False
 
     def __init__(
         self,
