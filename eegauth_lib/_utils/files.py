@@ -101,6 +101,23 @@ def writing(what: object, advice: str = "Make room, or choose another place.") -
         raise OSError(f"Could not write {what}: {error.strerror or error}. {advice}") from error
 
 
+def is_taken(path: Path) -> bool:
+    """Whether there is a file at `path`, or a folder with more than hidden files in it."""
+    return any(path.glob("[!.]*")) if path.is_dir() else path.exists()
+
+
+def refuse_overwrite(path: Path, overwrite: bool, reason: str = "already exists") -> None:
+    """The one guard against overwriting: raise if `path` is taken, unless the user said to replace.
+
+    `reason` follows the path in the message, as in "already holds a study".
+    """
+    if is_taken(path) and not overwrite:
+        raise InputError(
+            f"{path} {reason}. Choose another name, or replace it with --overwrite "
+            "(overwrite=True from Python)."
+        )
+
+
 def refuse_data_folder(path: Path, data_folders: Iterable[Path], advice: str) -> None:
     """Raise if writing to `path` would put something among a user's recordings."""
     target = path.resolve()
