@@ -149,7 +149,9 @@ def _add_model(
         )
     tables = {
         "people": Table(
-            f"Every person's figures for {model}", text.people(rates, animals), rates.merge(animals)
+            f"Every person's figures for {model}",
+            text.people(rates.merge(animals)),
+            rates.merge(animals),
         )
     }
     if info["protocol"] != "paper":  # whose shuffled folds hold no consecutive trials

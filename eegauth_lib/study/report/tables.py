@@ -1,6 +1,11 @@
-"""A study's figures as tables of text, for the terminal and for the report."""
+"""Figures as tables of text, for the terminal, the report, LaTeX and the dashboard.
+
+`COLUMNS` says once how each column is headed and written, and `as_text` applies it.
+"""
 
 import math
+from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -14,12 +19,130 @@ SIMULATED = "Simulated data: these figures are no evidence of accuracy on real E
 POOLED = "These figures pool people with different gaps. Those of each gap are below."
 WEIGHTED = "People have unequal numbers of probes, and each person counts the same in the rates."
 
+#: A heading, a function that writes a value, and any further columns that the function takes.
+Column = tuple[Any, ...]
 
-def evidence(summary: pd.DataFrame) -> str:
-    return (
-        f"Showing a FAR of 1 in 10,000 takes at least {summary['attempts_needed'].max():,} "
-        f"independent impostor attempts; this study has {summary['n_independent'].max():,}."
-    )
+
+def whole(number: float) -> str:
+    return f"{number:,.0f}"
+
+
+def out_of(errors: float, attempts: float) -> str:
+    return f"{whole(errors)} of {whole(attempts)}"
+
+
+def decimals(number: float, places: int = 3) -> str:
+    return "n/a" if math.isnan(number) else f"{number:.{places}f}"
+
+
+COLUMNS: dict[str, Column] = {
+    # What a row is of
+    "model": ("Model", str),
+    "person": ("Person", str),
+    "gap": ("Probes from", GAP_NAMES.get),
+    "delay": ("Time since enrolment", str),
+    "rule": ("Rule", str),
+    "trials": ("Trials", whole),
+    "seconds": ("Seconds", "{:g}".format),
+    # Rates
+    "eer": ("EER", percent),
+    "far": ("FAR", percent),
+    "frr": ("FRR", percent),
+    "far_upper": ("FAR at most", percent),
+    "far_enrolled": ("FAR of enrolled people", percent),
+    "balanced_accuracy": ("Balanced accuracy", percent),
+    "failure_to_acquire": ("Unusable attempts", percent),
+    **{
+        name: (f"FRR at FAR {100 * far:g}%", partial(percent, missing="unsupported"))
+        for name, far in OPERATING_POINTS.items()
+    },
+    # Counts
+    "n_people": ("People", whole),
+    "n_pairs": ("Pairs of people", whole),
+    "n_genuine": ("Genuine decisions", whole),
+    "n_impostor": ("Impostor decisions", whole),
+    "n_genuine_probes": ("Distinct probes", whole),
+    "n_impostor_probes": ("Their distinct probes", whole),
+    "n_unusable": ("Unusable probes", whole),
+    "false_rejects": ("Genuine locked out", out_of, "n_genuine"),
+    "false_accepts": ("Impostors let in", out_of, "n_impostor"),
+    "break_ins": ("Passed as others", out_of, "n_attacks"),
+    # Other measures
+    "auc": ("AUC", partial(decimals, places=4)),
+    "d_prime": ("d′", partial(decimals, places=2)),
+    "min_dcf": ("Least cost", decimals),
+    "actual_dcf": ("Actual cost", decimals),
+    "cllr": ("Cllr", decimals),
+    "min_cllr": ("minCllr", decimals),
+    "animal": ("Animal", str),
+}
+RATES = ("eer", "far", "frr")
+
+
+def as_text(data: pd.DataFrame, names: Iterable[str], /, **own: Column | str) -> pd.DataFrame:
+    """The named columns of `data` as text, under their headings.
+
+    A rate comes with its interval if `data` has one, such as `eer_low` and `eer_high`. In `own`, a
+    string gives a column another heading, and a tuple describes it anew, as in `COLUMNS`.
+
+    Examples
+    --------
+    >>> data = pd.DataFrame({"at": ["Now"], "far": [0.012], "frr": [0.25]})
+    >>> as_text(data, ["at", "far", "frr"], at=("When", str), frr="Locked out")
+      When    FAR Locked out
+    0  Now  1.20%      25.0%
+    """
+    text = {}
+    for name in names:
+        column = own.get(name) or COLUMNS[name]
+        if isinstance(column, str):
+            column = (column, *COLUMNS[name][1:])
+        heading, write, *further = column
+        if name not in own and f"{name}_low" in data:
+            write, further = with_interval, [f"{name}_low", f"{name}_high"]
+        values = data.reindex(columns=[name, *further]).to_numpy(object)  # what is absent is n/a
+        text[heading] = [write(*row) for row in values]
+    return pd.DataFrame(text, data.index)
+
+
+# Tables of a summary
+
+
+def headline(summary: pd.DataFrame) -> pd.DataFrame:
+    return as_text(summary, ["model", *RATES, "far_upper", "balanced_accuracy"])
+
+
+def counts(summary: pd.DataFrame) -> pd.DataFrame:
+    genuine = "false_rejects", "n_genuine_probes", "n_unusable"
+    impostor = "false_accepts", "n_impostor_probes", "n_pairs", "far_enrolled"
+    return as_text(summary, ["model", *genuine, *impostor])
+
+
+def all_thresholds(summary: pd.DataFrame) -> pd.DataFrame:
+    measures = "auc", "d_prime", "min_dcf", "actual_dcf", "cllr", "min_cllr"
+    return as_text(summary, ["model", *OPERATING_POINTS, *measures])
+
+
+def logins(summary: pd.DataFrame) -> pd.DataFrame:
+    return _decisions(_part(summary, "_20s"))
+
+
+def recordings(summary: pd.DataFrame) -> pd.DataFrame:
+    """Empty under the paper's protocol, and in studies of format 1."""
+    return _decisions(_part(summary, "^recording_|_recordings$"))
+
+
+def by_gap(summary: pd.DataFrame) -> pd.DataFrame:
+    """Empty unless people's gaps differ."""
+    rows = pd.concat(_part(summary, f"^{gap}_").assign(gap=gap) for gap in GAP_NAMES)
+    return as_text(rows.sort_index(kind="stable"), ["model", "gap", "n_people", *RATES])
+
+
+def verdicts(summary: pd.DataFrame) -> pd.DataFrame:
+    """Models with the same verdict for the same reason share a row."""
+    models = summary.groupby(["verdict", "verdict_reason"], sort=False)["model"].agg(", ".join)
+    rows = [(names, *outcome) for outcome, names in models.items()]
+    return pd.DataFrame(rows, columns=["Model", "Verdict", "Why"])
 
 
 def warnings(summary: pd.DataFrame) -> list[str]:
@@ -28,26 +151,11 @@ def warnings(summary: pd.DataFrame) -> list[str]:
     return [f"{names}: {warning}" for warning, names in models.items() if warning]
 
 
-def headline(summary: pd.DataFrame) -> pd.DataFrame:
-    return pd.DataFrame(
-        {
-            "Model": summary["model"],
-            "EER": _intervals(summary, "eer"),
-            "FAR": _intervals(summary, "far"),
-            "FRR": _intervals(summary, "frr"),
-            "FAR at most": summary["far_upper"].map(percent),
-            "Balanced accuracy": summary["balanced_accuracy"].map(percent),
-        }
+def evidence(summary: pd.DataFrame) -> str:
+    return (
+        f"Showing a FAR of 1 in 10,000 takes at least {summary['attempts_needed'].max():,} "
+        f"independent impostor attempts; this study has {summary['n_independent'].max():,}."
     )
-
-
-def recordings(summary: pd.DataFrame) -> pd.DataFrame:
-    """Empty under the paper's protocol, and in studies of format 1."""
-    return _decisions(summary, "recording_far", "recording_frr", "recordings")
-
-
-def logins(summary: pd.DataFrame) -> pd.DataFrame:
-    return _decisions(summary, "far_20s", "frr_20s", "20s")
 
 
 def login_title(info: dict[str, Any]) -> str:
@@ -55,78 +163,60 @@ def login_title(info: dict[str, Any]) -> str:
     return f"One decision from {login_trials(seconds) * seconds:g} s"
 
 
-def _decisions(summary: pd.DataFrame, far: str, frr: str, counted: str) -> pd.DataFrame:
-    if far not in summary:
-        return pd.DataFrame()
-    summary = summary.dropna(subset=far)
-    return pd.DataFrame(
-        {
-            "Model": summary["model"],
-            "FAR": _intervals(summary, far),
-            "FRR": _intervals(summary, frr),
-            "Genuine decisions": summary[f"n_genuine_{counted}"].map(_count),
-            "Impostor decisions": summary[f"n_impostor_{counted}"].map(_count),
-        }
+def _part(summary: pd.DataFrame, affix: str) -> pd.DataFrame:
+    """The columns with this affix, named without it, for the models that have them."""
+    part = summary.filter(regex=affix).dropna(how="all")
+    part.columns = part.columns.str.replace(affix, "", regex=True)
+    return part.join(summary["model"])
+
+
+def _decisions(rows: pd.DataFrame) -> pd.DataFrame:
+    return as_text(rows, ["model", "far", "frr", "n_genuine", "n_impostor"])
+
+
+# Tables of what other functions of `evaluation` return
+
+
+def subgroups(table: pd.DataFrame) -> pd.DataFrame:
+    """`evaluation.summarise` by one column."""
+    text = as_text(table, ["model", *RATES, "n_genuine"], n_genuine="Genuine")
+    label = table.columns[1]
+    text.insert(1, label.capitalize(), table[label].astype(str).replace("", "(none)"), True)
+    return text
+
+
+def delays(table: pd.DataFrame) -> pd.DataFrame:
+    """`evaluation.error_by_delay`."""
+    names = "model", "delay", "n_people", "n_genuine", "eer", "frr"
+    return as_text(table, names, n_genuine="Genuine attempts")
+
+
+def durations(table: pd.DataFrame) -> pd.DataFrame:
+    """`evaluation.error_by_duration` of one model, without the rules that say the same."""
+    table = table[(table["rule"] != "k-of-n") | (table["trials"] > 2)]  # most of two is all
+    is_single = (table["trials"] == 1) & table["rule"].isin(RULE_NAMES)
+    table = table.assign(rule=table["rule"].replace(RULE_NAMES).mask(is_single, "One trial"))
+    names = "rule", "trials", "seconds", *RATES, "n_people", "n_genuine", "n_impostor"
+    return as_text(table, names).drop_duplicates()
+
+
+def people(table: pd.DataFrame) -> pd.DataFrame:
+    """`evaluation.per_person` merged with `evaluation.menagerie`."""
+    return as_text(
+        table,
+        ["person", "frr", "false_rejects", "far", "false_accepts", "break_ins", "eer", "animal"],
+        false_rejects="Locked out",
+        false_accepts="Others let in as them",
+        eer="Own EER",
     )
 
 
-def by_gap(summary: pd.DataFrame) -> pd.DataFrame:
-    """Empty unless people's gaps differ."""
-    parts = [
-        pd.DataFrame(
-            {
-                "Model": summary["model"],
-                "Probes from": name,
-                "People": summary[f"{gap}_n_people"].map(_count),
-                **{r.upper(): _intervals(summary, f"{gap}_{r}") for r in ("eer", "far", "frr")},
-            }
-        )[summary[f"{gap}_n_people"].notna()]
-        for gap, name in GAP_NAMES.items()
-        if f"{gap}_n_people" in summary
-    ]
-    return pd.concat(parts).sort_index(kind="stable") if parts else pd.DataFrame()
-
-
-def counts(summary: pd.DataFrame) -> pd.DataFrame:
-    return pd.DataFrame(
-        {
-            "Model": summary["model"],
-            "Genuine locked out": _out_of(summary["false_rejects"], summary["n_genuine"]),
-            "Distinct probes": summary["n_genuine_probes"].map(_count),
-            "Unusable probes": summary["n_unusable"].map(_count),
-            "Impostors let in": _out_of(summary["false_accepts"], summary["n_impostor"]),
-            "Their distinct probes": summary["n_impostor_probes"].map(_count),
-            "Pairs of people": summary["n_pairs"].map(_count),
-            "FAR of enrolled people": summary["far_enrolled"].map(percent),
-        }
-    )
-
-
-def verdicts(summary: pd.DataFrame) -> pd.DataFrame:
-    """Models with the same verdict for the same reason share a row."""
-    models = summary.groupby(["verdict", "verdict_reason"], sort=False)["model"].agg(", ".join)
-    return pd.DataFrame(
-        [(names, *outcome) for outcome, names in models.items()],
-        columns=["Model", "Verdict", "Why"],
-    )
-
-
-def all_thresholds(summary: pd.DataFrame) -> pd.DataFrame:
-    points = {
-        f"FRR at FAR {100 * far:g}%": summary[column].map(lambda frr: percent(frr, "unsupported"))
-        for column, far in OPERATING_POINTS.items()
-    }
-    figures = {
-        "AUC": ("auc", 4),
-        "d′": ("d_prime", 2),
-        "Least cost": ("min_dcf", 3),
-        "Actual cost": ("actual_dcf", 3),
-        "Cllr": ("cllr", 3),
-        "minCllr": ("min_cllr", 3),
-    }
-    return pd.DataFrame({"Model": summary["model"], **points}).assign(
-        **{title: _numbers(summary[column], places) for title, (column, places) in figures.items()}
-    )
+def ranks(table: pd.DataFrame) -> pd.DataFrame:
+    """The start of `evaluation.cmc`."""
+    rates = table.pivot(index="model", columns="rank", values="rate").loc[table["model"].unique()]
+    text = rates.filter([1, 2, 3, 5]).map(percent).add_prefix("Rank ")
+    text["Enrolled, at most"] = table["model"].value_counts().map(whole)
+    return text.reset_index(names="Model")
 
 
 def differences(comparison: pd.DataFrame) -> pd.DataFrame:
@@ -145,103 +235,9 @@ def passwords(table: pd.DataFrame) -> pd.DataFrame:
     """`evaluation.password_table`, with a row for each model and person, and a column per task."""
     rows: dict[tuple[str, str], dict[str, str]] = {}
     for row in table.itertuples():
-        who = "Right person" if row.person == "right" else "Wrong person"
-        cells = rows.setdefault((row.model, row.person), {"Model": row.model, "Who": who})
+        who = {"Model": row.model, "Who": f"{row.person.title()} person"}
+        cells = rows.setdefault((row.model, row.person), who)
         cells[f"{row.task.title()} task"] = (
             f"{with_interval(row.rate, row.low, row.high)} of {row.attempts:,}"
         )
     return pd.DataFrame(rows.values()).fillna("n/a")
-
-
-def subgroups(table: pd.DataFrame) -> pd.DataFrame:
-    """`evaluation.summarise` by one column."""
-    figures = table.reindex(
-        columns=[f"{r}{end}" for r in ("eer", "far", "frr") for end in ("", "_low", "_high")]
-    )
-    return pd.DataFrame(
-        {
-            "Model": table["model"],
-            table.columns[1].capitalize(): table.iloc[:, 1].astype(str).replace("", "(none)"),
-            **{rate.upper(): _intervals(figures, rate) for rate in ("eer", "far", "frr")},
-            "Genuine": table["n_genuine"].map(_count),
-        }
-    )
-
-
-def delays(table: pd.DataFrame) -> pd.DataFrame:
-    """`evaluation.error_by_delay`."""
-    return pd.DataFrame(
-        {
-            "Model": table["model"],
-            "Time since enrolment": table["delay"],
-            "People": table["n_people"].map(_count),
-            "Genuine attempts": table["n_genuine"].map(_count),
-            **{rate.upper(): _intervals(table, rate) for rate in ("eer", "frr")},
-        }
-    )
-
-
-def ranks(table: pd.DataFrame) -> pd.DataFrame:
-    """The start of `evaluation.cmc`."""
-    models = table.groupby("model", sort=False)
-    shown = table[table["rank"].isin([1, 2, 3, 5])].pivot(
-        index="model", columns="rank", values="rate"
-    )
-    shown = shown.map(percent).add_prefix("Rank ").reindex(models.size().index)
-    return (
-        shown.assign(**{"Enrolled, at most": models.size().map(_count)})
-        .rename_axis(index="Model", columns=None)
-        .reset_index()
-    )
-
-
-def durations(table: pd.DataFrame) -> pd.DataFrame:
-    """`evaluation.error_by_duration` of one model, without the rules that say the same."""
-    table = table[(table["rule"] != "k-of-n") | (table["trials"] > 2)]  # most of two is all
-    rules = table["rule"].replace(RULE_NAMES)
-    rules = rules.mask((table["trials"] == 1) & table["rule"].isin(RULE_NAMES), "One trial")
-    return pd.DataFrame(
-        {
-            "Rule": rules,
-            "Trials": table["trials"].map(_count),
-            "Seconds": table["seconds"].map("{:g}".format),
-            **{rate.upper(): table[rate].map(percent) for rate in ("eer", "far", "frr")},
-            "People": table["n_people"].map(_count),
-            "Genuine decisions": table["n_genuine"].map(_count),
-            "Impostor decisions": table["n_impostor"].map(_count),
-        }
-    ).drop_duplicates()
-
-
-def people(rates: pd.DataFrame, animals: pd.DataFrame) -> pd.DataFrame:
-    """`evaluation.per_person` and `evaluation.menagerie` side by side."""
-    return pd.DataFrame(
-        {
-            "Person": rates["person"],
-            "FRR": rates["frr"].map(percent),
-            "Locked out": _out_of(rates["false_rejects"], rates["n_genuine"]),
-            "FAR": rates["far"].map(percent),
-            "Others let in as them": _out_of(rates["false_accepts"], rates["n_impostor"]),
-            "Passed as others": _out_of(rates["break_ins"], rates["n_attacks"]),
-            "Own EER": animals["eer"].map(percent),
-            "Animal": animals["animal"],
-        }
-    )
-
-
-def _intervals(summary: pd.DataFrame, rate: str) -> list[str]:
-    return [
-        with_interval(*row) for row in summary[[rate, f"{rate}_low", f"{rate}_high"]].to_numpy()
-    ]
-
-
-def _count(number: float) -> str:
-    return f"{number:,.0f}"
-
-
-def _out_of(errors: pd.Series, attempts: pd.Series) -> pd.Series:
-    return errors.map(_count) + " of " + attempts.map(_count)
-
-
-def _numbers(values: pd.Series, places: int) -> pd.Series:
-    return values.map(lambda value: "n/a" if math.isnan(value) else f"{value:.{places}f}")
