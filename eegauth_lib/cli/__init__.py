@@ -1,76 +1,48 @@
-"""The `eegauth` command. Each module adds its commands, which import what they need when run."""
+"""The `eegauth` command. Its commands import what they need when run, so that help is quick."""
 
-import argparse
 import atexit
 import gc
-import importlib
 import io
 import sys
+import traceback
 import warnings
 from collections.abc import Sequence
 
+import click
+
 from ..errors import InputError
+from . import course, models, pages, study  # noqa: F401 (each adds its commands)
+from .options import ERROR, complain, eegauth
 
-COMMAND_MODULES = (
-    "run",
-    "analysis",
-    "inspect",
-    "background",
-    "enrol",
-    "verify",
-    "dashboard",
-    "live",
-    "course",
-    "cache",
-)
-EXIT_ERROR = 2
-EXIT_INTERRUPTED = 130
-
-
-class _Version(argparse.Action):
-    """Looks the version up only when asked: the look-up would slow every other command."""
-
-    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
-        from importlib.metadata import version
-
-        print(parser.prog, version("eegauth"))
-        parser.exit()
-
-
-def build_parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
-        prog="eegauth",
-        description="Learn, and honestly measure, how well EEG verifies who someone is.",
-        epilog="To try it without data: eegauth run simulated --out study",
-    )
-    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
-    subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for module in COMMAND_MODULES:
-        importlib.import_module(f"{__name__}.{module}").register(subparsers)
-    return parser
+INTERRUPTED = 130
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """Run one command and return its exit status."""
+    """Run one command and return its exit status.
+
+    That is never 1 for a failure, as it would be from click or Python: 1 means "rejected".
+    """
     if isinstance(sys.stdout, io.TextIOWrapper):  # a Greek name, say, where the output is cp1252
         sys.stdout.reconfigure(errors="backslashreplace")
     warnings.formatwarning = lambda message, *_, **__: f"eegauth: warning: {message}\n"
-    args = build_parser().parse_args(argv)
     # torch, SciPy and MNE make many lasting objects, which the collector would search again and
     # again while they load, and once more at exit.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
     try:
-        return args.handler(args)
-    except (InputError, OSError) as error:
-        print(f"eegauth: error: {error}", file=sys.stderr)
-        return EXIT_ERROR
+        with eegauth.make_context(
+            "eegauth", list(sys.argv[1:] if argv is None else argv)
+        ) as context:
+            return eegauth.invoke(context) or 0
+    except click.exceptions.Exit:  # after --help or --version
+        return 0
     except KeyboardInterrupt:
         print("eegauth: interrupted", file=sys.stderr)
-        return EXIT_INTERRUPTED
+        return INTERRUPTED
+    except click.ClickException as error:
+        error.show()
+    except (InputError, OSError) as error:
+        complain(error)
     except Exception:
-        # Python's own status for a crash is 1, which `eegauth verify` keeps for "rejected".
-        import traceback
-
         traceback.print_exc()
-        return EXIT_ERROR
+    return ERROR

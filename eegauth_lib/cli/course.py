@@ -1,181 +1,164 @@
-"""`eegauth lab`, `notebooks` and `homework`."""
+"""The course: `eegauth lab`, `notebooks` and `homework`."""
 
-import argparse
 import os
 import sys
 import time
-from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
-from .._utils.files import refuse_data_folder, write_text
+import click
+
+from .._utils.files import refuse_data_folder, refuse_overwrite, write_text
 from ..course.catalogue import EFFORTS, copy_course, course_notebooks
 from ..errors import InputError
+from .options import NO_BROWSER, OUT_FOLDER, SEED, eegauth, option, path, path_argument, together
 
-EXIT_NOTEBOOK_FAILED = 1
 NAMED_SOURCES = ("simulated", "physionet")
 
-
-def register(subparsers: argparse._SubParsersAction) -> None:
-    summary = "open your own copy of the course in JupyterLab"
-    parser = subparsers.add_parser("lab", help=summary, description=summary)
-    parser.add_argument(
-        "folder",
-        nargs="?",
-        type=Path,
-        default=Path("eegauth-course"),
-        metavar="FOLDER",
-        help="missing notebooks are copied here, and none is overwritten (default: %(default)s)",
-    )
-    parser.add_argument("--port", type=int, default=8888, help="default: 8888, or the next free")
-    parser.add_argument("--no-browser", action="store_true", help="only print the address")
-    parser.set_defaults(handler=lab)
-
-    summary = "run the course, and write it as notebooks and as HTML pages that work offline"
-    parser = subparsers.add_parser("notebooks", help=summary, description=summary)
-    _add_copy_arguments(parser)
-    parser.set_defaults(handler=notebooks)
-
-    summary = "write the students' copy of the course: no solutions, and answers that are checked"
-    parser = subparsers.add_parser("homework", help=summary, description=summary)
-    _add_copy_arguments(parser)
-    parser.add_argument(
-        "--students",
-        metavar="N|FILE",
-        help="a number, or a class list: each gets a folder and a seed (default: one copy)",
-    )
-    parser.set_defaults(handler=homework)
-
-
-def _add_copy_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--out", type=Path, required=True, metavar="FOLDER")
-    parser.add_argument(
+COPY = together(
+    OUT_FOLDER,
+    option(
         "--data",
+        "SOURCE",
+        "'simulated' (the default), 'physionet', a folder of recordings or a recordings.csv.",
         default="simulated",
-        metavar="SOURCE",
-        help="'simulated' (default), 'physionet', a folder of recordings or a recordings.csv",
-    )
-    parser.add_argument(
-        "--people", type=_count, default=12, metavar="N", help="the first N (default: 12)"
-    )
-    parser.add_argument("--seed", type=_count, default=0, metavar="N", help="default: 0")
-    parser.add_argument("--effort", choices=EFFORTS, default="normal", help="default: normal")
-    parser.add_argument("--only", type=_numbers, metavar="LIST", help="these notebooks, as in 0,3")
-    parser.add_argument("--overwrite", action="store_true", help="replace those already in FOLDER")
+    ),
+    option("--people", "N", "The first N. Default: 12.", click.IntRange(1), default=12),
+    SEED,
+    option("--effort", None, "Default: normal.", click.Choice(EFFORTS), default="normal"),
+    option(
+        "--only", "LIST", "These notebooks, as in 0,3.", lambda n: [*map(click.INT, n.split(","))]
+    ),
+)
 
 
-def lab(args: argparse.Namespace) -> int:
+@eegauth.command
+@path_argument("folder", default="eegauth-course")
+@option("--port", "N", "Default: 8888, or the next free one.", int, default=8888)
+@NO_BROWSER
+def lab(folder: Path, port: int, no_browser: bool) -> None:
+    """Open your own copy of the course in JupyterLab.
+
+    Missing notebooks are copied to FOLDER, by default eegauth-course. None is overwritten.
+    """
     from jupyterlab.labapp import LabApp
 
-    copies = copy_course(args.folder)
-    kept = len(course_notebooks()) - len(copies)
-    print(f"The course is in {args.folder}: {len(copies)} notebooks copied, {kept} of yours kept.")
+    course = course_notebooks()
+    copied = len(copy_course(folder))
+    kept = len(course) - copied
+    print(f"The course is in {folder}: {copied} notebooks copied, {kept} of yours kept.")
     os.environ["JUPYTER_PREFER_ENV_PATH"] = "1"  # this Python's kernel before the user's own
-    LabApp.launch_instance(
-        argv=[
-            f"--ServerApp.root_dir={args.folder.resolve()}",
-            "--ServerApp.ip=127.0.0.1",
-            f"--ServerApp.port={args.port}",
-            "--ServerApp.allow_root=True",  # as in a container
-            f"--LabApp.default_url=/lab/tree/{course_notebooks()[0].name}",
-            # These three would contact the internet.
-            "--LabApp.news_url=None",
-            "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
-            "--LabApp.extension_manager=readonly",
-            *["--no-browser"] * args.no_browser,
-        ]
-    )
-    return 0
+    arguments = [
+        f"--ServerApp.root_dir={folder.resolve()}",
+        "--ServerApp.ip=127.0.0.1",
+        f"--ServerApp.port={port}",
+        "--ServerApp.allow_root=True",  # as in a container
+        f"--LabApp.default_url=/lab/tree/{course[0].name}",
+        # These three would contact the internet.
+        "--LabApp.news_url=None",
+        "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
+        "--LabApp.extension_manager=readonly",
+    ]
+    if no_browser:
+        arguments.append("--no-browser")
+    LabApp.launch_instance(arguments)
 
 
-def notebooks(args: argparse.Namespace) -> int:
-    chosen = course_notebooks(args.only)
-    pages = [*(f"{notebook.stem}.html" for notebook in chosen), "index.html"]
-    _check_out(args.out, chosen, args.overwrite, pages)
-    data, shown = _checked_source(args.data, args.people, args.out), _shown_parameters(args)
+@eegauth.command
+@COPY
+def notebooks(
+    out: Path, overwrite: bool, only: list[int] | None, data: str, seed: int | None, **shown: Any
+) -> int:
+    """Run the course, and write it as notebooks and as pages that work offline.
 
+    The exit status is 1 if a notebook failed.
+    """
     from ..course.execute import execute_notebook
     from ..course.handout import tidy_parameters, write_handout
 
-    args.out.mkdir(parents=True, exist_ok=True)
-    failed = False
+    chosen = course_notebooks(only)
+    _check_out(out, chosen, overwrite)
+    for page in [*(f"{notebook.stem}.html" for notebook in chosen), "index.html"]:
+        refuse_overwrite(out / page, overwrite)
+    source, name = _checked_source(data, shown["people"], out)
+    shown |= {"data": name, "seed": seed or 0}
+    out.mkdir(parents=True, exist_ok=True)
+    status = 0
     for notebook in chosen:
+        copy = out / notebook.name
         print(f"{notebook.stem} ... ", end="", flush=True)
         start = time.perf_counter()
-        failure = execute_notebook(notebook, args.out / notebook.name, **shown | {"data": data})
-        tidy_parameters(args.out / notebook.name, shown)
+        failure = execute_notebook(notebook, copy, **shown | {"data": source})
+        tidy_parameters(copy, shown)
         print("failed" if failure else f"{time.perf_counter() - start:.0f} s", flush=True)
         if failure:
-            print(f"{args.out / notebook.name}: {failure}", file=sys.stderr)
-            failed = True
-    print(f"Open {write_handout(args.out)}")
-    return EXIT_NOTEBOOK_FAILED if failed else 0
+            print(f"{copy}: {failure}", file=sys.stderr)
+            status = 1
+    print(f"Open {write_handout(out)}")
+    return status
 
 
-def homework(args: argparse.Namespace) -> int:
+@eegauth.command
+@COPY
+@option("--students", "N|FILE", "A number, or a class list: each gets a folder and a seed.")
+def homework(
+    out: Path,
+    overwrite: bool,
+    only: list[int] | None,
+    data: str,
+    seed: int | None,
+    students: str | None,
+    **shown: Any,
+) -> None:
+    """Write the students' copy of the course.
+
+    It has no solutions, and its answers are checked.
+    """
     import nbformat
 
     from ..course.homework import read_students, seed_of, students_copy
 
-    chosen, seeds = course_notebooks(args.only), {args.out: args.seed}
-    if args.students is not None:
-        seeds = {args.out / name: seed_of(name, args.seed) for name in read_students(args.students)}
+    chosen = course_notebooks(only)
+    seeds = {out: seed or 0}
+    whose = ""
+    if students is not None:
+        seeds = {out / name: seed_of(name, seed or 0) for name in read_students(students)}
+        whose = f" for each of {len(seeds)} students"
     for folder in seeds:
-        _check_out(folder, chosen, args.overwrite)
-    _checked_source(args.data, args.people, args.out)
-    shown = _shown_parameters(args)
-    for folder, seed in seeds.items():
+        _check_out(folder, chosen, overwrite)
+    _, name = _checked_source(data, shown["people"], out)
+    for folder, own_seed in seeds.items():
         folder.mkdir(parents=True, exist_ok=True)
         for notebook in chosen:
-            copy = students_copy(notebook, **shown | {"seed": seed})
+            copy = students_copy(notebook, data=name, seed=own_seed, **shown)
             write_text(folder / notebook.name, nbformat.writes(copy))
-    whose = f" for each of {len(seeds)} students" * (args.students is not None)
-    print(f"Wrote {len(chosen)} notebook{'s' * (len(chosen) > 1)}{whose} to {args.out}.")
-    if args.data not in NAMED_SOURCES:
-        print(f"They look for the recordings beside them, under the name {shown['data']}.")
-    return 0
+    print(f"Wrote {len(chosen)} notebook{'s' if len(chosen) > 1 else ''}{whose} to {out}.")
+    if data not in NAMED_SOURCES:
+        print(f"They look for the recordings beside them, under the name {name}.")
 
 
-def _shown_parameters(args: argparse.Namespace) -> dict[str, object]:
-    """The copies get passed around, so they name the recordings without the folders above."""
-    path = Path(args.data).expanduser().resolve()
-    name = path.name if path.is_dir() else f"{path.parent.name}/{path.name}"
-    data = args.data if args.data in NAMED_SOURCES else name
-    return {"data": data, "people": args.people, "seed": args.seed, "effort": args.effort}
-
-
-def _check_out(out: Path, chosen: list[Path], overwrite: bool, pages: Sequence[str] = ()) -> None:
+def _check_out(out: Path, chosen: list[Path], overwrite: bool) -> None:
     """The folder may be a reader's own copy of the course, with their work in it."""
-    if any((out / notebook.name).resolve() == notebook.resolve() for notebook in chosen):
-        raise InputError(f"{out} holds the course's originals. Choose another folder.")
-    names = [*(notebook.name for notebook in chosen), *pages]
-    if not overwrite and (taken := [name for name in names if (out / name).exists()]):
-        raise InputError(
-            f"{out / taken[0]} exists already. Choose another folder, or add --overwrite."
-        )
+    for notebook in chosen:
+        copy = out / notebook.name
+        if copy.resolve() == notebook.resolve():
+            raise InputError(f"{out} holds the course's originals. Choose another folder.")
+        refuse_overwrite(copy, overwrite, "exists already")
 
 
-def _checked_source(data: str, people: int, out: Path) -> str:
-    """Find the faults of the recordings once, and name them so that any folder will do."""
-    from ..datasets import FileRecording, find_recordings
+def _checked_source(data: str, people: int, out: Path) -> tuple[str, str]:
+    """Find the faults of the recordings once, and give their full name and a short one.
+
+    The copies get passed around, so they show the short one, without the folders above.
+    """
+    from ..datasets import find_recordings
+    from ..datasets.cohorts.sources import data_folders
     from ..preprocessing import open_cohort
 
-    if people == 0:
-        raise InputError("--people is 0. Give at least 1.")
     open_cohort(data, max_people=people)
     if data in NAMED_SOURCES:
-        return data
-    source = Path(data).expanduser().resolve()
+        return data, data
+    source = path(data).resolve()
     recordings, _notes = find_recordings(source)
-    folders = {r.path.parent for r in recordings if isinstance(r, FileRecording)}
-    refuse_data_folder(out, {source, *folders}, "Choose another --out.")
-    return str(source)
-
-
-def _count(text: str) -> int:
-    if not text.strip().isdecimal():
-        raise argparse.ArgumentTypeError(f"give a whole number, not {text!r}")
-    return int(text)
-
-
-def _numbers(text: str) -> list[int]:
-    return [_count(number) for number in text.split(",")]
+    refuse_data_folder(out, data_folders(source, recordings), "Choose another --out.")
+    return str(source), source.name if source.is_dir() else f"{source.parent.name}/{source.name}"

@@ -15,9 +15,8 @@ from eegauth_lib.plots.style import INK
 from eegauth_lib.study import interpret
 from eegauth_lib.study.record import model_notes
 from eegauth_lib.study.report import tables as report_tables
-from eegauth_lib.study.report.contents import study_contents
-from eegauth_lib.study.report.methods import methods
-from eegauth_lib.study.report.page import render_page
+from eegauth_lib.study.report.export import methods
+from eegauth_lib.study.report.page import render_page, study_contents
 from eegauth_lib.study.report.sentence import describe
 from eegauth_lib.study.report.terminal import summary_text
 from eegauth_lib.study.sweeps.report import sweep_text
@@ -128,6 +127,10 @@ def plain(three_days):
     return run_study(real, "vubm", target_far=0.2, **QUICK)
 
 
+def methods_text(info, compared=False):
+    return methods(info, ["vubm"], compared=compared)["methods.txt"]
+
+
 def days_of(table):
     return pd.Timestamp("2024-03-01") + pd.to_timedelta(table["session"].astype(int), "D")
 
@@ -143,9 +146,14 @@ def texts(plain):
         facts = {"info": info, "summary": plain.summary, "sentence": describe(info)}
         page = render_page("report.html.j2", contents, **facts).partition("<h2>Reproducing")[0]
         terminal = summary_text(plain.scores, plain.summary, info)
-        return " ".join(f"{page} {terminal} {methods(info, ['vubm'], False).plain}".split())
+        return " ".join(f"{page} {terminal} {methods_text(info)}".split())
 
     return told
+
+
+@pytest.fixture(scope="module")
+def unchanged(texts):
+    return texts()
 
 
 OWN_FOLDS = {"n_folds": 1, "has_strangers": True, "probes_are_later": True}
@@ -178,11 +186,10 @@ BACKGROUND = {"vubm": {"n_people": 9, "simulated": False, "credit": ""}}
         ({"notes": ["x"] * 21}, ["Notes from the run", "more notes"]),
     ],
 )
-def test_a_study_says_only_what_its_record_holds(texts, changes, phrases):
+def test_a_study_says_only_what_its_record_holds(texts, unchanged, changes, phrases):
     with_it = texts(**changes)
-    without = texts()
     assert [phrase for phrase in phrases if phrase not in with_it] == []
-    assert [phrase for phrase in phrases if phrase in without] == []
+    assert [phrase for phrase in phrases if phrase in unchanged] == []
 
 
 @pytest.mark.parametrize(
@@ -210,7 +217,7 @@ def test_the_methods_go_by_each_models_kind_and_not_by_its_label(plain):
     def text(**kinds):
         estimators = {label: {"parameters": {"name": kind}} for label, kind in kinds.items()}
         settings = plain.info["settings"] | {"estimators": estimators}
-        return methods(plain.info | {"protocol": "paper", "settings": settings}, [], True).plain
+        return methods_text(plain.info | {"protocol": "paper", "settings": settings}, compared=True)
 
     assert "probability of 0.5" not in text(cnn="estimator")
     assert "Inception" not in text(cnn="estimator")
@@ -223,7 +230,7 @@ def test_the_methods_go_by_each_models_kind_and_not_by_its_label(plain):
 def test_the_methods_do_not_say_that_hum_outside_the_band_was_left_in(plain):
     preprocessing = plain.info["settings"]["preprocessing"] | {"band": (8, 13), "remove_mains": 0}
     settings = plain.info["settings"] | {"preprocessing": preprocessing}
-    text = methods(plain.info | {"settings": settings}, [], False).plain
+    text = methods_text(plain.info | {"settings": settings})
     assert "8-13 Hz with a zero-phase filter that zeroes the spectrum outside the band" in text
     assert "left in" not in text
 

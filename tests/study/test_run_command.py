@@ -5,12 +5,14 @@ import signal
 import subprocess
 import sys
 import tempfile
+from importlib.metadata import version
+from unittest.mock import Mock
 
 import pandas as pd
 import pytest
+from sklearn.svm import SVC
 
-from eegauth_lib.cli import main
-from eegauth_lib.study import pipeline, scoring
+from eegauth_lib.cli import eegauth, main
 
 
 def run(*arguments):
@@ -54,13 +56,23 @@ def test_a_folder_of_recordings_becomes_a_study(small_folder, tmp_path, capsys):
         (["data", "--out=study", "--far=5"], "a fraction, such as 0.01"),
         (["data", "--out=study", "--costs=2,1,1"], "prior strictly between 0 and 1"),
         (["nowhere", "--out=study"], "nowhere does not exist"),
+        (["data"], "--out"),
+        (["data", "--out=study", "--model=svm"], "psd-svm"),
+        (["data", "--out=study", "--costs=1,1"], "--costs"),
+        (["data", "--out=study", "--band=8"], "--band"),
+        (["data", "--out=study", "--band=0-40"], "--band"),
+        (["data", "--out=study", "--trial-seconds", "-1"], "--trial-seconds"),
+        (["data", "--out=study", "--trial-seconds=nan"], "nan"),
+        (["data", "--out=study", "--resample=nan"], "nan"),
+        (["data", "--out=study", "--resample=inf"], "inf"),
+        (["data", "--out=study", "--windows", "--events=T1"], "either --events or --windows"),
     ],
 )
 def test_mistakes_are_named_before_any_work(
     small_folder, tmp_path, monkeypatch, capsys, arguments, message
 ):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(pipeline, "with_features", None)
+    monkeypatch.setenv("EEGAUTH_CACHE", str(tmp_path / "cache"))  # which any work would fill
     (tmp_path / "link").symlink_to(shutil.copytree(small_folder, tmp_path / "data"))
     (tmp_path / "old").mkdir()
     (tmp_path / "old" / "study.json").touch()
@@ -82,7 +94,7 @@ def test_the_cache_is_never_put_among_the_recordings(small_folder, tmp_path, mon
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 def test_a_stopped_run_leaves_no_study_and_no_spool(small_folder, tmp_path, monkeypatch, stop):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
-    monkeypatch.setattr(scoring, "score_fold", lambda *_: signal.raise_signal(stop))
+    monkeypatch.setattr(SVC, "fit", lambda *_, **__: signal.raise_signal(stop))
     before = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
     try:
         assert run(small_folder, "--out", tmp_path / "study", "--model=psd-svm", "--jobs=1") == 130
@@ -91,10 +103,23 @@ def test_a_stopped_run_leaves_no_study_and_no_spool(small_folder, tmp_path, monk
     assert not list(tmp_path.iterdir())
 
 
-def test_a_crash_never_exits_as_a_rejection(small_folder, tmp_path, monkeypatch, capsys):
-    monkeypatch.setattr(pipeline, "with_features", None)
-    assert run(small_folder, "--out", tmp_path, "--model=psd-svm") == 2
-    assert "Traceback" in capsys.readouterr().err
+@pytest.mark.parametrize(
+    ("error", "message"),
+    [(ZeroDivisionError, "Traceback"), (EOFError, "Traceback"), (BrokenPipeError, "error")],
+)
+def test_a_crash_never_exits_as_a_rejection(monkeypatch, capsys, error, message):
+    monkeypatch.setattr("eegauth_lib.models.load_authenticator", Mock(side_effect=error))
+    assert main(["verify", "lock", "probe.edf", "--claim=ann"]) == 2
+    assert message in capsys.readouterr().err
+
+
+def test_every_command_has_help(capsys):
+    for name in eegauth.commands:
+        assert main([name, "-h"]) == 0
+        assert f"Usage: eegauth {name}" in capsys.readouterr().out
+    assert main(["--version"]) == 0
+    assert capsys.readouterr().out == f"eegauth {version('eegauth')}\n"
+    assert main([]) == main(["nothing"]) == 2
 
 
 def test_help_lists_every_command_and_imports_no_library():
@@ -102,5 +127,5 @@ def test_help_lists_every_command_and_imports_no_library():
     result = subprocess.run(command, capture_output=True, text=True, check=True)
     commands = {"run", "inspect", "enrol", "verify", "remove", "dashboard", "lab", "notebooks"}
     assert commands <= set(result.stdout.split())
-    assert "argparse" in result.stderr
+    assert "click" in result.stderr.split()
     assert not {"numpy", "pandas", "mne", "torch"} & set(result.stderr.split())

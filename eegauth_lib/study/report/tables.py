@@ -4,20 +4,18 @@
 """
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
+from ... import evaluation
 from ...evaluation.fusion import RULE_NAMES, login_trials
 from ...evaluation.intervals import p_value, percent, with_interval
 from ...evaluation.summary import OPERATING_POINTS
-from .sentence import GAP_NAMES
 
-SIMULATED = "Simulated data: these figures are no evidence of accuracy on real EEG."
-POOLED = "These figures pool people with different gaps. Those of each gap are below."
-WEIGHTED = "People have unequal numbers of probes, and each person counts the same in the rates."
+GAP_NAMES = {"days": "a later day", "minutes": "a later run", "nothing": "the same recording"}
 
 #: A heading, a function that writes a value, and any further columns that the function takes.
 Column = tuple[Any, ...]
@@ -105,6 +103,50 @@ def as_text(data: pd.DataFrame, names: Iterable[str], /, **own: Column | str) ->
     return pd.DataFrame(text, data.index)
 
 
+class Table(NamedTuple):
+    title: str
+    text: pd.DataFrame  # for reading
+    data: pd.DataFrame  # the numbers behind it
+
+
+#: By name: a table's title, the function that writes it, and its data.
+Drafts = dict[str, tuple[str, Callable[[pd.DataFrame], pd.DataFrame], pd.DataFrame]]
+
+
+def written(tables: Drafts) -> dict[str, Table]:
+    """The tables that are not empty."""
+    return {
+        name: Table(title, text, data)
+        for name, (title, write, data) in tables.items()
+        if len(text := write(data))
+    }
+
+
+def study_tables(
+    scores: pd.DataFrame, summary: pd.DataFrame, info: dict[str, Any], by: Sequence[str] = ()
+) -> dict[str, Table]:
+    """A study's main tables, by name. `by` names further columns to give subgroups of."""
+    seconds = login_trials(info["trial_seconds"]) * info["trial_seconds"]
+    tables: Drafts = {
+        "summary": ("Error rates, with 95% intervals", headline, summary),
+        "counts": ("Attempts and errors", counts, summary),
+        "thresholds": ("Measures over all thresholds", all_thresholds, summary),
+        "logins": (f"One decision from {seconds:g} s", logins, summary),
+        "recordings": ("One decision from a whole recording", recordings, summary),
+        "gaps": ("Error rates by the gap between enrolment and probe", by_gap, summary),
+    }
+    if info.get("passwords"):
+        tried = evaluation.password_table(scores, info["passwords"])
+        if tried["task"].nunique() == 2:  # the right one and others
+            tables["password"] = "Attempts accepted, by person and task", passwords, tried
+    for column in dict.fromkeys([*info.get("by", ()), *by]):
+        groups = evaluation.summarise(
+            scores, by=column, gap=info["gap"], simulated=info["simulated"], seed=info["seed"]
+        )
+        tables[f"by:{column}"] = f"Error rates by {column}", subgroups, groups
+    return written(tables)
+
+
 # Tables of a summary
 
 
@@ -149,18 +191,6 @@ def warnings(summary: pd.DataFrame) -> list[str]:
     """Each warning once, with the models that it concerns."""
     models = summary.groupby("warning", sort=False)["model"].agg(", ".join)
     return [f"{names}: {warning}" for warning, names in models.items() if warning]
-
-
-def evidence(summary: pd.DataFrame) -> str:
-    return (
-        f"Showing a FAR of 1 in 10,000 takes at least {summary['attempts_needed'].max():,} "
-        f"independent impostor attempts; this study has {summary['n_independent'].max():,}."
-    )
-
-
-def login_title(info: dict[str, Any]) -> str:
-    seconds = info["trial_seconds"]
-    return f"One decision from {login_trials(seconds) * seconds:g} s"
 
 
 def _part(summary: pd.DataFrame, affix: str) -> pd.DataFrame:
