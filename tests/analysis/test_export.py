@@ -125,21 +125,28 @@ def test_a_study_of_format_1_exports_what_it_holds(tmp_path, capsys):
     assert main(arguments) == 2 and "--overwrite" in capsys.readouterr().err
 
 
-def test_an_overwritten_export_keeps_nothing_of_the_earlier_one(exported, trials, tmp_path):
-    folder = shutil.copytree(exported[1], tmp_path / "paper")
+@pytest.fixture(scope="module")
+def overwritten(exported, trials, tmp_path_factory):
+    """A sweep, exported over the study's export and a file of the user's."""
+    root = tmp_path_factory.mktemp("overwritten")
+    folder = shutil.copytree(exported[1], root / "paper")
     (folder / "figure-scores-mine.pdf").write_text("the user's own")
     assert any("Zoë" in file.read_text() for file in folder.glob("*.csv"))
-    written = export(run_study(trials, "psd-svm", resamples=20, jobs=1), folder, overwrite=True)
-    assert set(folder.iterdir()) == {*written, folder / "figure-scores-mine.pdf"}
+    sweep(trials, "enrol_trials", [2, 8], "psd-svm", root / "sweep", resamples=20, jobs=1)
+    return root, export(root / "sweep", folder, overwrite=True)
 
 
-def test_a_sweep_exports_its_plot_and_its_values(trials, tmp_path):
-    sweep(trials, "enrol_trials", [2, 8], "psd-svm", tmp_path / "sweep", resamples=20, jobs=1)
-    export(tmp_path / "sweep", tmp_path / "paper")
-    assert "Enrolment trials per person" in (tmp_path / "paper/figure-eer.svg").read_text()
-    assert "varied enrol_trials alone, over: 2; 8" in (tmp_path / "paper/methods.txt").read_text()
+def test_an_overwritten_export_keeps_nothing_of_the_earlier_one(overwritten):
+    root, written = overwritten
+    assert set((root / "paper").iterdir()) == {*written, root / "paper/figure-scores-mine.pdf"}
+
+
+def test_a_sweep_exports_its_plot_and_its_values(overwritten):
+    root = overwritten[0]
+    assert "Enrolment trials per person" in (root / "paper/figure-eer.svg").read_text()
+    assert "varied enrol_trials alone, over: 2; 8" in (root / "paper/methods.txt").read_text()
     with pytest.raises(InputError, match="folder of its own"):
-        export(tmp_path / "sweep", tmp_path / "sweep", overwrite=True)
+        export(root / "sweep", root / "sweep", overwrite=True)
 
 
 def test_study_json_records_an_estimator_and_trials_well_enough_to_repeat(trials):
