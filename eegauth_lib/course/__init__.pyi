@@ -1,5 +1,5 @@
-from .exercises import check as check
 from .lesson import Lesson as Lesson
-from .page import answer as answer
-from .page import say as say
-from .page import table as table
+from .lesson import answer as answer
+from .lesson import check as check
+from .lesson import say as say
+from .lesson import table as table

@@ -1,23 +1,32 @@
-"""The notebooks that ship with the package, and a reader's own copy of them."""
+"""The notebooks that ship with the package, their exercises and parameters, and a reader's copy."""
 
+import json
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from itertools import pairwise
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import eegauth_notebooks
 
 from ..errors import InputError
+
+if TYPE_CHECKING:
+    from nbformat import NotebookNode
 
 EFFORTS = ("low", "normal", "high")
 
 
 def course_notebooks(numbers: list[int] | None = None) -> list[Path]:
     """The notebooks in teaching order: all of them, or those with the given numbers."""
-    folder = Path(eegauth_notebooks.__file__).parent
-    by_number = {int(path.name[:2]): path for path in sorted(folder.glob("[0-9][0-9]-*.ipynb"))}
-    if unknown := set(numbers or ()) - set(by_number):
-        raise InputError(
-            f"There is no notebook {min(unknown)}. They run from 0 to {max(by_number)}."
-        )
-    return [path for number, path in by_number.items() if not numbers or number in numbers]
+    paths = Path(eegauth_notebooks.__file__).parent.glob("[0-9][0-9]-*.ipynb")
+    by_number = {int(path.name[:2]): path for path in paths}
+    try:
+        return [by_number[number] for number in sorted(set(numbers or by_number))]
+    except KeyError as unknown:
+        message = f"There is no notebook {unknown}. They run from 0 to {max(by_number)}."
+        raise InputError(message) from None
 
 
 def copy_course(folder: Path) -> list[Path]:
@@ -26,10 +35,52 @@ def copy_course(folder: Path) -> list[Path]:
     copies = []
     for notebook in course_notebooks():
         copy = folder / notebook.name
-        try:
-            with copy.open("xb") as file:
-                file.write(notebook.read_bytes())
-        except FileExistsError:
-            continue
-        copies.append(copy)
+        with suppress(FileExistsError), copy.open("xb") as file:
+            file.write(notebook.read_bytes())
+            copies.append(copy)
     return copies
+
+
+def read_notebook(path: Path) -> "NotebookNode":
+    import nbformat  # too slow for `eegauth --help`
+
+    return nbformat.read(path, as_version=4)
+
+
+def exercises_of(notebook: "NotebookNode") -> list[tuple["NotebookNode", "NotebookNode"]]:
+    """For each exercise, the cell that the student fills in, and the solution beneath it."""
+    return [(task, cell) for task, cell in pairwise(notebook.cells) if "solution" in _tags(cell)]
+
+
+def answers_wanted(task: "NotebookNode") -> dict[str, float]:
+    """The names of an exercise's answers, each with how far off it may be. 0 stands for 1% of it.
+
+    They stand in lines such as `# chance: of getting in, as a fraction (within 0.02)`.
+    """
+    lines = re.findall(r"(?m)^# (\w+): .*?(?:\(within ([\d.]+)\))?$", task.source)
+    return {name: float(tolerance or 0) for name, tolerance in lines}
+
+
+def set_parameters(notebook: "NotebookNode", values: Mapping[str, object]) -> None:
+    """Write values into a notebook's own parameters cell, where a reader can change them again.
+
+    This removes papermill's cell, which would undo any edit, and its record of paths.
+    """
+
+    def assign(line: re.Match) -> str:
+        name = line[1]
+        return (
+            f"{name} = {json.dumps(values[name], ensure_ascii=False)}"
+            if name in values
+            else line[0]
+        )
+
+    notebook.metadata.pop("papermill", None)
+    notebook.cells = [cell for cell in notebook.cells if "injected-parameters" not in _tags(cell)]
+    for cell in notebook.cells:
+        if "parameters" in _tags(cell):
+            cell.source = re.sub(r"(?m)^(\w+) = \S+", assign, cell.source)
+
+
+def _tags(cell: "NotebookNode") -> list[str]:
+    return cell.metadata.get("tags", [])

@@ -3,20 +3,12 @@
 from pathlib import Path
 from typing import Any
 
-import nbformat
 import papermill
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
 from nbclient.exceptions import DeadKernelError
 
 from ..errors import InputError
-
-
-class _ThisPython(AsyncKernelManager):
-    """Ignores installed kernels, since the user's `python3` may be another environment."""
-
-    def __init__(self, **options: Any) -> None:
-        super().__init__(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]), **options)
 
 
 def execute_notebook(notebook: Path, copy: Path, **parameters: object) -> str | None:
@@ -46,8 +38,11 @@ def execute_notebook(notebook: Path, copy: Path, **parameters: object) -> str | 
     return None
 
 
-def read_notebook(path: Path) -> nbformat.NotebookNode:
-    return nbformat.read(path, as_version=4)
+class _ThisPython(AsyncKernelManager):
+    """Ignores installed kernels, since the user's `python3` may be another environment."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]), **options)
 
 
 def _literal(path: Path) -> str:

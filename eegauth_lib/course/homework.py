@@ -5,37 +5,36 @@ import unicodedata
 import zlib
 from pathlib import Path
 
-import nbformat
-from nbformat.v4 import new_code_cell
+from nbformat import NotebookNode
 
 from .._utils.text_tables import column_key, read_text_table
 from ..errors import InputError
-from .exercises import exercises_of
-from .parameters import set_parameters
+from .catalogue import exercises_of, read_notebook, set_parameters
 
 MOST_STUDENTS = 1000
 STUB = "# YOUR CODE HERE\nraise NotImplementedError()"
 #: The headers of a class list's column of students, the best first.
 ID_HEADERS = ("id", "studentid", "username", "student", "students", "name", "names")
-_FOLDED_ANSWER = re.compile(r"<details><summary>Answer</summary>.*?</details>\s*", re.DOTALL)
-_ABOUT_SOLUTIONS = "The solution is folded beneath it: click to open it."
+FOLDED_ANSWER = r"(?s)<details><summary>Answer</summary>.*?</details>\s*"
+NO_MARKS = {"schema_version": 3, "grade": False, "solution": False, "locked": False, "task": False}
 
 
-def students_copy(original: Path, **parameters: object) -> nbformat.NotebookNode:
-    notebook = nbformat.read(original, as_version=4)
+def students_copy(original: Path, **parameters: object) -> NotebookNode:
+    """The notebook with a stub in each exercise, and a check in place of each solution."""
+    notebook = read_notebook(original)
     set_parameters(notebook, parameters)
-    for number, (turn, solution) in enumerate(exercises_of(notebook), 1):
-        turn.source += f"\n\n{STUB}"
-        turn.metadata.nbgrader = _marks(f"answer-{number}", solution=True)
-        test = new_code_cell(
-            f"from eegauth_lib.course import check\n\ncheck({int(original.name[:2])}, {number})",
-            id=solution.id,
+    for number, (task, cell) in enumerate(exercises_of(notebook), 1):
+        task.source += f"\n\n{STUB}"
+        task.metadata.nbgrader = dict(NO_MARKS, grade_id=f"answer-{number}", solution=True)
+        cell.source = (
+            f"from eegauth_lib.course import check\n\ncheck({int(original.name[:2])}, {number})"
         )
-        test.metadata.nbgrader = _marks(f"check-{number}", grade=True, locked=True, points=1)
-        notebook.cells[notebook.cells.index(solution)] = test
+        marks = dict(NO_MARKS, grade_id=f"check-{number}", grade=True, locked=True, points=1)
+        cell.metadata = {"nbgrader": marks}
     for cell in notebook.cells:
-        cell.source = _FOLDED_ANSWER.sub("", cell.source).replace(
-            _ABOUT_SOLUTIONS, "The cell beneath it checks your answer."
+        cell.source = re.sub(FOLDED_ANSWER, "", cell.source).replace(
+            "The solution is folded beneath it: click to open it.",
+            "The cell beneath it checks your answer.",
         )
     notebook.cells = [c for c in notebook.cells if c.source and not c.source.startswith("answer(")]
     return notebook
@@ -70,17 +69,12 @@ def seed_of(student: str, seed: int) -> int:
 def _class_list(path: Path) -> list[str]:
     table = read_text_table(
         path,
-        is_header=lambda cells: not set(map(column_key, cells)).isdisjoint(ID_HEADERS),
+        is_header=lambda cells: any(column_key(cell) in ID_HEADERS for cell in cells),
         max_rows=MOST_STUDENTS + 1,
-    )
-    columns = {column_key(header): header for header in table.frame}
+    ).frame
+    columns = {column_key(header): table[header] for header in table}
     known = [columns[key] for key in ID_HEADERS if key in columns]
     if not known and len(columns) > 1:
         raise InputError(f"{path} has several columns. Head that of the students `id` or `name`.")
-    cells = table.frame[known[0]] if known else table.frame.iloc[:, 0]
-    return [" ".join(unicodedata.normalize("NFC", cell).split()) for cell in cells]
-
-
-def _marks(name: str, **marks: object) -> dict[str, object]:
-    plain = dict.fromkeys(("grade", "solution", "locked", "task"), False)
-    return {"schema_version": 3, "grade_id": name} | plain | marks
+    names = known[0] if known else table.iloc[:, 0]
+    return [" ".join(unicodedata.normalize("NFC", name).split()) for name in names]

@@ -1,11 +1,18 @@
-"""The set-up that every notebook shares: its four parameters, its plots and its recordings."""
+"""What a notebook uses: its set-up and recordings, computed prose, and the check of an exercise."""
 
+import inspect
+import re
+import warnings
+from functools import cache
+from html import escape
 from numbers import Integral
 from pathlib import Path
 from typing import Any, TypeVar
 
 import mne
 import numpy as np
+import pandas as pd
+from IPython.display import HTML, display
 
 from .._utils.threads import share_the_cores
 from ..datasets import SimulatedCohort
@@ -13,9 +20,8 @@ from ..datasets.io.channels import channel_indices
 from ..errors import InputError
 from ..preprocessing import Cohort, Trials, load_trials, open_cohort
 from ..preprocessing.loading import Extractors, gather
-from .catalogue import EFFORTS
+from .catalogue import EFFORTS, answers_wanted, course_notebooks, exercises_of, read_notebook
 from .offline import load_plotting
-from .page import say, say_our_warnings
 
 T = TypeVar("T")
 MOST_NOTES = 3
@@ -48,7 +54,10 @@ class Lesson:
                 raise InputError(f"{name} is {value!r}. Give a whole number of at least {least}.")
         if effort not in EFFORTS:
             raise InputError(f"effort is {effort!r}. Choose from {', '.join(EFFORTS)}.")
-        self.data, self.people, self.seed, self.effort = str(data), people, seed, effort
+        self.data = str(data)
+        self.people = people
+        self.seed = seed
+        self.effort = effort
         self.rng = np.random.default_rng(seed)
         load_plotting()
         say_our_warnings()
@@ -73,19 +82,22 @@ class Lesson:
     def trials(self, cohort: Cohort | None = None) -> Trials:
         """Load a cohort, by default `self.cohort()`, and tell the reader what it holds."""
         trials = load_trials(cohort or self.cohort())
-        origin = "**Simulated data**" if trials.simulated else f"**{Path(self.data).name}**"
-        caveat = " A simulation shows the method, and is no evidence of accuracy."
-        say(
-            f"{origin}: {trials.table['subject'].nunique()} people, {len(trials):,} trials of "
+        contents = (
+            f"{trials.table['subject'].nunique()} people, {len(trials):,} trials of "
             f"{trials.preprocessing.trial_seconds:g} s, {len(trials.ch_names)} channels at "
             f"{trials.sfreq:g} Hz. Unusable trials left out: {len(trials.dropped):,}."
-            + caveat
-            * trials.simulated
         )
+        if trials.simulated:
+            say(
+                f"**Simulated data**: {contents} "
+                "A simulation shows the method, and is no evidence of accuracy."
+            )
+        else:
+            say(f"**{Path(self.data).name}**: {contents}")
         for note in trials.notes[:MOST_NOTES]:
             say(note)
-        if len(trials.notes) > MOST_NOTES:
-            say(f"There are {len(trials.notes) - MOST_NOTES} more such notes in trials.notes.")
+        if others := trials.notes[MOST_NOTES:]:
+            say(f"There are {len(others)} more such notes in trials.notes.")
         return trials
 
     def example(self, cohort: Cohort, trials: Trials) -> tuple[mne.io.BaseRaw, Trials]:
@@ -102,3 +114,135 @@ class Lesson:
     def features(self, trials: Trials, extractors: Extractors) -> dict[str, np.ndarray]:
         """Each `extractor(trials.X, trials.sfreq)` by name, through the cache that studies use."""
         return gather(trials, extractors, keep_signal=False).features
+
+
+def say(text: str) -> None:
+    """Show a sentence that holds computed figures. `**bold**` is the only markup.
+
+    Parameters
+    ----------
+    text
+        Anything else in it stays text.
+
+    Examples
+    --------
+    >>> from eegauth_lib.course import say
+    >>> say(f"There are **{len(trials)}** trials.")
+    <...HTML object>
+    """
+    look = "margin: 0.5em 0; padding-left: 0.8em; border-left: 4px solid #E69F00"
+    display(HTML(f"<p style='{look}'>{_html(text)}</p>"))
+
+
+def answer(text: str) -> None:
+    """Like `say`, but folded, so that running every cell gives nothing away.
+
+    Parameters
+    ----------
+    text
+        As for `say`.
+
+    Examples
+    --------
+    >>> from eegauth_lib.course import answer
+    >>> answer("One in ten.")
+    <...HTML object>
+    """
+    display(HTML(f"<details><summary>Answer</summary><p>{_html(text)}</p></details>"))
+
+
+def table(frame: pd.DataFrame, percent: bool | list[str] = False, digits: int = 3) -> None:
+    """Show a table.
+
+    Parameters
+    ----------
+    frame
+        Its index is shown unless it only counts the rows.
+    percent
+        The columns that hold rates, or True for all of them.
+    digits
+        Decimals of the other numbers.
+
+    Examples
+    --------
+    >>> from eegauth_lib.course import table
+    >>> table(study.summary[["model", "eer"]], percent=["eer"])
+    <...HTML object>
+    """
+    rates = frame.columns if percent is True else percent or []
+    html = frame.to_html(
+        formatters=dict.fromkeys(rates, "{:.1%}".format),
+        float_format=f"{{:z.{digits}f}}".format,
+        na_rep="–",
+        index=not isinstance(frame.index, pd.RangeIndex),
+        border=0,
+    )
+    display(HTML(html))
+
+
+def check(notebook: int, exercise: int) -> None:
+    """Check your answers to an exercise, without being shown the solution.
+
+    The solution is worked out from your own data and seed, so run the cells above first. A wrong
+    or missing answer raises `AssertionError`.
+
+    Parameters
+    ----------
+    notebook, exercise
+        Their numbers. The exercise's cell says which names to give your answers.
+
+    Examples
+    --------
+    >>> from eegauth_lib.course import check
+    >>> forward = 0.65
+    >>> check(3, 1)
+    Traceback (most recent call last):
+    AssertionError: Give your answer the name backward, and run its cell.
+    """
+    exercises = exercises_of(read_notebook(*course_notebooks([notebook])))
+    if not 1 <= exercise <= len(exercises):
+        raise InputError(f"Notebook {notebook} has {len(exercises)} exercises.")
+    task, solution = exercises[exercise - 1]
+    yours = inspect.stack(0)[1].frame.f_globals
+    for name in answers_wanted(task):
+        if name not in yours:
+            raise AssertionError(f"Give your answer the name {name}, and run its cell.")
+    ours: dict[str, Any] = yours | {"answer": lambda text: None}
+    try:
+        exec(solution.source, ours)
+    except Exception as error:
+        raise AssertionError(
+            "The check needs the names from the cells above as they were. Run those again, and "
+            f"give your own variables new names. ({error!r})"
+        ) from None
+    for name, tolerance in answers_wanted(task).items():
+        if not _is_near(yours[name], ours[name], tolerance):
+            raise AssertionError(f"{name} is not right yet. Check its unit, too.")
+    say(f"Exercise {exercise} is **right**.")
+
+
+@cache
+def say_our_warnings() -> None:
+    """From now on, eegauth's warnings are sentences on the page, each shown once."""
+    show_others = warnings.showwarning
+    say_once = cache(say)
+
+    def show(message: Warning | str, category: type[Warning], *where: Any, **more: Any) -> None:
+        if category.__module__.startswith("eegauth_lib."):
+            say_once(f"**Note.** {message}")
+        else:
+            show_others(message, category, *where, **more)
+
+    warnings.showwarning = show
+
+
+def _is_near(given: object, right: float, tolerance: float) -> bool:
+    try:
+        return abs(np.asarray(given, float).item() - right) <= (tolerance or 0.01 * abs(right))
+    except (TypeError, ValueError):
+        return False
+
+
+def _html(text: str) -> str:
+    # People and channels are named by users' files, and such names must stay text.
+    return re.sub(r"\*\*(.+?)\*\*", r"<strong>\1</strong>", escape(text))

@@ -10,7 +10,6 @@ from .estimates import difference_plot as difference_plot
 from .estimates import duration_plot as duration_plot
 from .estimates import estimates_plot as estimates_plot
 from .estimates import sweep_plot as sweep_plot
-from .operating_point import OperatingPoint as OperatingPoint
 from .people import matrix_plot as matrix_plot
 from .people import menagerie_plot as menagerie_plot
 from .people import people_plot as people_plot
@@ -18,6 +17,7 @@ from .people import person_errors_plot as person_errors_plot
 from .people import spread_plot as spread_plot
 from .printing import save as save
 from .probe import probe_plot as probe_plot
+from .scores import OperatingPoint as OperatingPoint
 from .scores import distribution_plot as distribution_plot
 from .scores import rates_plot as rates_plot
 from .scores import timeline_plot as timeline_plot

@@ -1,7 +1,7 @@
 """Plain charts of arrays, and controls over them, so that a notebook's plot is a single call.
 
 Series are dictionaries from legend label to values. Further keywords are HoloViews' options, such
-as `title`, `logy`, `ylim`, `height` and `legend_position`.
+as `title`, `logy`, `ylim`, `height` and `legend_position`. Every plot of ours ends in `finish`.
 """
 
 from collections.abc import Callable, Collection, Mapping, Sequence
@@ -12,9 +12,9 @@ import holoviews as hv
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import style
+from .style import DASHED, GENUINE, IMPOSTOR, MARK, PALETTE, named_axis, polish
 
-COLOURS = (style.GENUINE, style.IMPOSTOR, *style.PALETTE[:5])
+COLOURS = (GENUINE, IMPOSTOR, *PALETTE[:5])
 
 
 def curves(
@@ -54,16 +54,8 @@ def curves(
     --------
     >>> plot = plots.charts.curves([1, 2, 4], {"square": [1, 4, 16]}, "Side (m)", "Area (m²)")
     """
-    layers = []
-    for (label, y), colour in zip(series.items(), cycle(colours)):
-        data = (np.asarray(x), np.asarray(y))
-        dash = "dashed" if label in dashed else "solid"
-        layers.append(
-            hv.Curve(data, label=label).opts(color=colour, line_dash=dash, line_width=1.6)
-        )
-        if markers:
-            layers.append(hv.Scatter(data, label=label).opts(color=colour, size=6))
-    return finish([*layers, *extras], xlabel, ylabel, **options)
+    pairs = {label: (np.asarray(x), np.asarray(y)) for label, y in series.items()}
+    return finish([*lines(pairs, colours, dashed, markers), *extras], xlabel, ylabel, options)
 
 
 def points(
@@ -95,12 +87,10 @@ def points(
     >>> plot = plots.charts.points({"one": ([1, 2], [3, 1])}, "x (m)", "y (m)")
     """
     layers = [
-        hv.Scatter((np.asarray(x), np.asarray(y)), label=label).opts(
-            color=colour, size=6, alpha=0.7
-        )
-        for (label, (x, y)), colour in zip(series.items(), cycle(colours))
+        hv.Scatter(tuple(map(np.asarray, pair)), label=label).opts(color=colour, size=6, alpha=0.7)
+        for (label, pair), colour in zip(series.items(), cycle(colours))
     ]
-    return finish([*layers, *extras], xlabel, ylabel, **options)
+    return finish([*layers, *extras], xlabel, ylabel, options)
 
 
 def bars(values: Mapping[str, float], label: str, **options: Any) -> hv.Overlay:
@@ -119,40 +109,16 @@ def bars(values: Mapping[str, float], label: str, **options: Any) -> hv.Overlay:
     --------
     >>> plot = plots.charts.bars({"left": 12, "right": 9}, "Trials")
     """
-    names, lengths = list(values)[::-1], list(values.values())[::-1]
-    boxes = [(0, row - 0.35, length, row + 0.35) for row, length in enumerate(lengths)]
-    layer = hv.Rectangles(boxes).opts(color=style.GENUINE, line_color=None)
-    defaults = {"height": 110 + 26 * len(names), **style.named_axis("y", names, 48)}
-    return finish([layer], label, "", **defaults | options)
-
-
-def level(y: float) -> hv.HLine:
-    """A horizontal reference line."""
-    return hv.HLine(y).opts(color=style.MUTED, line_width=1, line_dash="dashed")
-
-
-def mark(x: float) -> hv.VLine:
-    """A vertical reference line."""
-    return hv.VLine(x).opts(color=style.MUTED, line_width=1, line_dash="dashed")
-
-
-def diagonal() -> hv.Slope:
-    """The line y = x."""
-    return hv.Slope(1, 0).opts(color=style.MUTED, line_width=1, line_dash="dashed")
-
-
-def finish(layers: Sequence[hv.Element], xlabel: str, ylabel: str, **options: Any) -> hv.Overlay:
-    """Overlay elements in the common style, with the legend above, where it hides nothing."""
-    labels = {layer.label for layer in layers} - {""}
-    defaults: dict[str, Any] = {
-        "xlabel": xlabel,
-        "ylabel": ylabel,
-        "show_legend": len(labels) > 1,
-        "legend_position": "top",
-        "toolbar": "right",
-        "padding": (0.02, 0.06),
-    }
-    return style.framed(layers, defaults | options)
+    boxes = [(0, row - 0.35, length, row + 0.35) for row, length in enumerate(values.values())]
+    return finish(
+        [hv.Rectangles(boxes).opts(color=GENUINE, line_color=None)],
+        label,
+        "",
+        options,
+        height=110 + 26 * len(values),
+        invert_yaxis=True,
+        **named_axis("y", list(values), 48),
+    )
 
 
 def panels(*plots: hv.core.Dimensioned, columns: int = 2) -> hv.Layout:
@@ -204,11 +170,83 @@ def control(
         for (label, values), default in zip(choices.items(), start, strict=True)
     ]
     frames = {values: draw(*values) for values in product(*choices.values())}
-    first = next(iter(frames.values()))
-    if not isinstance(first, hv.Layout):
-        return hv.HoloMap(frames, kdims=dimensions, sort=False)
-    maps = [
-        hv.HoloMap(dict(zip(frames, plots, strict=True)), kdims=dimensions, sort=False)
-        for plots in zip(*frames.values(), strict=True)
-    ]
-    return panels(*maps, columns=first.shape[1])
+    plots = hv.HoloMap(frames, dimensions, sort=False)
+    if isinstance(plots.last, hv.Layout):
+        return panels(*plots.collate(), columns=plots.last.shape[1])
+    return plots
+
+
+def level(y: float) -> hv.HLine:
+    """A horizontal reference line."""
+    return hv.HLine(y).opts(**DASHED)
+
+
+def mark(x: float) -> hv.VLine:
+    """A vertical reference line."""
+    return hv.VLine(x).opts(**DASHED)
+
+
+def diagonal() -> hv.Slope:
+    """The line y = x."""
+    return hv.Slope(1, 0).opts(**DASHED)
+
+
+def lines(
+    series: Mapping[str, Any],
+    colours: Sequence[str] = PALETTE,
+    dashed: Collection[str] = (),
+    markers: bool = False,
+) -> list[hv.Element]:
+    """The layers of `curves`. Each label has an (x, y) pair, or a table that starts with them."""
+    layers = []
+    for (label, data), colour in zip(series.items(), cycle(colours)):
+        dash = "dashed" if label in dashed else "solid"
+        line = hv.Curve(data, label=label)
+        layers.append(line.opts(color=colour, line_dash=dash, line_width=1.8))
+        if markers:
+            layers.append(hv.Scatter(data, label=label).opts(color=colour, size=7))
+    return layers
+
+
+def cells(matrix: np.ndarray) -> hv.Image:
+    """A matrix as a layer, with `matrix[row, column]` at x = column and y = row."""
+    n_rows, n_columns = matrix.shape
+    return hv.Image(matrix[::-1], bounds=(-0.5, -0.5, n_columns - 0.5, n_rows - 0.5), group=MARK)
+
+
+def thinned(values: np.ndarray, most: int) -> np.ndarray:
+    """At most so many of the values, evenly chosen, with the first and the last."""
+    return values[np.linspace(0, len(values) - 1, min(len(values), most)).round().astype(int)]
+
+
+def finish(
+    layers: Sequence[hv.Element],
+    xlabel: str,
+    ylabel: str,
+    options: Mapping[str, Any] | None = None,
+    /,
+    **defaults: Any,
+) -> hv.Overlay:
+    """Overlay layers in the common style. The user's `options` win over a plot's own `defaults`.
+
+    The plot is as wide as its container unless `width` is given, and with `height=None` as tall.
+    """
+    given = {
+        "xlabel": xlabel,
+        "ylabel": ylabel,
+        "title": "",
+        "height": 300,
+        "padding": (0.02, 0.06),
+        "show_grid": True,
+        "show_legend": len({layer.label for layer in layers if layer.label}) > 1,
+        "legend_position": "top",  # where it hides nothing
+        "toolbar": "right",
+        "active_tools": [],  # the wheel scrolls the page until zooming is chosen
+        "shared_axes": False,
+        **defaults,
+        **(options or {}),
+    }
+    given.setdefault("responsive", "width" not in given)
+    named_ticks = [given.pop(key) for key in ("xnames", "ynames") if key in given]
+    hooks = [polish, *named_ticks, *given.pop("hooks", ())]
+    return hv.Overlay(layers).opts(hooks=hooks, **given)

@@ -1,7 +1,4 @@
-"""Where one trial's spectrum departs from those of a person's enrolment.
-
-One probe beside the enrolment of the person whom it claimed to be.
-"""
+"""One probe beside the enrolment of the person whom it claimed to be."""
 
 from collections.abc import Sequence
 
@@ -12,41 +9,9 @@ from scipy.signal import welch
 
 from ..constants import RHYTHMS
 from ..preprocessing import Trials
-from . import charts, signals, style
-
-
-def decibels(X: np.ndarray, sfreq: float, band: tuple[float, float]) -> tuple[np.ndarray, ...]:
-    """The frequencies within `band`, and the power at each in dB re 1 µV²/Hz."""
-    hertz, power = welch(X * 1e6, sfreq, nperseg=min(X.shape[-1], round(sfreq)))
-    kept = (hertz >= band[0]) & (hertz <= min(band[1], 47))  # the mains' gap begins above
-    return hertz[kept], 10 * np.log10(power[..., kept].clip(1e-12))
-
-
-def band_differences(
-    probe: np.ndarray,
-    enrolment: np.ndarray,
-    sfreq: float,
-    ch_names: Sequence[str],
-    band: tuple[float, float],
-) -> pd.DataFrame:
-    """A row for each `channel` and `band`, the most unusual first.
-
-    `decibels` is the probe's mean log power less the enrolment's, and `deviations` the same in
-    standard deviations of the enrolment's trials, taken as at least 1 dB.
-    """
-    hertz, spectra = decibels(np.r_[probe[None], enrolment], sfreq, band)
-    parts = []
-    for name, (low, high) in RHYTHMS.items():
-        if (inside := (hertz >= low) & (hertz < high)).any():
-            levels = spectra[..., inside].mean(axis=-1)
-            change = levels[0] - levels[1:].mean(axis=0)
-            deviations = change / levels[1:].std(axis=0).clip(1)
-            columns = {"channel": ch_names, "band": name, "decibels": change}
-            parts.append(pd.DataFrame(columns).assign(deviations=deviations))
-    return pd.concat(parts).sort_values("deviations", key=abs, ascending=False, ignore_index=True)
-
-
-MOST_TRACES, MOST_ROWS = 4, 12
+from .charts import curves, panels
+from .signals import heatmap, row_spacing, traces
+from .style import GENUINE, INK
 
 
 def probe_plot(probe: Trials, enrolment: Trials, title: str = "") -> hv.Layout:
@@ -70,35 +35,35 @@ def probe_plot(probe: Trials, enrolment: Trials, title: str = "") -> hv.Layout:
     """
     X, sfreq, band = probe.X[0], probe.sfreq, probe.preprocessing.band
     table = band_differences(X, enrolment.X, sfreq, probe.ch_names, band)
-    channels = list(table["channel"].unique()[:MOST_ROWS])
-    rows = [probe.ch_names.index(name) for name in channels[:MOST_TRACES]]
-    usual = enrolment.X[np.argsort(enrolment.X.std(axis=(1, 2)))[len(enrolment) // 2]]
-    pair = 1e6 * np.stack([X[rows], usual[rows]])
-    spacing = float(f"{2.5 * np.percentile(np.abs(pair - pair.mean(-1, keepdims=True)), 99):.1g}")
+    channels = list(table["channel"].unique()[:12])
+    rows = [probe.ch_names.index(name) for name in channels[:4]]
+
+    typical = enrolment.X[enrolment.X.std(axis=(1, 2)).argsort()[len(enrolment) // 2]]
+    pair = 1e6 * np.stack([X[rows], typical[rows]])
     note = " (simulated)" if probe.simulated else ""
-    traces = [
-        signals.traces(each, sfreq, channels[:MOST_TRACES], spacing=spacing, title=name + note)
-        for each, name in zip(
+    signals = [
+        traces(trial, sfreq, channels, spacing=row_spacing(pair), title=name + note)
+        for trial, name in zip(
             pair, (title or "The probe", "A typical enrolment trial"), strict=True
         )
     ]
 
-    hertz, spectra = decibels(np.r_[X[None], enrolment.X][:, rows[0]], sfreq, band)
-    extent = hv.Area((hertz, spectra[1:].min(axis=0), spectra[1:].max(axis=0)), vdims=["y", "y2"])
-    spectrum = charts.curves(
+    hertz, own, enrolled = _spectra(X[rows[0]], enrolment.X[:, rows[0]], sfreq, band)
+    extent = hv.Area((hertz, enrolled.min(axis=0), enrolled.max(axis=0)), vdims=["y", "y2"])
+    spectrum = curves(
         hertz,
-        {"Enrolment: mean and range": spectra[1:].mean(axis=0), "The probe": spectra[0]},
+        {"Enrolment: mean and range": enrolled.mean(axis=0), "The probe": own},
         "Frequency (Hz)",
         "Power (dB re 1 µV²/Hz)",
-        colours=(style.GENUINE, style.INK),
-        extras=[extent.opts(color=style.GENUINE, alpha=0.18, line_alpha=0)],
+        colours=(GENUINE, INK),
+        extras=[extent.opts(color=GENUINE, alpha=0.18, line_alpha=0)],
         title=f"Spectrum at {channels[0]}",
     )
 
-    bands = [name for name in RHYTHMS if name in set(table["band"])]
-    changes = table.pivot(index="channel", columns="band", values="decibels").loc[channels, bands]
-    reach, worst = max(6.0, changes.abs().to_numpy().max()), table.iloc[0]
-    heatmap = signals.heatmap(
+    changes = table.pivot(index="channel", columns="band", values="decibels")
+    changes = changes.loc[channels].filter(RHYTHMS)
+    reach = max(6, changes.abs().max(axis=None))
+    powers = heatmap(
         changes,
         channels,
         "",
@@ -106,8 +71,42 @@ def probe_plot(probe: Trials, enrolment: Trials, title: str = "") -> hv.Layout:
         "Probe − enrolment (dB)",
         clim=(-reach, reach),
         diverging=True,
-        columns=bands,
+        columns=list(changes),
         height=300,
-        title=f"Most unusual: {worst['band']} at {worst['channel']}, {worst['decibels']:+.0f} dB",
+        title="Most unusual: {band} at {channel}, {decibels:+.0f} dB".format(**table.iloc[0]),
     )
-    return charts.panels(*traces, spectrum, heatmap)
+    return panels(*signals, spectrum, powers)
+
+
+def band_differences(
+    probe: np.ndarray,
+    enrolment: np.ndarray,
+    sfreq: float,
+    ch_names: Sequence[str],
+    band: tuple[float, float],
+) -> pd.DataFrame:
+    """A row for each `channel` and `band`, the most unusual first.
+
+    `decibels` is the probe's mean log power less the enrolment's, and `deviations` the same in
+    standard deviations of the enrolment's trials, taken as at least 1 dB.
+    """
+    hertz, own, enrolled = _spectra(probe, enrolment, sfreq, band)
+    parts = []
+    for name, (low, high) in RHYTHMS.items():
+        if (inside := (hertz >= low) & (hertz < high)).any():
+            changes = (own - enrolled)[..., inside].mean(axis=-1)  # (n_trials, n_channels)
+            change = changes.mean(axis=0)
+            part = pd.DataFrame({"channel": ch_names, "band": name, "decibels": change})
+            parts.append(part.assign(deviations=change / changes.std(axis=0).clip(1)))
+    return pd.concat(parts).sort_values("deviations", key=abs, ascending=False, ignore_index=True)
+
+
+def _spectra(
+    probe: np.ndarray, enrolment: np.ndarray, sfreq: float, band: tuple[float, float]
+) -> tuple[np.ndarray, ...]:
+    """The frequencies within `band`, and the probe's and enrolment's power in dB re 1 µV²/Hz."""
+    microvolts = 1e6 * np.r_[[probe], enrolment]
+    hertz, power = welch(microvolts, sfreq, nperseg=min(probe.shape[-1], round(sfreq)))
+    kept = (hertz >= band[0]) & (hertz <= min(band[1], 47))  # the mains' gap begins above
+    decibels = 10 * np.log10(power[..., kept].clip(1e-12))
+    return hertz[kept], decibels[0], decibels[1:]

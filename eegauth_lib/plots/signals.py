@@ -1,7 +1,4 @@
-"""Plots of EEG itself: traces, the head, and matrices of features.
-
-Gaussian mixtures in a plane.
-"""
+"""Plots of EEG itself and of what is computed from it: traces, the head, matrices and mixtures."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -11,12 +8,17 @@ import numpy as np
 from bokeh.palettes import interp_palette
 from numpy.typing import ArrayLike
 
-from . import charts, style
+from .charts import bars, cells, finish, thinned
+from .style import ACCENT, GENUINE, MUTED, colour_bar, named_axis
 
 #: From the origin of MNE's standard positions to the middle of the head, in metres.
-HEAD_CENTRE = np.array([0.0, -0.017, 0.0])
-COLOUR_BAR = {"width": 12, "title_standoff": 8, "title_text_font_style": "normal"}
-PALE_TO_BLUE = interp_palette(("#F7FBFF", "#3D9AD1"), 256)  # light enough to write on
+HEAD_CENTRE = (0, -0.017, 0)
+PALE_TO_BLUE = list(interp_palette(("#F7FBFF", "#3D9AD1"), 256))  # light enough to write on
+_ANGLES = np.linspace(0, 2 * np.pi, 97)
+CIRCLE = np.c_[np.cos(_ANGLES), np.sin(_ANGLES)]
+NOSE = np.array([(-0.14, 1.17), (0, 1.33), (0.14, 1.17)])
+LIFT = (np.nan, np.nan)  # a gap in a line
+CROSS = 0.08 * np.array([LIFT, (-1, 0), (1, 0), LIFT, (0, -1), (0, 1), LIFT])
 
 
 def traces(
@@ -56,47 +58,23 @@ def traces(
     >>> plot = plots.traces(1e6 * trials.X[0], trials.sfreq, trials.ch_names, shaded=[(1, 2)])
     """
     signals = np.asarray(microvolts)
-    rows = np.unique(np.linspace(0, len(signals) - 1, most).round().astype(int))[::-1]
-    signals = signals[rows] - np.median(signals[rows], axis=1, keepdims=True)
-    spacing = spacing or float(f"{2.5 * np.percentile(np.abs(signals), 99):.1g}") or 1.0
+    rows = thinned(np.arange(len(signals)), most)[::-1]
+    signals = _centred(signals[rows])
+    spacing = spacing or row_spacing(signals)
     times = start + np.arange(signals.shape[1]) / sfreq
-    spans = [hv.VSpan(*span).opts(color=style.ACCENT, alpha=0.13, line_alpha=0) for span in shaded]
-    heights = np.arange(len(rows))[:, np.newaxis] + signals / spacing
-    lines = hv.Path([(times, height) for height in heights])
-    defaults = {
-        "height": 130 + 40 * len(rows),
-        "xlim": (times[0], times[-1]),
-        **style.named_axis("y", [names[row] for row in rows]),
-        "ylim": (min(heights.min(), -0.5), max(heights.max(), len(rows) - 0.5)),
-    }
-    layers = [lines.opts(color=style.GENUINE, line_width=0.9), *spans]
-    return charts.finish(layers, "Time (s)", f"Rows {spacing:,g} µV apart", **defaults | options)
-
-
-def scalp_places(ch_names: Sequence[str]) -> np.ndarray:
-    """Where electrodes lie on the head as seen from above, with its rim at radius 1.
-
-    Parameters
-    ----------
-    ch_names
-        Standard names, such as "Cz".
-
-    Returns
-    -------
-    ndarray
-        ``(n_channels, 2)``: towards the right ear, and towards the nose. NaN where unknown.
-
-    Examples
-    --------
-    >>> np.sign(plots.signals.scalp_places(["F4", "O1"])).tolist()
-    [[1.0, 1.0], [-1.0, -1.0]]
-    """
-    from ..datasets import electrode_positions
-
-    right, front, up = (electrode_positions(ch_names) - HEAD_CENTRE).T
-    level = np.hypot(right, front)
-    radius = np.arctan2(level, up) / (np.pi / 2)
-    return (radius * np.array([right, front]) / level).T
+    heights = np.arange(len(rows))[:, None] + signals / spacing
+    lines = hv.Path([(times, height) for height in heights]).opts(color=GENUINE, line_width=0.9)
+    spans = hv.VSpans(np.reshape(shaded, (-1, 2))).opts(color=ACCENT, alpha=0.13, line_alpha=0)
+    options.setdefault("ylim", (min(heights.min(), -0.5), max(heights.max(), len(rows) - 0.5)))
+    return finish(
+        [lines, spans],
+        "Time (s)",
+        f"Rows {spacing:,g} µV apart",
+        options,
+        height=130 + 40 * len(rows),
+        xlim=(start, times[-1]),
+        **named_axis("y", [names[row] for row in rows]),
+    )
 
 
 def scalp_map(
@@ -134,35 +112,57 @@ def scalp_map(
     shades = np.zeros(len(ch_names)) if values is None else np.asarray(values, float)
     places = scalp_places(ch_names) if places is None else places
     if np.isnan(places).any():
-        return charts.bars(dict(zip(ch_names, shades, strict=True)), label, **options)
-    angles = np.linspace(0, 2 * np.pi, 100)
-    rim = 1.18 * np.c_[np.cos(angles), np.sin(angles)]
-    nose = np.array([(-0.14, 1.17), (0, 1.33), (0.14, 1.17)])
-    discs = hv.Points((*places.T, shades), vdims="value").opts(
-        color="value",
-        cmap=list(PALE_TO_BLUE),
-        clim=clim or (shades.min(), shades.max() + 1e-12),
-        colorbar=values is not None,
-        colorbar_opts=COLOUR_BAR,
-        clabel=label,
-        size=22,
-        line_color=style.MUTED,
+        return bars(dict(zip(ch_names, shades, strict=True)), label, **options)
+    scale = colour_bar(label, PALE_TO_BLUE, clim or (shades.min(), shades.max() + 1e-12))
+    scale["colorbar"] = values is not None
+    discs = hv.Points((*places.T, shades), vdims="value")
+    layers = [
+        hv.Path([1.18 * CIRCLE, NOSE]).opts(color=MUTED),
+        discs.opts(color="value", size=22, line_color=MUTED, **scale),
+        hv.Labels((*places.T, list(ch_names))).opts(text_font_size="8px", text_color="black"),
+    ]
+    return finish(
+        layers,
+        "",
+        "",
+        options,
+        responsive=False,
+        height=None,
+        frame_width=340,
+        frame_height=340,
+        xlim=(-1.45, 1.45),
+        ylim=(-1.45, 1.45),
+        xaxis=None,
+        yaxis=None,
+        show_grid=False,
+        toolbar=None,
     )
-    names = hv.Labels((*places.T, list(ch_names))).opts(text_font_size="8px", text_color="black")
-    defaults = {
-        "responsive": False,
-        "height": None,
-        "frame_width": 340,
-        "frame_height": 340,
-        "xlim": (-1.45, 1.45),
-        "ylim": (-1.45, 1.45),
-        "xaxis": None,
-        "yaxis": None,
-        "gridstyle": {"grid_line_alpha": 0},
-        "toolbar": None,
-    }
-    head = hv.Path([rim, nose]).opts(color=style.MUTED)
-    return charts.finish([head, discs, names], "", "", **defaults | options)
+
+
+def scalp_places(ch_names: Sequence[str]) -> np.ndarray:
+    """Where electrodes lie on the head as seen from above, with its rim at radius 1.
+
+    Parameters
+    ----------
+    ch_names
+        Standard names, such as "Cz".
+
+    Returns
+    -------
+    ndarray
+        ``(n_channels, 2)``: towards the right ear, and towards the nose. NaN where unknown.
+
+    Examples
+    --------
+    >>> np.sign(plots.signals.scalp_places(["F4", "O1"])).tolist()
+    [[1.0, 1.0], [-1.0, -1.0]]
+    """
+    from ..datasets import electrode_positions  # MNE, which exploring scores does without
+
+    right, front, up = (electrode_positions(ch_names) - HEAD_CENTRE).T
+    level = np.hypot(right, front)
+    radius = np.arctan2(level, up) / (np.pi / 2)
+    return (radius * [right, front] / level).T
 
 
 def heatmap(
@@ -201,28 +201,18 @@ def heatmap(
     >>> r, names = np.corrcoef(trials.X[0]), trials.ch_names
     >>> plot = plots.signals.heatmap(r, names, "", "", "r", clim=(-1, 1), columns=names)
     """
-    values = np.asarray(matrix)
-    bounds = (-0.5, -0.5, values.shape[1] - 0.5, len(values) - 0.5)
-    image = hv.Image(values, bounds=bounds).opts(
-        cmap="RdBu_r" if diverging else "Blues",
-        clim=clim,
-        colorbar=True,
-        colorbar_opts=COLOUR_BAR,
-        clabel=label,
+    scale = colour_bar(label, "RdBu_r" if diverging else "Blues", clim)
+    return finish(
+        [cells(np.asarray(matrix)).opts(**scale)],
+        xlabel,
+        ylabel,
+        options,
+        height=int(np.clip(120 + 14 * len(rows), 220, 480)),
+        invert_yaxis=True,
+        padding=0,
+        **named_axis("y", rows),
+        **(named_axis("x", columns) if columns else {}),
     )
-    defaults = {
-        "height": int(np.clip(120 + 14 * len(values), 220, 480)),
-        **style.named_axis("y", list(rows)[::-1]),
-        "padding": 0,
-    }
-    if columns:
-        across = style.named_axis("x", columns)
-        defaults |= across | {"hooks": defaults["hooks"] + across["hooks"]}
-    return charts.finish([image], xlabel, ylabel, **defaults | options)
-
-
-LIFT = (np.nan, np.nan)  # a gap in a line
-CROSS = 0.08 * np.array([LIFT, (-1, 0), (1, 0), LIFT, (0, -1), (0, 1), LIFT])
 
 
 def ellipses(means: ArrayLike, variances: ArrayLike, label: str, colour: str) -> hv.Curve:
@@ -244,8 +234,15 @@ def ellipses(means: ArrayLike, variances: ArrayLike, label: str, colour: str) ->
     >>> rings = plots.ellipses([[0, 0], [3, 1]], [[1, 1], [0.5, 2]], "Mixture", "black")
     >>> plot = plots.charts.points({"Frames": ([0, 1, 3], [1, 0, 2])}, "x", "y", extras=[rings])
     """
-    centres, spreads = np.broadcast_arrays(np.asarray(means), np.sqrt(np.asarray(variances)))
-    angles = np.linspace(0, 2 * np.pi, 49)
-    outline = np.r_[np.c_[np.cos(angles), np.sin(angles)], CROSS]
-    rings = centres[:, None] + spreads[:, None] * outline
+    centres, spreads = np.broadcast_arrays(means, np.sqrt(variances))
+    rings = centres[:, None] + spreads[:, None] * np.r_[CIRCLE, CROSS]
     return hv.Curve(rings.reshape(-1, 2), label=label).opts(color=colour, line_width=1.6)
+
+
+def row_spacing(microvolts: np.ndarray) -> float:
+    """A round number of µV that keeps these signals' traces apart."""
+    return float(f"{2.5 * np.percentile(abs(_centred(microvolts)), 99):.1g}") or 1.0
+
+
+def _centred(signals: np.ndarray) -> np.ndarray:
+    return signals - np.median(signals, axis=-1, keepdims=True)

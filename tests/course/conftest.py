@@ -1,8 +1,11 @@
 import re
 import subprocess
 import sys
+from functools import cache
 
 import pytest
+
+from eegauth_lib.course.catalogue import read_notebook
 
 EEGAUTH = [sys.executable, "-c", "import sys, eegauth_lib.cli as cli; sys.exit(cli.main())"]
 
@@ -20,10 +23,29 @@ def eegauth():
 
 @pytest.fixture(scope="session")
 def course_run(tmp_path_factory, private_cache):
-    """The whole course at low effort, run once from an empty folder, into its `handout`."""
-    folder = tmp_path_factory.mktemp("course")
-    command = [*EEGAUTH, "notebooks", "--out", "handout", "--effort", "low"]
-    return folder / "handout", subprocess.run(command, cwd=folder, capture_output=True, text=True)
+    """Runs some notebooks at low effort, once, from an empty folder and into its `handout`."""
+
+    @cache
+    def run(numbers):
+        folder = tmp_path_factory.mktemp("course")
+        options = "--out", "handout", "--effort", "low", "--only", ",".join(map(str, numbers))
+        command = [*EEGAUTH, "notebooks", *options]
+        process = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+        return folder / "handout", process
+
+    return run
+
+
+@pytest.fixture
+def assert_ran_clean():
+    def check(path):
+        cells = [cell for cell in read_notebook(path).cells if cell.cell_type == "code"]
+        outputs = [output for cell in cells for output in cell.outputs]
+        assert [f"{o.ename}: {o.evalue}" for o in outputs if o.output_type == "error"] == []
+        assert [o.text for o in outputs if o.get("name") == "stderr"] == []
+        assert {cell.metadata.papermill.status for cell in cells} == {"completed"}
+
+    return check
 
 
 @pytest.fixture

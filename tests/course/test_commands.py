@@ -1,20 +1,16 @@
 """The guards around running and copying the course, and papermill's traps."""
 
 import json
-import warnings
 
 import nbformat
-import pandas as pd
 import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from eegauth_lib import InputError
 from eegauth_lib.cli import main
-from eegauth_lib.course import Lesson, answer, page, say, table
-from eegauth_lib.course.catalogue import copy_course, course_notebooks
-from eegauth_lib.course.execute import execute_notebook, read_notebook
+from eegauth_lib.course.catalogue import copy_course, course_notebooks, read_notebook
+from eegauth_lib.course.execute import execute_notebook
 from eegauth_lib.datasets import SimulatedCohort
-from eegauth_lib.models import EnrolmentWarning
 
 
 def small_notebook(path, code, tags=("parameters",)):
@@ -65,14 +61,6 @@ def test_a_missing_parameters_tag_is_refused(tmp_path):
         execute_notebook(notebook, tmp_path / "copy.ipynb", seed=1)
 
 
-@pytest.mark.parametrize(
-    "wrong", [{"people": "[1,2]"}, {"people": 0}, {"seed": -1}, {"seed": 0.5}, {"effort": "max"}]
-)
-def test_a_bad_parameter_is_named(wrong):
-    with pytest.raises(InputError, match=f"^{next(iter(wrong))} is"):
-        Lesson(**{"data": "simulated", "people": 4, "seed": 0, "effort": "low"} | wrong)
-
-
 def test_the_users_own_python3_kernel_is_not_used(tmp_path, monkeypatch):
     (kernel := tmp_path / "kernels" / "python3").mkdir(parents=True)
     spec = {
@@ -82,7 +70,7 @@ def test_the_users_own_python3_kernel_is_not_used(tmp_path, monkeypatch):
     }
     (kernel / "kernel.json").write_text(json.dumps(spec))
     monkeypatch.setenv("JUPYTER_PATH", str(tmp_path))
-    notebook = small_notebook(tmp_path / "small.ipynb", "import eegauth_lib")
+    notebook = small_notebook(tmp_path / "small.ipynb", "import eegauth_notebooks")
     assert execute_notebook(notebook, tmp_path / "copy.ipynb") is None
 
 
@@ -132,24 +120,3 @@ def test_faults_are_found_before_anything_is_written(
     assert main(["notebooks", *arguments]) == 2
     assert message in capsys.readouterr().err
     assert set(tmp_path.rglob("*")) == before
-
-
-def test_names_from_files_stay_text(monkeypatch):
-    shown = []
-    monkeypatch.setattr(page, "display", lambda html: shown.append(html.data))
-    say("**<b>x</b>**")
-    answer("<b>x</b>")
-    table(pd.DataFrame({"<b>x</b>": ["<b>x</b>"]}, index=["<b>x</b>"]))
-    assert [html.count("&lt;b&gt;x&lt;/b&gt;") for html in shown] == [1, 1, 3]
-
-
-def test_our_warnings_become_one_sentence_and_others_stay_warnings(monkeypatch):
-    shown, others = [], []
-    monkeypatch.setattr(page, "display", lambda html: shown.append(html.data))
-    with warnings.catch_warnings(action="always"):
-        warnings.showwarning = lambda message, *_: others.append(str(message))
-        page.say_our_warnings.__wrapped__()
-        for category in (EnrolmentWarning, EnrolmentWarning, RuntimeWarning):
-            warnings.warn("Too few", category, stacklevel=1)
-    assert len(shown) == 1 and "Too few" in shown[0]
-    assert others == ["Too few"]

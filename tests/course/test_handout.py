@@ -1,29 +1,72 @@
-"""The HTML pages, in a browser that has no network."""
+"""Every notebook runs, and its page works in a browser that has no network.
 
+A notebook runs once, for all the checks on it.
+"""
+
+import papermill
 import pytest
 
-from eegauth_lib.course.catalogue import course_notebooks
-from eegauth_lib.course.execute import read_notebook
+from eegauth_lib.course.catalogue import copy_course, course_notebooks, read_notebook
+from eegauth_lib.course.handout import write_handout
 
 NOTEBOOKS = course_notebooks()
+#: Each part is one command, on one worker. They take about equally long.
+PARTS = (0, 1, 2, 3), (4, 5), (6, 7, 8)
 CONTROLS = ".noUi-handle, select"
 
 
-def open_page(page, handout, name):
-    """Returns once every plot of the executed notebook has been drawn."""
-    cells = read_notebook(handout / f"{name}.ipynb").cells
+def part_of(number):
+    return next(part for part in PARTS if number in part)
+
+
+def of_notebooks(*numbers):
+    """Runs a test for each of these, on the worker that executes it."""
+    groups = {n: pytest.mark.xdist_group(f"course-{part_of(n)[0]}") for n in numbers}
+    return pytest.mark.parametrize("number", [pytest.param(n, marks=groups[n]) for n in numbers])
+
+
+@pytest.fixture
+def executed(number, course_run):
+    handout, _ = course_run(part_of(number))
+    return handout / NOTEBOOKS[number].name
+
+
+@pytest.fixture
+def page(executed, offline_page):
+    """The notebook's page, once every plot has been drawn."""
+    cells = read_notebook(executed).cells
     outputs = [output.get("data", {}) for cell in cells for output in cell.get("outputs", [])]
     n_plots = sum('"name":"Figure"' in output.get("text/html", "") for output in outputs)
-    page.goto((handout / f"{name}.html").as_uri())
+    offline_page.goto(executed.with_suffix(".html").as_uri())
     assert n_plots > 0
-    page.locator(".output:has(canvas)").nth(n_plots - 1).wait_for()
+    offline_page.locator(".output:has(canvas)").nth(n_plots - 1).wait_for()
+    return offline_page
 
 
-@pytest.mark.parametrize("name", [path.stem for path in NOTEBOOKS[:-1]])
-def test_plots_formulas_and_controls_work_offline(name, course_run, offline_page, press_and_redraw):
-    page = offline_page
-    open_page(page, course_run[0], name)
+@of_notebooks(*range(len(NOTEBOOKS)))
+def test_runs_on_simulated_data(executed, assert_ran_clean):
+    assert_ran_clean(executed)
 
+
+@of_notebooks(*range(len(NOTEBOOKS)))
+def test_a_handout_s_parameters_stand_once_and_can_be_edited(executed):
+    text = executed.read_text(encoding="utf-8")
+    assert "injected-parameters" not in text
+    assert papermill.inspect_notebook(str(executed))["effort"]["default"] == '"low"'
+    assert str(executed.parent) not in text
+
+
+@of_notebooks(*(part[0] for part in PARTS))
+def test_the_command_succeeds_quietly_and_writes_nothing_else(number, course_run):
+    handout, process = course_run(part_of(number))
+    assert (process.returncode, process.stderr) == (0, "")
+    assert list(handout.parent.iterdir()) == [handout]
+    pages = {NOTEBOOKS[n].stem + suffix for n in part_of(number) for suffix in (".ipynb", ".html")}
+    assert {path.name for path in handout.iterdir()} == pages | {"index.html"}
+
+
+@of_notebooks(*range(len(NOTEBOOKS) - 1))
+def test_plots_formulas_and_controls_work_offline(page, press_and_redraw):
     assert page.locator("mjx-container svg").count() > 0
     assert page.locator("[data-mjx-error], mjx-container [fill=red]").count() == 0
     assert "$" not in "".join(page.locator(".prose").all_inner_texts())
@@ -35,11 +78,9 @@ def test_plots_formulas_and_controls_work_offline(name, course_run, offline_page
     assert page.problems == []
 
 
-def test_a_control_shows_the_same_plot_by_any_route(
-    course_run, offline_page, plotted, press_and_redraw
-):
-    open_page(offline_page, course_run[0], "03-kl-bound")
-    distance, width = offline_page.locator(CONTROLS).all()
+@of_notebooks(3)
+def test_a_control_shows_the_same_plot_by_any_route(page, plotted, press_and_redraw):
+    distance, width = page.locator(CONTROLS).all()
     press_and_redraw(width, "Home")
     press_and_redraw(distance, "End")
     one_way = plotted()
@@ -48,25 +89,28 @@ def test_a_control_shows_the_same_plot_by_any_route(
     assert plotted() == one_way
 
 
-@pytest.mark.parametrize(("width", "n_rows"), [(1280, 1), (420, 2)])
-def test_panels_stack_on_a_narrow_page(course_run, offline_page, width, n_rows):
-    offline_page.set_viewport_size({"width": width, "height": 900})
-    open_page(offline_page, course_run[0], "08-your-own-study")
-    panels = offline_page.locator(".output:has(canvas)").first.locator(".bk-Figure").all()
-    boxes = [panel.bounding_box() for panel in panels]
-    assert len(boxes) == 2 and len({box["y"] for box in boxes}) == n_rows
-    assert all(box["width"] >= 340 and box["x"] + box["width"] <= width for box in boxes)
-    assert offline_page.problems == []
+@of_notebooks(8)
+def test_panels_stack_on_a_narrow_page(page):
+    panels = page.locator(".output:has(canvas)").first.locator(".bk-Figure").all()
+    for width, n_rows in (1280, 1), (420, 2):
+        page.set_viewport_size({"width": width, "height": 900})
+        boxes = [panel.bounding_box() for panel in panels]
+        assert len(boxes) == 2 and len({box["y"] for box in boxes}) == n_rows
+        assert all(box["width"] >= 340 and box["x"] + box["width"] <= width for box in boxes)
+    assert page.problems == []
 
 
-def test_pages_are_linked(course_run, offline_page):
-    page, handout = offline_page, course_run[0]
-    page.goto((handout / "index.html").as_uri())
+def test_pages_are_linked_to_those_that_are_there(offline_page, tmp_path):
+    *copies, left_out = copy_course(tmp_path)
+    left_out.unlink()
+    page = offline_page
+    page.goto(write_handout(tmp_path).as_uri())
     links = page.locator("h3 a").evaluate_all("links => links.map(a => a.getAttribute('href'))")
-    assert links == [f"{path.stem}.html" for path in NOTEBOOKS]
+    assert links == [f"{path.stem}.html" for path in copies]
 
     page.get_by_role("link", name="0 · Tour").click()
     page.wait_for_url("**/00-tour.html")
     assert page.locator("main a[href$='.ipynb']").count() == 0
     assert page.locator("main table a[href='03-kl-bound.html']").count() == 1
     assert page.locator("a[rel=next]").first.get_attribute("href") == "01-preprocessing.html"
+    assert page.locator("main a[href^='08']").count() == 0

@@ -6,9 +6,8 @@ import pytest
 
 from eegauth_lib import InputError
 from eegauth_lib.cli import main
-from eegauth_lib.course.catalogue import course_notebooks
-from eegauth_lib.course.execute import execute_notebook, read_notebook
-from eegauth_lib.course.exercises import exercises_of
+from eegauth_lib.course.catalogue import course_notebooks, exercises_of, read_notebook
+from eegauth_lib.course.execute import execute_notebook
 from eegauth_lib.course.homework import STUB, read_students
 from eegauth_lib.datasets import SimulatedCohort
 
@@ -20,10 +19,8 @@ def parameter(path, name):
 def test_the_copy_has_no_solution_and_a_check_for_each_exercise(tmp_path):
     assert main(["homework", "--out", str(tmp_path)]) == 0
     for original in course_notebooks():
-        copy, exercises = (
-            read_notebook(tmp_path / original.name),
-            exercises_of(read_notebook(original)),
-        )
+        copy = read_notebook(tmp_path / original.name)
+        exercises = exercises_of(read_notebook(original))
         nbformat.validate(copy)
         text = "\n".join(cell.source for cell in copy.cells)
         assert not any(part in text for part in ("# Solution", "answer(", "<summary>Answer"))
@@ -33,8 +30,10 @@ def test_the_copy_has_no_solution_and_a_check_for_each_exercise(tmp_path):
 
 
 def test_a_check_passes_the_right_answer_and_no_other(tmp_path):
-    main(["homework", "--out", str(tmp_path), "--only", "0", "--effort", "low", "--students", "1"])
-    notebook = read_notebook(file := tmp_path / "student-1" / "00-tour.ipynb")
+    """The checks run the solutions, so this is also the tour on few people and another seed."""
+    options = "--only", "0", "--effort", "low", "--people", "8", "--seed", "3"
+    main(["homework", "--out", str(tmp_path), *options])
+    notebook = read_notebook(file := tmp_path / "00-tour.ipynb")
     own = "accuracy = impostor.size / (impostor.size + genuine.size)"
     answers = [own, "chance, even = 0.634, 69", "nearest_far = 0.5"]
     for cell in notebook.cells:
@@ -44,6 +43,7 @@ def test_a_check_passes_the_right_answer_and_no_other(tmp_path):
     assert "nearest_far is not right yet" in execute_notebook(file, tmp_path / "run.ipynb")
     shown = (tmp_path / "run.ipynb").read_text(encoding="utf-8")
     assert shown.count("is <strong>right") == 2 and "<summary>" not in shown
+    assert '"name": "stderr"' not in shown
 
 
 def test_each_student_keeps_a_seed_of_their_own_and_their_work(tmp_path, capsys):

@@ -7,6 +7,8 @@ import subprocess
 import pytest
 from playwright.sync_api import expect
 
+from eegauth_lib.course.catalogue import copy_course
+from eegauth_lib.course.handout import tidy_parameters
 from tests.support.headset import until
 
 NOTEBOOK = "01-preprocessing.ipynb"
@@ -16,6 +18,8 @@ NOTEBOOK = "01-preprocessing.ipynb"
 def lab_address(eegauth, tmp_path):
     names = ("JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR", "IPYTHONDIR")
     environment = os.environ | {name: str(tmp_path / name) for name in names}
+    copy_course(tmp_path / "my course")
+    tidy_parameters(tmp_path / "my course" / NOTEBOOK, {"people": 4, "effort": "low"})
     command = [*eegauth, "lab", str(tmp_path / "my course"), "--no-browser", "--port", "0"]
     with subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, text=True) as server:
         try:

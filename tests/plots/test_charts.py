@@ -1,7 +1,9 @@
 import holoviews as hv
 import numpy as np
+import pytest
 
 from eegauth_lib import plots
+from eegauth_lib.plots import charts, signals
 
 
 def test_estimates_of_one_name_share_a_row():
@@ -15,3 +17,39 @@ def test_estimates_of_one_name_share_a_row():
 def test_ellipses_reach_one_sd_from_their_means():
     rings = plots.ellipses([(0, 0), (10, 5)], (4, 9), "mixture", "black")
     np.testing.assert_allclose([rings.range(0), rings.range(1)], [(-2, 12), (-3, 8)])
+
+
+def test_the_head_is_seen_from_above_with_the_nose_up():
+    cz, c3, c4, fpz, oz = signals.scalp_places(["Cz", "C3", "C4", "Fpz", "Oz"])
+    assert np.hypot(*cz) < 0.1
+    assert c3[0] < -0.3 and c4[0] > 0.3
+    assert fpz[1] > 0.8 and oz[1] < -0.8
+
+
+@pytest.mark.parametrize(
+    ("names", "element"), [(["Fp1", "Fp2"], hv.Points), (["Fp1", "ch 2"], hv.Rectangles)]
+)
+def test_a_scalp_map_needs_every_position(names, element):
+    plot = signals.scalp_map([0.25, 0.5], names, "Share", clim=(0, 1))
+    hv.render(plot)
+    assert len(plot.traverse(specs=[element])[0]) == 2
+
+
+def test_traces_put_the_first_channel_on_top_at_the_stated_scale():
+    microvolts = np.array([[4000, 4050, 4000], [0, 0, -25]])
+    plot = signals.traces(microvolts, 100, ["first", "second"], spacing=100)
+    lower, upper = plot.get(0).split(datatype="array")
+    np.testing.assert_allclose(upper, [[0, 1], [0.01, 1.5], [0.02, 1]])
+    np.testing.assert_allclose(lower[:, 1], [0, 0, -0.25])
+    assert hv.render(plot).yaxis[0].axis_label == "Rows 100 µV apart"
+
+
+def test_a_control_over_panels_keeps_each_plot_with_its_values():
+    def draw(slope, offset):
+        line = charts.curves([0, 1], {"line": [offset, offset + slope]}, "x", "y")
+        return charts.panels(line, charts.bars({"slope": slope}, "y"))
+
+    lines, bars = charts.control(draw, {"slope": [3, 2], "offset": [0, 10]})
+    assert lines[2, 10].get(0)["y"].tolist() == [10, 12]
+    assert bars[3, 0].get(0)["x1"].tolist() == [3]
+    assert lines.keys() == [(3, 0), (3, 10), (2, 0), (2, 10)]

@@ -2,6 +2,7 @@ import json
 
 import holoviews as hv
 import numpy as np
+import pandas as pd
 import pytest
 from bokeh.embed import json_item
 from scipy.stats import norm
@@ -9,6 +10,7 @@ from scipy.stats import norm
 from eegauth_lib import evaluation, plots
 from eegauth_lib.constants import FLOOR_SCORE
 from eegauth_lib.evaluation import Roc
+from eegauth_lib.plots.printing import as_figure
 from tests.support.dashboard_driver import simulated_scores
 
 RNG = np.random.default_rng(0)
@@ -60,6 +62,13 @@ def test_the_matrix_has_the_claimed_person_on_its_vertical_axis():
     matrix = evaluation.impostor_matrix(simulated_scores(4, 10), 0.0).iloc[:3]
     image = layer(plots.matrix_plot(matrix), hv.Image, "")
     assert image[3, 0] == pytest.approx(100 * matrix.iloc[0, 3])
+
+
+def test_a_printed_matrix_is_darker_where_more_are_let_in():
+    matrix = pd.DataFrame([np.linspace(0.01, 1, 30)])
+    [image] = as_figure(plots.matrix_plot(matrix)).axes[0].images
+    brightness = image.to_rgba(image.get_array())[0, :, :3].sum(axis=1)
+    assert (np.diff(brightness) < 0).all()
 
 
 def test_a_page_gets_summaries_and_not_scores():
