@@ -45,10 +45,10 @@ def _wrapping(part: Any) -> Any:
     """A grid keeps its columns on any page. Let panels stack if each cannot have 340 pixels."""
     if not isinstance(part, GridPlot):
         return part
-    plots = [plot for plot, *_ in part.children]
+    plots: list[Any] = [plot for plot, *_ in part.children]
     for plot in plots:
         plot.styles = {"flex": "1 1 max(340px, 34%)", "min-width": "0"}
-    return Row(*plots, sizing_mode="stretch_width", styles={"flex-wrap": "wrap"})
+    return Row(children=plots, sizing_mode="stretch_width", styles={"flex-wrap": "wrap"})
 
 
 def _inlined(sheet: Any) -> Any:

@@ -124,7 +124,7 @@ def difference_plot(table: pd.DataFrame, measure: str = "eer", **options: Any) -
     if rows["second"].nunique() == 1:
         names = rows["first"]
         label += f" from {rows['second'].iloc[0]}"
-    defaults = {
+    defaults: dict[str, Any] = {
         "xlabel": f"{label} (percentage points)",
         "xlim": (None, None),
         "padding": (0.08, 0),

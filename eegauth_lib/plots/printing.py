@@ -121,7 +121,8 @@ def _draw(axes: Axes, layer: Any) -> None:
             axes.plot(*columns[:2], **line)
         case hv.Scatter() | hv.Points():
             shown = axes.scatter(
-                *columns[:2],
+                columns[0],
+                columns[1],
                 c=colour,
                 s=(POINTS_PER_PIXEL * given.get("size", 6)) ** 2,
                 marker=MARKERS.get(given.get("marker", ""), "o"),
@@ -209,7 +210,9 @@ def _set_axes(axes: Axes, given: dict[str, Any], inches: dict[str, float]) -> No
 
 def _set_heading(axes: Axes, given: dict[str, Any], inches: float) -> None:
     """The legend above the plot, in as many columns as fit, and the title above that."""
-    entries = {layer.get_label(): layer for layer in axes.get_legend_handles_labels()[0]}
+    entries: dict[Any, Any] = {
+        layer.get_label(): layer for layer in axes.get_legend_handles_labels()[0]
+    }
     n_rows = 0
     if entries and given.get("show_legend", True):
         n_columns = max(1, int(13 * inches / (max(map(len, entries)) + 5)))

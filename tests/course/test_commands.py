@@ -70,7 +70,7 @@ def test_the_users_own_python3_kernel_is_not_used(tmp_path, monkeypatch):
     }
     (kernel / "kernel.json").write_text(json.dumps(spec))
     monkeypatch.setenv("JUPYTER_PATH", str(tmp_path))
-    notebook = small_notebook(tmp_path / "small.ipynb", "import eegauth_notebooks")
+    notebook = small_notebook(tmp_path / "small.ipynb", "import eegauth_lib")
     assert execute_notebook(notebook, tmp_path / "copy.ipynb") is None
 
 

@@ -11,7 +11,7 @@ from eegauth_lib.course.handout import write_handout
 
 NOTEBOOKS = course_notebooks()
 #: Each part is one command, on one worker. They take about equally long.
-PARTS = (0, 1, 2, 3), (4, 5), (6, 7, 8)
+PARTS = (0, 1, 2, 3, 4), (5, 7), (6, 8)
 CONTROLS = ".noUi-handle, select"
 
 
