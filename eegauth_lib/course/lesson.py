@@ -35,11 +35,11 @@ class Lesson:
     data
         "simulated", "physionet", a folder of recordings or a recordings.csv.
     people
-        At most this many are loaded.
+        The first so many people are loaded. Testing against strangers needs at least 4.
     seed
-        For the simulation, and for the generator `rng`.
+        For the simulation and the training, and for the generator `rng` behind the examples.
     effort
-        "low", "normal" or "high".
+        "low", "normal" or "high": how many samples, epochs and positions of controls there are.
 
     Examples
     --------
