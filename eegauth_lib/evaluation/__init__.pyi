@@ -1,8 +1,6 @@
 from . import protocols as protocols
 from .bootstrap import Bootstrap as Bootstrap
 from .bootstrap import compare as compare
-from .conditions import error_by_delay as error_by_delay
-from .conditions import password_table as password_table
 from .fusion import both_hands as both_hands
 from .fusion import by_recording as by_recording
 from .fusion import error_by_duration as error_by_duration
@@ -37,5 +35,7 @@ from .people import person_thresholds as person_thresholds
 from .people import personal_rates as personal_rates
 from .people import worst_attempts as worst_attempts
 from .score_files import read_scores as read_scores
+from .summary import error_by_delay as error_by_delay
+from .summary import password_table as password_table
 from .summary import summarise as summarise
 from .summary import summarise_recordings as summarise_recordings

@@ -1,10 +1,11 @@
-"""One decision from several trials. Each function turns a score table into a score table.
+"""One decision from several trials.
 
-Groups a fold's probes into attempts: single trials, several in a row, and whole recordings.
+The rules here need no model: each turns a score table into a score table. A study's own decisions
+pool the evidence inside the model, and `attempts_of` says which probes go into each.
 """
 
 from collections.abc import Iterator, Sequence
-from itertools import chain, product
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,19 @@ import pandas as pd
 
 from ..constants import FLOOR_SCORE, WEIGHT
 from ..errors import InputError
-from .index import INDEXED, ScoreIndex, has_names, select_attempts, split_models, stored_decisions
+from .index import (
+    INDEXED,
+    ScoreIndex,
+    decide,
+    group_keys,
+    has_both_kinds,
+    has_names,
+    labelled,
+    rows_with,
+    select_attempts,
+    split_models,
+    stored_decisions,
+)
 
 #: The rules that any system's scores allow.
 RULES = ("mean", "all", "k-of-n")
@@ -24,12 +37,15 @@ RULE_NAMES = {
     "all": "All must pass",
     "k-of-n": "Most must pass",
 }
-LOGIN_SECONDS = 20
 HANDS = ("left fist", "right fist")
-#: Trials are only ever combined if they agree in all of these.
-SAME = ["model", "fold", "claimed", "actual", "kind", "session", "run", "recording"]
+RECORDING = ["session", "run", "recording"]
+#: A series is the trials that agree in all of these. Only they are ever combined.
+SERIES = ["model", "fold", "claimed", "actual", "kind", *RECORDING]
 
-Decided = tuple[str, int, pd.DataFrame]  # by which rule, and from how many trials
+#: The lengths of a study's own decisions: in trials, in seconds, and in place of a number.
+USUAL_LENGTHS = (1, 2, 3, 5, 8, 15)
+LOGIN_SECONDS = 20
+WHOLE_RECORDING = 0
 
 
 def fuse(scores: pd.DataFrame, n: int, rule: str = "mean", k: int | None = None) -> pd.DataFrame:
@@ -63,9 +79,7 @@ def fuse(scores: pd.DataFrame, n: int, rule: str = "mean", k: int | None = None)
     >>> len(evaluation.fuse(scores, 2)) == len(scores) / 2
     True
     """
-    members = consecutive(*_in_time_order(scores), n)
-    fused = _combine(scores["score"].to_numpy(float)[members], rule, k)
-    return _decisions(scores, members, fused)
+    return _fuse(scores, _consecutive(*_in_time_order(scores), n), rule, k)
 
 
 def by_recording(scores: pd.DataFrame) -> pd.DataFrame:
@@ -90,16 +104,15 @@ def by_recording(scores: pd.DataFrame) -> pd.DataFrame:
     >>> bool(evaluation.by_recording(scores)["score"].between(0, 1).all())
     True
     """
-    same = [column for column in SAME if column in scores]
-    recording = [column for column in ("actual", "session", "run", "recording") if column in same]
-    probes = scores.drop_duplicates("trial").groupby(recording, observed=True, dropna=False).size()
     series = _number_series(scores)
-    passed = scores.loc[~pd.Index(series).duplicated(), same].reset_index(drop=True)
-    passed["accepted"] = np.bincount(series, stored_decisions(scores))
+    votes = scores[~pd.Index(series).duplicated()].filter(SERIES).reset_index(drop=True)
+    votes["accepted"] = np.bincount(series, stored_decisions(scores))
     if WEIGHT in scores:
-        passed[WEIGHT] = np.bincount(series, scores[WEIGHT])
-    share = passed["accepted"] / passed.join(probes.rename("n"), on=recording)["n"]
-    return passed.assign(score=share, threshold=np.nextafter(0.5, 1), accepted=share > 0.5)
+        votes[WEIGHT] = np.bincount(series, scores[WEIGHT])
+    recording = list(votes.filter(["actual", *RECORDING]))
+    probes = scores.drop_duplicates("trial").groupby(recording, observed=True, dropna=False).size()
+    share = votes["accepted"] / votes.join(probes.rename("n"), on=recording)["n"]
+    return votes.assign(score=share, threshold=np.nextafter(0.5, 1), accepted=share > 0.5)
 
 
 def both_hands(scores: pd.DataFrame, name: str | None = None) -> pd.DataFrame:
@@ -125,17 +138,15 @@ def both_hands(scores: pd.DataFrame, name: str | None = None) -> pd.DataFrame:
     >>> set(evaluation.both_hands(scores)["task"])
     {'both fists'}
     """
-    scores, left, right = _pairs(scores, name)
-    if scores.empty:
-        return scores
-    score = scores["score"].to_numpy(float)
-    right_score = score[right]
-    if "threshold" in scores:  # move the right hand's score to the left hand's threshold
-        threshold = scores["threshold"].to_numpy(float)
-        moved = (threshold[left] != threshold[right]) & (right_score != FLOOR_SCORE)
-        right_score[moved] += threshold[left[moved]] - threshold[right[moved]]
-    fused = _decisions(scores, np.c_[left, right], np.minimum(score[left], right_score))
-    return fused.assign(task=_constant("both fists", len(fused)))
+    hands, pairs = _pairs(scores if name is None else labelled(scores, model=name))
+    if hands.empty:
+        return hands
+    left, right = hands["score"].to_numpy(float)[pairs.T]
+    if "threshold" in hands:  # move the right hand's score to the left hand's threshold
+        to, start = hands["threshold"].to_numpy(float)[pairs.T]
+        moved = (to != start) & (right != FLOOR_SCORE)
+        right[moved] += to[moved] - start[moved]
+    return labelled(_decisions(hands, pairs, np.minimum(left, right)), task="both fists")
 
 
 def paired_hands(scores: pd.DataFrame) -> pd.DataFrame:
@@ -151,8 +162,8 @@ def paired_hands(scores: pd.DataFrame) -> pd.DataFrame:
     >>> len(evaluation.paired_hands(scores)) == 2 * len(evaluation.both_hands(scores))
     True
     """
-    hands, left, right = _pairs(scores, None)
-    return hands.iloc[np.sort(np.r_[left, right])]
+    hands, pairs = _pairs(scores)
+    return hands.iloc[np.sort(pairs.ravel())]
 
 
 def error_by_duration(
@@ -184,16 +195,26 @@ def error_by_duration(
     >>> evaluation.error_by_duration(scores, 4, [1, 2], ["mean"])["seconds"].tolist()
     [4, 8]
     """
+
+    def by_each_rule(model: str, own: pd.DataFrame) -> Iterator[tuple[str, int, pd.DataFrame]]:
+        in_order = _in_time_order(own)
+        own = own.filter([*INDEXED, "kind"])
+        if decisions is not None and len(decisions):
+            pooled = decisions[decisions["model"] == model]
+            yield POOLED, 1, own
+            for n in lengths_in(pooled):
+                yield POOLED, n, of_length(pooled, n)
+        for rule, n in product(rules, counts):
+            yield rule, n, _fuse(own, _consecutive(*in_order, n), rule)
+
     rows = []
     for model, own in split_models(scores):
-        own = own[np.logical_or(*select_attempts(own))]
-        for rule, n, decided in chain(_pooled(own, model, decisions), _fused(own, rules, counts)):
-            if all(kind.any() for kind in select_attempts(decided)):
+        for rule, n, decided in by_each_rule(model, own[np.logical_or(*select_attempts(own))]):
+            if has_both_kinds(decided):
                 index = ScoreIndex(decided)
-                far = index.impostor.rate(index.impostor.accepted())
-                frr = index.genuine.rate(index.genuine.rejected())
-                counted = len(index.genuine.per_pair), len(index.genuine), len(index.impostor)
-                rows.append((model, rule, n, n * trial_seconds, index.roc.eer, far, frr, *counted))
+                rates = index.roc.eer, *index.far_and_frr()
+                sizes = map(len, (index.genuine.per_pair, index.genuine, index.impostor))
+                rows.append((model, rule, n, n * trial_seconds, *rates, *sizes))
     columns = "model rule trials seconds eer far frr n_people n_genuine n_impostor"
     return pd.DataFrame(rows, columns=columns.split())
 
@@ -204,108 +225,16 @@ def of_length(decisions: pd.DataFrame, n_trials: int) -> pd.DataFrame:
 
 
 def lengths_in(decisions: pd.DataFrame) -> list[int]:
-    return sorted(decisions.loc[~decisions["whole_recording"], "n_trials"].unique().tolist())
+    return np.unique(decisions["n_trials"][~decisions["whole_recording"]]).tolist()
 
 
-def _pooled(scores: pd.DataFrame, model: str, decisions: pd.DataFrame | None) -> Iterator[Decided]:
-    if decisions is not None and len(decisions):
-        own = decisions[decisions["model"] == model]
-        yield POOLED, 1, scores
-        yield from ((POOLED, n, of_length(own, n)) for n in lengths_in(own))
+def login_trials(trial_seconds: float) -> int:
+    """How many fit into the seconds that a study's headline gives a login."""
+    return int(LOGIN_SECONDS / trial_seconds + 1e-9)
 
 
-def _fused(scores: pd.DataFrame, rules: Sequence[str], counts: Sequence[int]) -> Iterator[Decided]:
-    in_order = _in_time_order(scores)
-    scores = scores.filter([*INDEXED, "kind"])
-    for rule, n in product(rules, counts):
-        members = consecutive(*in_order, n)
-        fused = _combine(scores["score"].to_numpy(float)[members], rule)
-        yield rule, n, _decisions(scores, members, fused)
-
-
-def _pairs(scores: pd.DataFrame, name: str | None) -> tuple[pd.DataFrame, np.ndarray, np.ndarray]:
-    """The rows of either hand, and among them the positions of each pair's left and right."""
-    if "task" not in scores:
-        return scores.iloc[:0], *np.empty((2, 0), int)
-    scores = scores[scores["task"].isin(HANDS)]
-    if name is not None:
-        scores = scores.assign(model=_constant(name, len(scores)))
-    order, series = _in_time_order(scores)
-    is_left = (scores["task"] == HANDS[0]).to_numpy()[order]
-    turns = [series[hand] * len(order) + _rank_within(series[hand]) for hand in (is_left, ~is_left)]
-    _, left, right = np.intersect1d(turns[0], turns[1], assume_unique=True, return_indices=True)
-    return scores, order[is_left][left], order[~is_left][right]
-
-
-def _combine(trials: np.ndarray, rule: str, k: int | None = None) -> np.ndarray:
-    """One score for each row of (n_decisions, n) scores."""
-    n = trials.shape[1]
-    k = n // 2 + 1 if k is None else k
-    if rule not in RULES:
-        raise InputError(f"There is no rule {rule!r}. Choose from {', '.join(RULES)}.")
-    if not 1 <= k <= n:
-        raise InputError(f"A decision cannot need {k} of {n} trials. Choose k from 1 to {n}.")
-    if rule == "mean":
-        return np.where((trials == FLOOR_SCORE).any(axis=1), FLOOR_SCORE, trials.mean(axis=1))
-    return np.sort(trials, axis=1)[:, 0 if rule == "all" else n - k]
-
-
-def consecutive(order: np.ndarray, series: np.ndarray, n: int) -> np.ndarray:
-    """The rows behind each decision: (n_decisions, n)."""
-    if n < 1:
-        raise InputError(f"A decision cannot rest on {n} trials. Choose 1 or more.")
-    lengths = np.bincount(series)
-    return order[_rank_within(series) < (lengths - lengths % n)[series]].reshape(-1, n)
-
-
-def _number_series(scores: pd.DataFrame) -> np.ndarray:
-    """Each row's series, numbered as they appear. `groupby` would hold codes for every column."""
-    series = np.zeros(len(scores), np.int64)
-    for column in scores.columns.intersection(SAME):
-        codes, distinct = pd.factorize(scores[column], use_na_sentinel=False)
-        if series.max(initial=0) >= 2**31:  # or the product could overflow
-            series = pd.factorize(series)[0]
-        series *= len(distinct)
-        series += codes
-    return pd.factorize(series)[0]
-
-
-def _in_time_order(scores: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
-    """Row positions with each series of trials together and in order, and their series' numbers."""
-    if not has_names(scores):
-        raise InputError("These scores name nobody, so no trials are known to be one person's.")
-    series = _number_series(scores)
-    time = scores["trial"].to_numpy() if "trial" in scores else np.arange(len(scores))
-    order = np.lexsort((time, series))
-    return order, series[order]
-
-
-def _rank_within(series: np.ndarray) -> np.ndarray:
-    """0, 1, 2, ... within each stretch of an ascending array of series numbers."""
-    lengths = np.bincount(series)
-    return np.arange(len(series)) - (np.cumsum(lengths) - lengths)[series]
-
-
-def _decisions(scores: pd.DataFrame, members: np.ndarray, fused: np.ndarray) -> pd.DataFrame:
-    """Each decision is described by its first trial. One trial's calibration no longer applies."""
-    table = scores.drop(columns=["llr", "accepted"], errors="ignore").iloc[members[:, 0]]
-    table = table.assign(score=fused).reset_index(drop=True)
-    if "reason" in table:  # that of its worst trial, if the decision is unusable
-        worst = members[np.arange(len(members)), scores["score"].to_numpy()[members].argmin(axis=1)]
-        reasons = scores["reason"].iloc[worst].reset_index(drop=True)
-        table["reason"] = reasons.where(fused == FLOOR_SCORE, "")
-    if "threshold" in table:
-        table["accepted"] = table["score"] >= table["threshold"]
-    return table
-
-
-def _constant(text: str, length: int) -> pd.Categorical:
-    return pd.Categorical.from_codes(np.zeros(length, np.int8), [text])
-
-
-#: In place of a number of trials.
-WHOLE_RECORDING = 0
-USUAL_LENGTHS = (2, 3, 5, 8, 15)
+def lengths_for(trial_seconds: float) -> tuple[int, ...]:
+    return tuple(sorted({WHOLE_RECORDING, *USUAL_LENGTHS, login_trials(trial_seconds)}))
 
 
 class Attempts(NamedTuple):
@@ -318,26 +247,14 @@ class Attempts(NamedTuple):
         return self.sizes.cumsum() - self.sizes
 
 
-def login_trials(trial_seconds: float) -> int:
-    """How many fit into the seconds that a study's headline gives a login."""
-    return int(LOGIN_SECONDS / trial_seconds + 1e-9)
-
-
-def lengths_for(trial_seconds: float) -> tuple[int, ...]:
-    return tuple(sorted({WHOLE_RECORDING, 1, *USUAL_LENGTHS, login_trials(trial_seconds)}))
-
-
 def places_of(timeline: pd.DataFrame) -> pd.DataFrame:
     """All that scoring needs of each trial: its `row` in the trials, and numbers for its groups."""
-    groups = {
-        "person": ["subject"],
-        "sitting": ["subject", "day", "session"],
-        "recording": ["subject", "day", "session", "run", "position"],
-    }
-    numbers = {
-        k: timeline.groupby(by, sort=False, dropna=False).ngroup() for k, by in groups.items()
-    }
-    return timeline[["row", "reason"]].assign(**numbers)
+    sitting = ["subject", "day", "session"]
+    return timeline[["row", "reason"]].assign(
+        person=group_keys(timeline, ["subject"]),
+        sitting=group_keys(timeline, sitting),
+        recording=group_keys(timeline, [*sitting, "run", "position"]),
+    )
 
 
 def attempts_of(probes: np.ndarray, places: pd.DataFrame, lengths: tuple[int, ...]) -> Attempts:
@@ -345,12 +262,79 @@ def attempts_of(probes: np.ndarray, places: pd.DataFrame, lengths: tuple[int, ..
     parts = []
     for length in lengths:
         level = "recording" if length == WHOLE_RECORDING else "sitting"
-        series = pd.factorize(places[level].to_numpy()[probes])[0]
-        order = np.argsort(series, kind="stable")
-        if length == WHOLE_RECORDING:
-            sizes = np.bincount(series)
-        else:
-            order = consecutive(order, series[order], length).ravel()
-            sizes = np.full(len(order) // length, length)
-        parts.append((probes[order], sizes, np.full(len(sizes), length)))
+        series, _ = pd.factorize(places[level].iloc[probes])
+        order = series.argsort(kind="stable")
+        sizes = np.bincount(series)
+        if length != WHOLE_RECORDING:
+            order = _consecutive(order, series[order], length)
+            sizes = np.full(len(order), length)
+        parts.append((probes[order.ravel()], sizes, np.full_like(sizes, length)))
     return Attempts(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def _number_series(scores: pd.DataFrame) -> np.ndarray:
+    """Each row's series, numbered as they appear."""
+    return pd.factorize(group_keys(scores, SERIES))[0]
+
+
+def _in_time_order(scores: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+    """Row positions with each series of trials together and in order, and their series' numbers."""
+    if not has_names(scores):
+        raise InputError("These scores name nobody, so no trials are known to be one person's.")
+    series = _number_series(scores)
+    order = np.lexsort((scores.get("trial", series), series))  # the sort is stable
+    return order, series[order]
+
+
+def _rank_within(series: np.ndarray) -> np.ndarray:
+    """0, 1, 2, ... within each stretch of an ascending array of series numbers."""
+    lengths = np.bincount(series)
+    return np.arange(len(series)) - (lengths.cumsum() - lengths)[series]
+
+
+def _consecutive(order: np.ndarray, series: np.ndarray, n: int) -> np.ndarray:
+    """The rows behind each decision: (n_decisions, n)."""
+    if n < 1:
+        raise InputError(f"A decision cannot rest on {n} trials. Choose 1 or more.")
+    n_used = np.bincount(series) // n * n
+    return order[_rank_within(series) < n_used[series]].reshape(-1, n)
+
+
+def _pairs(scores: pd.DataFrame) -> tuple[pd.DataFrame, np.ndarray]:
+    """The rows of either hand, and among them each pair's left and right: (n_pairs, 2)."""
+    if "task" not in scores:
+        return scores[:0], np.empty((0, 2), int)
+    hands = scores[scores["task"].isin(HANDS)]
+    order, series = _in_time_order(hands)
+    is_left = rows_with(hands, "task", HANDS[0])[order]
+    turns = (own * len(order) + _rank_within(own) for own in (series[is_left], series[~is_left]))
+    _, left, right = np.intersect1d(*turns, assume_unique=True, return_indices=True)
+    return hands, np.c_[order[is_left][left], order[~is_left][right]]
+
+
+def _fuse(
+    scores: pd.DataFrame, members: np.ndarray, rule: str, k: int | None = None
+) -> pd.DataFrame:
+    """A decision for each row of `members`, (n_decisions, n)."""
+    n = members.shape[1]
+    k = n // 2 + 1 if k is None else k
+    if rule not in RULES:
+        raise InputError(f"There is no rule {rule!r}. Choose from {', '.join(RULES)}.")
+    if not 1 <= k <= n:
+        raise InputError(f"A decision cannot need {k} of {n} trials. Choose k from 1 to {n}.")
+    trials = scores["score"].to_numpy(float)[members]
+    if rule == "mean":
+        fused = np.where((trials == FLOOR_SCORE).any(axis=1), FLOOR_SCORE, trials.mean(axis=1))
+    else:
+        fused = np.sort(trials)[:, 0 if rule == "all" else -k]
+    return _decisions(scores, members, fused)
+
+
+def _decisions(scores: pd.DataFrame, members: np.ndarray, fused: np.ndarray) -> pd.DataFrame:
+    """Each decision is described by its first trial. One trial's calibration no longer applies."""
+    table = scores.drop(columns=["llr", "accepted"], errors="ignore").iloc[members[:, 0]]
+    table = table.assign(score=fused).reset_index(drop=True)
+    if "reason" in table:  # that of its worst trial, if the decision is unusable
+        worst = members[table.index, scores["score"].to_numpy()[members].argmin(axis=1)]
+        table["reason"] = scores["reason"].iloc[worst].where(fused == FLOOR_SCORE, "").array
+    return decide(table)

@@ -1,22 +1,21 @@
-"""Confidence limits for an error rate whose attempts are not independent.
-
-A verdict against the biometric error rates of NIST SP 800-63B-4.
-
-Figures as text, so that the terminal, the report and the dashboard agree.
-"""
+"""Confidence limits for an error rate, the verdict that they allow, and both as text."""
 
 import math
 import textwrap
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-import numpy as np
 import pandas as pd
-from scipy.special import betaincinv, ndtri, stdtrit
+from scipy.special import betaincinv
 
 from ..errors import InputError
 
 CONFIDENCE = 0.95
+#: The quantile at which a two-sided interval ends.
+TWO_SIDED = (1 + CONFIDENCE) / 2
+#: The limits of NIST SP 800-63B-4 on false matches and false non-matches.
+MAX_FMR, MAX_FNMR = 1e-4, 0.05
+TERMINAL_WIDTH = 100
 
 
 class Estimate(NamedTuple):
@@ -67,6 +66,27 @@ class ErrorRates(NamedTuple):
     false_rejects: float
 
 
+class Verdict(NamedTuple):
+    """What `verdict` found.
+
+    Parameters
+    ----------
+    outcome : str
+        "met", "not met" or "too little data to tell".
+    reason : str
+        Why, or what is missing, in words.
+
+    Examples
+    --------
+    >>> outcome, reason = evaluation.verdict(evaluation.Bootstrap(scores).rates(), simulated=True)
+    >>> reason
+    'Simulated data. ...'
+    """
+
+    outcome: str
+    reason: str
+
+
 def upper_bound(
     rate: float, units: float, variance: float | None = None, confidence: float = CONFIDENCE
 ) -> float:
@@ -95,23 +115,23 @@ def upper_bound(
     """
     if rate >= 1:
         return 1.0
+    success = 1 - rate
     if variance is None:
-        variance = rate * (1 - rate) / (units + 1)
-    variance = min(variance, rate * (1 - rate) / 2)  # no less evidence than one attempt
+        variance = rate * success / (units + 1)
+    variance = min(variance, rate * success / 2)  # no less evidence than one attempt
     # The moments of the success rate, once the unseen unit has its Beta(1, units) share.
-    mean = (1 - rate) * units / (units + 1)
-    spread = (variance + (1 - rate) ** 2 / (units + 1) ** 2) * units / (units + 2)
+    mean = success * units / (units + 1)
+    spread = (variance + success**2 / (units + 1) ** 2) * units / (units + 2)
     effective_attempts = mean * (1 - mean) / spread - 1
     bound = betaincinv((1 - mean) * effective_attempts, mean * effective_attempts, confidence)
     # Markov's inequality holds under any dependence, so no bound need be looser than it.
-    return float(min(bound, 1 - (1 - rate) * (1 - confidence)))
+    return float(min(bound, 1 - success * (1 - confidence)))
 
 
 def interval(rate: float, units: float, variance: float | None = None) -> Estimate:
     """The two-sided counterpart of `upper_bound`."""
-    confidence = (1 + CONFIDENCE) / 2
-    low = 1 - upper_bound(1 - rate, units, variance, confidence)
-    return Estimate(rate, low, upper_bound(rate, units, variance, confidence))
+    low = 1 - upper_bound(1 - rate, units, variance, TWO_SIDED)
+    return Estimate(rate, low, upper_bound(rate, units, variance, TWO_SIDED))
 
 
 def attempts_needed(rate: float) -> int:
@@ -130,43 +150,6 @@ def attempts_needed(rate: float) -> int:
     if not 0 < rate < 1:
         raise InputError(f"A rate of {rate} cannot be shown. Give a fraction between 0 and 1.")
     return math.ceil(math.log(1 - CONFIDENCE) / math.log1p(-rate))
-
-
-def small_sample_factor(n_people: int) -> float:
-    """How much a bootstrap's standard error must grow because it rests on few people.
-
-    It is Student's t in place of the normal quantile, and n - 1 in place of n.
-    """
-    if n_people < 2:
-        return np.inf
-    quantile = (1 + CONFIDENCE) / 2
-    widening = stdtrit(n_people - 1, quantile) / ndtri(quantile)
-    return float(widening * np.sqrt(n_people / (n_people - 1)))
-
-
-MAX_FMR, MAX_FNMR = 1e-4, 0.05
-MET, NOT_MET, TOO_LITTLE = "met", "not met", "too little data to tell"
-
-
-class Verdict(NamedTuple):
-    """What `verdict` found.
-
-    Parameters
-    ----------
-    outcome : str
-        "met", "not met" or "too little data to tell".
-    reason : str
-        Why, or what is missing, in words.
-
-    Examples
-    --------
-    >>> outcome, reason = evaluation.verdict(evaluation.Bootstrap(scores).rates(), simulated=True)
-    >>> reason
-    'Simulated data. ...'
-    """
-
-    outcome: str
-    reason: str
 
 
 def verdict(rates: ErrorRates, *, gap: str = "minutes", simulated: bool = False) -> Verdict:
@@ -191,35 +174,27 @@ def verdict(rates: ErrorRates, *, gap: str = "minutes", simulated: bool = False)
     'not met'
     """
     label = "Simulated data. " if simulated else ""
-    beyond = [
-        f"{name} is above {limit}"
-        for name, limit, exceeded in (
-            ("FAR", "1 in 10,000", rates.far.low > MAX_FMR),
-            ("FRR", "5%", rates.frr.low > MAX_FNMR),
-        )
-        if exceeded
-    ]
-    if beyond:
-        return Verdict(NOT_MET, f"{label}{' and '.join(beyond)} at the threshold fixed beforehand.")
-    needs = []
-    if simulated:
-        needs.append("real recordings")
-    if gap != "days":
-        needs.append(
-            "probes from a later day for everyone" if gap == "mixed" else "probes from a later day"
-        )
-    if math.isnan(rates.far_upper + rates.frr_upper):
-        needs.append("a threshold that was fixed before testing")
-    if rates.far_upper > MAX_FMR:
-        needs.append(f"more impostors (at least {attempts_needed(MAX_FMR):,} independent attempts)")
-    if rates.frr_upper >= MAX_FNMR:
-        needs.append(f"more enrolled people (at least {attempts_needed(MAX_FNMR)})")
-    if needs:
-        return Verdict(TOO_LITTLE, f"{label}It would take {'; '.join(needs)}.")
-    return Verdict(MET, "FAR is at most 1 in 10,000 and FRR under 5%, on probes from a later day.")
-
-
-TERMINAL_WIDTH = 100
+    faults = {
+        "FAR is above 1 in 10,000": rates.far.low > MAX_FMR,
+        "FRR is above 5%": rates.frr.low > MAX_FNMR,
+    }
+    if found := those_that_apply(faults, " and "):
+        return Verdict("not met", f"{label}{found} at the threshold fixed beforehand.")
+    needs = {
+        "real recordings": simulated,
+        "probes from a later day": gap not in ("days", "mixed"),
+        "probes from a later day for everyone": gap == "mixed",
+        "a threshold that was fixed before testing": math.isnan(rates.far_upper + rates.frr_upper),
+        f"more impostors (at least {attempts_needed(MAX_FMR):,} independent attempts)": (
+            rates.far_upper > MAX_FMR
+        ),
+        f"more enrolled people (at least {attempts_needed(MAX_FNMR)})": rates.frr_upper >= MAX_FNMR,
+    }
+    if missing := those_that_apply(needs, "; "):
+        return Verdict("too little data to tell", f"{label}It would take {missing}.")
+    return Verdict(
+        "met", "FAR is at most 1 in 10,000 and FRR under 5%, on probes from a later day."
+    )
 
 
 def percent(rate: float, missing: str = "n/a") -> str:
@@ -260,8 +235,12 @@ def with_interval(value: float, low: float, high: float) -> str:
     '1.20% (0.40% to 2.90%)'
     """
     if math.isnan(value):
-        return percent(value)
+        return "n/a"
     return f"{percent(value)} ({percent(low)} to {percent(high)})"
+
+
+def those_that_apply(texts: Mapping[str, object], separator: str) -> str:
+    return separator.join(filter(texts.get, texts))
 
 
 def mostly_unusable(summary: pd.DataFrame) -> pd.Series:

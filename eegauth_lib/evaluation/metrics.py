@@ -1,7 +1,4 @@
-"""The trade-off between false accepts and false rejects over every threshold.
-
-Separation, decision cost, and the quality of log-likelihood ratios.
-"""
+"""Measures of two lists of scores: the ROC and its EER, d′, the cost of a decision, and Cllr."""
 
 import warnings
 from bisect import bisect_left
@@ -92,48 +89,42 @@ class Roc:
         self.genuine, self._genuine_tally = _ascending(genuine, genuine_weights, "genuine")
         self.impostor, self._impostor_tally = _ascending(impostor, impostor_weights, "impostor")
         steps = np.unique(self.genuine)
-        beyond = np.nextafter(max(steps[-1], self.impostor[-1]), np.inf)
-        self.thresholds = np.r_[
-            min(steps[0], self.impostor[0]), _interleave(steps, np.nextafter(steps, np.inf)), beyond
-        ]
-        #: How many scores of each class lie below each corner's threshold.
-        self.genuine_below = _count_below(self.genuine, steps)
-        self.impostor_below = _count_below(self.impostor, steps)
+        lowest = min(steps[0], self.impostor[0])
+        highest = max(steps[-1], self.impostor[-1])
+        self.thresholds = np.r_[lowest, np.c_[steps, _above(steps)].ravel(), _above(highest)]
+        # How many scores of each class lie below each corner. The last refuses even infinite ones.
+        self.genuine_below, self.impostor_below = (
+            np.append(scores.searchsorted(self.thresholds[:-1]), len(scores))
+            for scores in (self.genuine, self.impostor)
+        )
         self.frrs = self._frr_of(self.genuine_below)
         self.fars = self._far_of(self.impostor_below)
 
     def far(self, threshold: ArrayLike) -> np.ndarray:
         """The false accept rate at one threshold or many."""
-        return self._far_of(np.searchsorted(self.impostor, threshold))
+        return self._far_of(self.impostor.searchsorted(threshold))
 
     def frr(self, threshold: ArrayLike) -> np.ndarray:
         """The false reject rate at one threshold or many."""
-        return self._frr_of(np.searchsorted(self.genuine, threshold))
-
-    def _far_of(self, n_refused: Any) -> np.ndarray:
-        total = self._impostor_tally(len(self.impostor))
-        return (total - self._impostor_tally(n_refused)) / total
-
-    def _frr_of(self, n_refused: Any) -> np.ndarray:
-        return self._genuine_tally(n_refused) / self._genuine_tally(len(self.genuine))
+        return self._frr_of(self.genuine.searchsorted(threshold))
 
     @cached_property
     def eer(self) -> float:
         """The equal error rate: where the linearly interpolated curve has FAR = FRR."""
         frrs = among_the_enrolled(self.frrs, self.not_enrolled)
-        return max(0.0, equal_error(self.fars[:, None], frrs[:, None]).item())
+        return max(0.0, float(equal_error(self.fars, frrs)))
 
     @cached_property
     def eer_threshold(self) -> float:
         """The threshold at which FAR and FRR come closest. Of two such, the one of fewer errors."""
-        after = int(np.argmax(self.frrs >= self.fars))
+        after = np.argmax(self.frrs >= self.fars)
         # The rates cross at a genuine score, between two corners, or else at an impostor's.
-        past = self.threshold_at_far(equal_error(self.fars[:, None], self.frrs[:, None]).item())
-        near = [*self.thresholds[after - 1 : after + 1], past, np.nextafter(past, -np.inf)]
-        candidates = [_above_floor(threshold) for threshold in near]
-        far = self.far(candidates)
-        frr = self.frr(candidates)
-        return candidates[np.lexsort((far + frr, np.abs(far - frr).round(12)))[0]]
+        past = self.threshold_at_far(float(equal_error(self.fars, self.frrs)))
+        near = [*self.thresholds[[after - 1, after]], past, np.nextafter(past, -np.inf)]
+        near = list(map(_off_the_floor, near))
+        far = self.far(near)
+        frr = self.frr(near)
+        return near[np.lexsort((far + frr, abs(far - frr).round(12)))[0]]
 
     @cached_property
     def auc(self) -> float:
@@ -143,21 +134,20 @@ class Roc:
     @property
     def looks_inverted(self) -> bool:
         """Whether lower scores seem to mean more alike. Unusable attempts are no sign of that."""
-        genuine, impostor = usable(self.genuine), usable(self.impostor)
-        if self.auc >= INVERTED_AUC or not (len(genuine) and len(impostor)):
+        if self.auc >= INVERTED_AUC:
             return False
-        return Roc(genuine, impostor).auc < INVERTED_AUC
+        classes = usable(self.genuine), usable(self.impostor)
+        return all(map(len, classes)) and Roc(*classes).auc < INVERTED_AUC
 
     def threshold_at_far(self, far: float) -> float:
         """The lowest threshold whose FAR is at most `far`."""
         if not 0 <= far <= 1:
             raise InputError(f"A FAR of {far} is not a fraction. Give 0.01 for 1%.")
         n_refused = bisect_left(
-            range(len(self.impostor)), True, key=lambda n: bool(self._far_of(n) <= far + ROUNDING)
+            range(len(self.impostor)), True, key=lambda n: self._far_of(n) <= far + ROUNDING
         )
-        if n_refused == 0:
-            return _above_floor(self.thresholds[0])
-        return _above_floor(np.nextafter(self.impostor[n_refused - 1], np.inf))
+        lowest = _above(self.impostor[n_refused - 1]) if n_refused else self.thresholds[0]
+        return _off_the_floor(lowest)
 
     def frr_at_far(self, far: float) -> float:
         """The least FRR of any threshold whose FAR is at most `far`."""
@@ -165,115 +155,41 @@ class Roc:
 
     def thinned(self, n_points: int = 400) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Thresholds, FARs and FRRs of enough corners to draw the curve, its tails included."""
-        keep = np.arange(len(self.thresholds))
-        if len(keep) > n_points:
-            far = np.log((self.impostor_below + 1) / (len(self.impostor) - self.impostor_below + 1))
-            frr = np.log((self.genuine_below + 1) / (len(self.genuine) - self.genuine_below + 1))
-            travelled = far + frr  # along the curve, in log odds
-            stops = np.linspace(travelled[0], travelled[-1], n_points // 2)
-            after = np.searchsorted(travelled, stops)
-            keep = np.unique(np.r_[after, np.maximum(after - 1, 0)])
-        thresholds = self.thresholds[keep]
+        thresholds = self.thresholds
+        if len(thresholds) > n_points:  # take equal steps along the curve, in log odds
+            travelled = _log_odds(self.impostor_below) + _log_odds(self.genuine_below)
+            after = travelled.searchsorted(np.linspace(travelled[0], travelled[-1], n_points // 2))
+            thresholds = thresholds[np.union1d(after, after.clip(1) - 1)]
         if thresholds[0] == FLOOR_SCORE:  # no threshold lets an unusable attempt in
-            lowest = min(
-                usable(scores).min(initial=np.inf) for scores in (self.genuine, self.impostor)
-            )
-            thresholds = np.unique(np.maximum(thresholds, lowest))
+            lowest = min(usable(each).min(initial=np.inf) for each in (self.genuine, self.impostor))
+            thresholds = np.unique(thresholds.clip(lowest))
         return thresholds, self.far(thresholds), self.frr(thresholds)
+
+    def _far_of(self, n_refused: Any) -> Any:
+        total = self._impostor_tally(len(self.impostor))
+        return (total - self._impostor_tally(n_refused)) / total
+
+    def _frr_of(self, n_refused: Any) -> Any:
+        return self._genuine_tally(n_refused) / self._genuine_tally(len(self.genuine))
+
+
+def equal_error(fars: np.ndarray, frrs: np.ndarray) -> np.ndarray:
+    """Where FAR = FRR, on one curve, (n_corners,), or on each of (n_corners, n_curves).
+
+    A curve must start with FRR below FAR and end with FRR at or above it.
+    """
+    after = np.argmax(frrs >= fars, axis=0)
+    corners = np.array([after - 1, after])
+    far0, far1 = np.take_along_axis(fars, corners, 0)
+    frr0, frr1 = np.take_along_axis(frrs, corners, 0)
+    share = (far0 - frr0) / (far0 - frr0 + frr1 - far1)
+    return frr0 + share * (frr1 - frr0)
 
 
 def among_the_enrolled(frrs: np.ndarray, not_enrolled: float | np.ndarray) -> np.ndarray:
     """The FRRs without that share of the attempts, unless nobody would be left."""
     left_out = np.where(not_enrolled < 1 - 1e-6, not_enrolled, 0)
     return (frrs - left_out) / (1 - left_out)
-
-
-def equal_error(fars: np.ndarray, frrs: np.ndarray) -> np.ndarray:
-    """Where each of several (n_corners, n_curves) curves has FAR = FRR.
-
-    Each must start with FRR below FAR and end with FRR at or above it.
-    """
-    curves = np.arange(fars.shape[1])
-    after = np.argmax(frrs >= fars, axis=0)
-    far0, frr0 = fars[after - 1, curves], frrs[after - 1, curves]
-    far1, frr1 = fars[after, curves], frrs[after, curves]
-    share = (far0 - frr0) / (far0 - frr0 + frr1 - far1)
-    return frr0 + share * (frr1 - frr0)
-
-
-def usable(scores: ArrayLike) -> np.ndarray:
-    """The scores that measure something: all but the floor that marks an unusable attempt."""
-    scores = np.asarray(scores, dtype=float)
-    return scores[scores != FLOOR_SCORE]
-
-
-def _above_floor(threshold: float) -> float:
-    """No threshold that we suggest accepts an unusable attempt."""
-    return float(np.nextafter(threshold, np.inf) if threshold == FLOOR_SCORE else threshold)
-
-
-def _ascending(scores: ArrayLike, weights: Weights, kind: str) -> tuple[np.ndarray, Callable]:
-    """The sorted scores, and a function that gives the weight of the lowest n of them."""
-    scores = np.asarray(scores, dtype=float).ravel()
-    if not len(scores):
-        raise InputError(f"There are no {kind} scores. Error rates need both kinds of attempt.")
-    if np.isnan(scores).any():
-        raise InputError(f"Some {kind} scores are NaN. Give every attempt a number.")
-    is_sorted = (scores[:-1] <= scores[1:]).all()
-    if weights is None:
-        return scores if is_sorted else np.sort(scores), np.asarray
-    order = slice(None) if is_sorted else np.argsort(scores)
-    return scores[order], np.r_[0, np.cumsum(np.asarray(weights)[order])].take
-
-
-def _interleave(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    return np.column_stack([first, second]).ravel()
-
-
-def _count_below(scores: np.ndarray, steps: np.ndarray) -> np.ndarray:
-    at, above = np.searchsorted(scores, steps, "left"), np.searchsorted(scores, steps, "right")
-    return np.r_[0, _interleave(at, above), len(scores)]
-
-
-def d_prime(
-    genuine: ArrayLike,
-    impostor: ArrayLike,
-    genuine_weights: Weights = None,
-    impostor_weights: Weights = None,
-) -> float:
-    """How many standard deviations lie between the mean genuine and the mean impostor score.
-
-    d′ = (μ_g - μ_i) / sqrt((σ_g² + σ_i²) / 2) over usable attempts; NaN if a class has none.
-
-    Parameters
-    ----------
-    genuine, impostor
-        The scores of each kind of attempt, ``(n_attempts,)``. Their lengths may differ.
-    genuine_weights, impostor_weights
-        As in `Roc`.
-
-    Examples
-    --------
-    >>> evaluation.d_prime(genuine=[3, 5], impostor=[-1, 1])
-    4.0
-    """
-    genuine_mean, genuine_variance = _moments(genuine, genuine_weights)
-    impostor_mean, impostor_variance = _moments(impostor, impostor_weights)
-    spread = np.sqrt((genuine_variance + impostor_variance) / 2)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        return float((genuine_mean - impostor_mean) / spread)
-
-
-def _moments(scores: ArrayLike, weights: Weights) -> tuple[float, float]:
-    """The mean and variance of the usable scores."""
-    scores = np.asarray(scores, dtype=float)
-    is_usable = scores != FLOOR_SCORE
-    if not is_usable.any():
-        return np.nan, np.nan
-    scores = scores[is_usable]
-    weights = None if weights is None else np.asarray(weights)[is_usable]
-    mean = np.average(scores, weights=weights)
-    return mean, np.average((scores - mean) ** 2, weights=weights)
 
 
 @dataclass(frozen=True)
@@ -311,9 +227,9 @@ class Costs:
 
     def best_threshold(self, roc: Roc) -> float:
         """The threshold of least cost on these scores, picked with hindsight."""
-        thresholds = np.maximum(roc.thresholds, roc.threshold_at_far(1))
+        thresholds = roc.thresholds.clip(roc.threshold_at_far(1))
         costs = self.detection_cost(roc.far(thresholds), roc.frr(thresholds))
-        return float(thresholds[np.argmin(costs)])
+        return float(thresholds[costs.argmin()])
 
     def minimum(self, roc: Roc) -> float:
         """The detection cost at `best_threshold`."""
@@ -323,6 +239,35 @@ class Costs:
     def per_thousand(self, far: float, frr: float) -> tuple[float, float]:
         """Lock-outs and break-ins among 1,000 attempts."""
         return 1000 * (1 - self.impostor_prior) * frr, 1000 * self.impostor_prior * far
+
+
+def d_prime(
+    genuine: ArrayLike,
+    impostor: ArrayLike,
+    genuine_weights: Weights = None,
+    impostor_weights: Weights = None,
+) -> float:
+    """How many standard deviations lie between the mean genuine and the mean impostor score.
+
+    d′ = (μ_g - μ_i) / sqrt((σ_g² + σ_i²) / 2) over usable attempts; NaN if a class has none.
+
+    Parameters
+    ----------
+    genuine, impostor
+        The scores of each kind of attempt, ``(n_attempts,)``. Their lengths may differ.
+    genuine_weights, impostor_weights
+        As in `Roc`.
+
+    Examples
+    --------
+    >>> evaluation.d_prime(genuine=[3, 5], impostor=[-1, 1])
+    4.0
+    """
+    genuine_mean, genuine_variance = _moments(genuine, genuine_weights)
+    impostor_mean, impostor_variance = _moments(impostor, impostor_weights)
+    spread = np.sqrt((genuine_variance + impostor_variance) / 2)
+    with np.errstate(all="ignore"):
+        return float((genuine_mean - impostor_mean) / spread)
 
 
 def cllr(
@@ -349,12 +294,11 @@ def cllr(
     >>> evaluation.cllr(genuine=[0, 0], impostor=[0, 0])
     1.0
     """
-    genuine, impostor = np.asarray(genuine, dtype=float), np.asarray(impostor, dtype=float)
-    if not (len(genuine) and len(impostor)):
+    if not (np.size(genuine) and np.size(impostor)):
         return np.nan
-    nats = np.average(np.logaddexp(0, -genuine), weights=genuine_weights)
-    nats += np.average(np.logaddexp(0, impostor), weights=impostor_weights)
-    return float(nats / (2 * np.log(2)))
+    nats = np.average(np.logaddexp(0, -np.asarray(genuine, float)), weights=genuine_weights)
+    nats += np.average(np.logaddexp(0, np.asarray(impostor, float)), weights=impostor_weights)
+    return float(nats / np.log(4))
 
 
 def min_cllr(
@@ -389,4 +333,50 @@ def min_cllr(
     mass = genuine_mass - np.diff(roc.fars)
     genuine_mass, mass = genuine_mass[mass > 0], mass[mass > 0]
     posterior = isotonic_regression(genuine_mass / mass, weights=mass).x.clip(0, 1)
-    return float(mass @ (entr(posterior) + entr(1 - posterior)) / (2 * np.log(2)))
+    return float(mass @ (entr(posterior) + entr(1 - posterior)) / np.log(4))
+
+
+def usable(scores: np.ndarray) -> np.ndarray:
+    """The scores that measure something: all but the floor that marks an unusable attempt."""
+    return scores[scores != FLOOR_SCORE]
+
+
+def _ascending(scores: ArrayLike, weights: Weights, kind: str) -> tuple[np.ndarray, Callable]:
+    """The sorted scores, and a function that gives the weight of the lowest n of them."""
+    scores = np.asarray(scores, float).ravel()
+    if not len(scores):
+        raise InputError(f"There are no {kind} scores. Error rates need both kinds of attempt.")
+    if np.isnan(scores).any():
+        raise InputError(f"Some {kind} scores are NaN. Give every attempt a number.")
+    is_sorted = (scores[:-1] <= scores[1:]).all()
+    if weights is None:
+        return scores if is_sorted else np.sort(scores), np.asarray
+    order = slice(None) if is_sorted else scores.argsort()
+    return scores[order], np.r_[0, np.asarray(weights)[order].cumsum()].take
+
+
+def _above(score: Any) -> Any:
+    """The lowest threshold that refuses this score."""
+    return np.nextafter(score, np.inf)
+
+
+def _off_the_floor(threshold: float) -> float:
+    """No threshold that we suggest accepts an unusable attempt."""
+    return float(_above(threshold) if threshold == FLOOR_SCORE else threshold)
+
+
+def _log_odds(n_below: np.ndarray) -> np.ndarray:
+    """That a score lies below each corner. All lie below the last."""
+    return np.log((n_below + 1) / (n_below[-1] - n_below + 1))
+
+
+def _moments(scores: ArrayLike, weights: Weights) -> tuple[float, float]:
+    """The mean and variance of the usable scores."""
+    scores = np.asarray(scores, float)
+    if weights is not None:
+        weights = np.asarray(weights)[scores != FLOOR_SCORE]
+    scores = usable(scores)
+    if not len(scores):
+        return np.nan, np.nan
+    mean = np.average(scores, weights=weights)
+    return mean, np.average((scores - mean) ** 2, weights=weights)

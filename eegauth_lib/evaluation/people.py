@@ -1,16 +1,22 @@
-"""Who is locked out, who is easy to imitate, and who passes as whom.
-
-Pairs of names that look like one person.
-"""
+"""Who is locked out, who is easy to imitate, and who passes as whom."""
 
 import numpy as np
 import pandas as pd
 
 from ..constants import FLOOR_SCORE
-from .index import Attempts, ScoreIndex, Threshold, as_index
+from .index import Attempts, ScoreIndex, Threshold, as_index, decide
 
 #: The share of people in each tail: of one mean score (Doddington), of two (Yager and Dunstone).
 TAIL, QUARTER = 0.025, 0.25
+
+#: Each of two aliases must get this share of the way from the other's typical impostor to them,
+LEAST_SHARE = 0.75
+#: which is this much further than most people's nearest look-alike gets,
+LEAST_LEAD = 0.35
+#: and stand this many robust standard deviations above that impostor.
+LEAST_DEVIATIONS = 2
+#: A model with a higher EER confuses so many people that a pair means nothing.
+MOST_EER = 0.25
 
 
 def per_person(scores: pd.DataFrame | ScoreIndex, threshold: Threshold = None) -> pd.DataFrame:
@@ -38,9 +44,8 @@ def per_person(scores: pd.DataFrame | ScoreIndex, threshold: Threshold = None) -
     """
     index = as_index(scores)
     genuine, impostor = index.genuine, index.impostor
-    accepts = impostor.accepted(threshold)
-    rejects = genuine.rejected(threshold)
-    table = pd.DataFrame({"person": index.people})
+    accepts, rejects = index.errors(threshold)
+    table = {"person": index.people}
     for attempts, role, errors, (total, count, rate) in (
         (genuine, genuine.claimed, rejects, ("n_genuine", "false_rejects", "frr")),
         (impostor, impostor.claimed, accepts, ("n_impostor", "false_accepts", "far")),
@@ -48,9 +53,9 @@ def per_person(scores: pd.DataFrame | ScoreIndex, threshold: Threshold = None) -
     ):
         table[total] = attempts.sum_by(role, attempts.per_pair).astype(int)
         table[count] = attempts.sum_by(role, errors).astype(errors.dtype)
-        weighted_errors = pd.Series(attempts.sum_by(role, errors * attempts.weight))
-        table[rate] = weighted_errors / attempts.sum_by(role, attempts.per_pair * attempts.weight)
-    return table
+        weight = attempts.weight
+        table[rate] = _ratio(attempts, role, attempts.per_pair * weight, errors * weight)
+    return pd.DataFrame(table)
 
 
 def person_thresholds(scores: pd.DataFrame | ScoreIndex, far: float | None = None) -> np.ndarray:
@@ -100,9 +105,7 @@ def personal_rates(
     True
     """
     index = as_index(scores)
-    thresholds = person_thresholds(index, far)
-    genuine, impostor = index.genuine, index.impostor
-    return impostor.rate(impostor.accepted(thresholds)), genuine.rate(genuine.rejected(thresholds))
+    return index.far_and_frr(person_thresholds(index, far))
 
 
 def closest_impostors(
@@ -138,18 +141,18 @@ def closest_impostors(
     """
     index = as_index(scores)
     impostor = index.impostor
-    theirs, others = (impostor.claimed, impostor.actual)[:: -1 if reverse else 1]
+    theirs, others = impostor.claimed, impostor.actual
+    if reverse:
+        theirs, others = others, theirs
     own = theirs == index.place_of(person)
     counts, sums = impostor.usable_totals
-    table = pd.DataFrame(
-        {
-            "claimed" if reverse else "impostor": index.people[others[own]],
-            "mean_score": pd.Series(sums[own]) / counts[own],
-            "accepted": impostor.accepted(threshold)[own],
-            "attempts": impostor.per_pair[own],
-        }
-    )
-    return table.sort_values("mean_score", ascending=False, ignore_index=True)
+    table = {
+        "claimed" if reverse else "impostor": index.people[others[own]],
+        "mean_score": pd.Series(sums[own]) / counts[own],
+        "accepted": impostor.accepted(threshold)[own],
+        "attempts": impostor.per_pair[own],
+    }
+    return pd.DataFrame(table).sort_values("mean_score", ascending=False, ignore_index=True)
 
 
 def worst_attempts(
@@ -174,14 +177,12 @@ def worst_attempts(
     >>> where_to_look = worst[["file", "onset"]].head(3)
     """
     rows = scores[(scores["claimed"] == person) & (scores["actual"] == person)]
-    limit = rows.get("threshold", np.nan) if threshold is None else threshold
-    is_stored = threshold is None and "accepted" in rows
-    accepted = rows["accepted"] if is_stored else rows["score"] >= limit
-    rows = rows.assign(threshold=limit, accepted=accepted)
-    margin = (rows["score"] - rows["threshold"].fillna(0)).mask(
-        rows["score"] == FLOOR_SCORE, -np.inf
-    )
-    rows = rows.iloc[np.argsort(margin.to_numpy(), kind="stable")]
+    score = rows["score"]
+    rows = rows.assign(threshold=rows.get("threshold", np.nan) if threshold is None else threshold)
+    if threshold is not None or "accepted" not in rows:
+        rows = decide(rows)
+    margin = np.where(score == FLOOR_SCORE, -np.inf, score - rows["threshold"].fillna(0))
+    rows = rows.iloc[margin.argsort(kind="stable")]
     return rows.drop_duplicates("trial") if "trial" in rows else rows
 
 
@@ -207,7 +208,8 @@ def impostor_pairs(scores: pd.DataFrame | ScoreIndex, threshold: Threshold = Non
     >>> easiest = evaluation.impostor_pairs(scores).nlargest(3, "far")
     """
     index = as_index(scores)
-    impostor, accepted = index.impostor, index.impostor.accepted(threshold)
+    impostor = index.impostor
+    accepted = impostor.accepted(threshold)
     return pd.DataFrame(
         {
             "claimed": pd.Categorical.from_codes(impostor.claimed, index.people),
@@ -243,7 +245,7 @@ def impostor_matrix(scores: pd.DataFrame | ScoreIndex, threshold: Threshold = No
     """
     index = as_index(scores)
     impostor, people = index.impostor, index.people
-    matrix = np.full((len(people), len(people)), np.nan)
+    matrix = np.full((len(people), len(people)), np.nan)  # far quicker than a pivot of the pairs
     matrix[impostor.claimed, impostor.actual] = impostor.accepted(threshold) / impostor.per_pair
     return pd.DataFrame(matrix, people.rename("claimed"), people.rename("actual"), copy=False)
 
@@ -274,51 +276,34 @@ def menagerie(scores: pd.DataFrame | ScoreIndex) -> pd.DataFrame:
     >>> goats = table.loc[table["goat"], "person"]
     """
     index = as_index(scores)
-    genuine = _mean_scores(index.genuine, index.genuine.claimed)
-    impostor = _mean_scores(index.impostor, index.impostor.claimed)
-    attack = _mean_scores(index.impostor, index.impostor.actual)
+    genuine, impostor = index.genuine, index.impostor
+    own = _ratio(genuine, genuine.claimed, *genuine.usable_totals)
+    others = _ratio(impostor, impostor.claimed, *impostor.usable_totals)
+    attack = _ratio(impostor, impostor.actual, *impostor.usable_totals)
     # Someone with no usable attempt has no mean, and is the hardest of all to recognise.
-    never_usable = genuine.isna() & genuine.index.isin(index.genuine.claimed)
+    never_usable = own.isna() & own.index.isin(genuine.claimed)
     animals = pd.DataFrame(
         {
-            "goat": _lowest(genuine, TAIL) | never_usable,
-            "lamb": _lowest(-impostor, TAIL),
+            "goat": _lowest(own, TAIL) | never_usable,
+            "lamb": _lowest(-others, TAIL),
             "wolf": _lowest(-attack, TAIL),
-            "dove": _lowest(-genuine, QUARTER) & _lowest(impostor, QUARTER),
-            "worm": _lowest(genuine, QUARTER) & _lowest(-impostor, QUARTER),
-            "chameleon": _lowest(-genuine, QUARTER) & _lowest(-impostor, QUARTER),
-            "phantom": _lowest(genuine, QUARTER) & _lowest(impostor, QUARTER),
+            "dove": _lowest(-own) & _lowest(others),
+            "worm": _lowest(own) & _lowest(-others),
+            "chameleon": _lowest(-own) & _lowest(-others),
+            "phantom": _lowest(own) & _lowest(others),
         }
     )
     return pd.DataFrame(
         {
             "person": index.people,
-            "genuine_mean": genuine,
-            "impostor_mean": impostor,
+            "genuine_mean": own,
+            "impostor_mean": others,
             "attack_mean": attack,
             "eer": [roc.eer if roc else np.nan for roc in index.person_rocs],
             "animal": [", ".join(animals.columns[row]) or "sheep" for row in animals.to_numpy()],
+            **animals,
         }
-    ).join(animals)
-
-
-def _mean_scores(attempts: Attempts, role: np.ndarray) -> pd.Series:
-    counts, sums = attempts.usable_totals
-    return pd.Series(attempts.sum_by(role, sums)) / attempts.sum_by(role, counts)
-
-
-def _lowest(values: pd.Series, share: float) -> pd.Series:
-    return values < values.quantile(share)
-
-
-#: Each must get this share of the way from the other's typical impostor to the other themselves,
-LEAST_SHARE = 0.75
-#: which is this much further than most people's nearest look-alike gets,
-LEAST_LEAD = 0.35
-#: and stand this many robust standard deviations above that impostor.
-LEAST_DEVIATIONS = 2
-#: A model with a higher EER confuses so many people that a pair means nothing.
-MOST_EER = 0.25
+    )
 
 
 def likely_aliases(scores: pd.DataFrame) -> list[tuple[str, str]]:
@@ -343,23 +328,35 @@ def likely_aliases(scores: pd.DataFrame) -> list[tuple[str, str]]:
     []
     """
     usable = scores.loc[scores["score"] > FLOOR_SCORE, ["fold", "claimed", "actual", "score"]]
-    typical = usable.groupby(["fold", "claimed", "actual"], observed=True)["score"].median()
-    pairs = typical.reset_index().astype({"claimed": str, "actual": str})
-    is_own, claim = pairs["claimed"] == pairs["actual"], [pairs["fold"], pairs["claimed"]]
-    own = pairs["score"].where(is_own).groupby(claim).transform("max")
-    others = pairs["score"].mask(is_own)
-    usual = others.groupby(claim).transform("median")
-    spread = 1.48 * (others - usual).abs().groupby(pairs["fold"]).transform("median")
-    pairs["share"] = (others - usual) / (own - usual).where(own > usual)
-    pairs["deviations"] = (others - usual) / spread
+    pairs = usable.groupby(["fold", "claimed", "actual"], observed=True).median().reset_index()
+    fold, score = pairs["fold"], pairs["score"]
+    claimed = pairs["claimed"].astype(str)
+    actual = pairs["actual"].astype(str)
+    own = score.where(claimed == actual).groupby([fold, claimed]).transform("max")
+    others = score.mask(claimed == actual)
+    usual = others.groupby([fold, claimed]).transform("median")
+    lead = others - usual
+    spread = 1.48 * lead.abs().groupby(fold).transform("median")
 
-    means = pairs.groupby(["claimed", "actual"])[["share", "deviations"]].mean()
-    both = np.minimum(means, means.reindex(means.index.swaplevel()).to_numpy())
-    share = both["share"].clip(upper=1)
+    def mutual(values: pd.Series) -> pd.Series:
+        """The lesser of A as B and B as A, over the folds."""
+        means = values.groupby([claimed, actual]).mean()
+        return np.minimum(means, means.reindex(means.index.swaplevel()).to_numpy())
+
+    share = mutual(lead / (own - usual).where(own > usual)).clip(upper=1)
+    deviations = mutual(lead / spread)
     nearest = share.groupby("claimed").max().quantile(0.5, "lower")
-    is_alike = (share >= LEAST_SHARE) & (share >= nearest + LEAST_LEAD)
-    found = both[is_alike & (both["deviations"] >= LEAST_DEVIATIONS)]
+    is_alike = share >= max(LEAST_SHARE, nearest + LEAST_LEAD)
+    found = deviations[is_alike & (deviations >= LEAST_DEVIATIONS)].sort_values(ascending=False)
     if found.empty or ScoreIndex(scores).roc.eer > MOST_EER:
         return []
-    ranked = found.sort_values("deviations", ascending=False).index
-    return [(first, second) for first, second in ranked if first < second]
+    return [(first, second) for first, second in found.index if first < second]
+
+
+def _ratio(attempts: Attempts, role: np.ndarray, counts: np.ndarray, sums: np.ndarray) -> pd.Series:
+    """Each person's sum over their count, from those of each pair; NaN if they have none."""
+    return pd.Series(attempts.sum_by(role, sums)) / attempts.sum_by(role, counts)
+
+
+def _lowest(values: pd.Series, share: float = QUARTER) -> pd.Series:
+    return values < values.quantile(share)

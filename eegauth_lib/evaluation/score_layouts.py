@@ -1,17 +1,16 @@
 """What the columns of a file of scores mean, and whether two files make a pair."""
 
 import re
-from collections.abc import Hashable
-
-import pandas as pd
+from collections.abc import Hashable, Iterable
 
 from .._utils.text_tables import MISSING, TextTable, column_key
-from ..errors import InputError
+from ..errors import InputError, some
 
 #: The headers that each column is known by, as `column_key` spells them.
 HEADERS = {
     "claimed": ("claimed", "claimedperson", "claimedid", "claim", "reference", "biorefsubjectid"),
     "actual": ("actual", "actualperson", "actualid", "realid", "trueid", "probesubjectid"),
+    "label": ("label", "labels", "genuine", "isgenuine", "target", "class", "ytrue", "kind"),
     "score": ("score", "scores", "similarity", "distance", "distances"),
     "model": ("model", "system"),
     "fold": ("fold",),
@@ -23,33 +22,29 @@ HEADERS = {
     "threshold": ("threshold",),
     "probe_weight": ("probeweight",),
 }
-#: In a file without names, the column that says which attempts are genuine.
-LABEL_HEADERS = ("label", "labels", "genuine", "isgenuine", "target", "class", "ytrue", "kind")
+#: In a file without names, the `label` says which attempts are genuine.
 LABELS = {
-    **dict.fromkeys(("1", "+1", "1.0", "true", "yes", "genuine", "target", "client"), True),
+    **dict.fromkeys(("1", "+1", "1.0", "true", "yes", "genuine", "target", "client"), "genuine"),
     **dict.fromkeys(
-        ("0", "-1", "0.0", "-1.0", "false", "no", "impostor", "imposter", "nontarget"), False
+        ("0", "-1", "0.0", "-1.0", "false", "no", "impostor", "imposter", "nontarget"), "impostor"
     ),
 }
-NEEDED = ("claimed", "actual", "score")
-#: The columns of a file without a header, by their number, and the format's name.
+#: The formats without a header, by their number of columns: the name, and what each column holds.
 POSITIONS = {
-    2: ({"label": 0, "score": 1}, "bob's two columns: label, score"),
-    3: ({"claimed": 0, "actual": 1, "score": 2}, "three columns: claimed, actual, score"),
-    4: (
-        {"claimed": 0, "actual": 1, "trial": 2, "score": 3},
-        "bob's four columns: claimed, actual, label, score",
-    ),
+    2: ("bob's two columns: label, score", "label", "score"),
+    3: ("three columns: claimed, actual, score", "claimed", "actual", "score"),
+    4: ("bob's four columns: claimed, actual, label, score", "claimed", "actual", "trial", "score"),
     5: (
-        {"claimed": 0, "actual": 2, "trial": 3, "score": 4},
         "bob's five columns: claimed, model, actual, label, score",
+        *("claimed", "", "actual", "trial", "score"),
     ),
 }
 EXPECTED = (
     "Head its columns claimed, actual and score, or label and score. Or use bob's four columns "
     "without a header, or a genuine.txt with an impostor.txt."
 )
-_SIDES = {
+#: The words in a file's name that make it one half of a pair, and the halves that go together.
+SIDES = {
     **dict.fromkeys(("genuine", "genuines", "gen"), "genuine"),
     **dict.fromkeys(("impostor", "impostors", "imposter", "imposters", "imp"), "impostor"),
     "true": "true",
@@ -57,28 +52,23 @@ _SIDES = {
 }
 OPPOSITES = {"genuine": "impostor", "impostor": "genuine", "true": "false", "false": "true"}
 
-Columns = dict[str, Hashable]
+#: The header or position under which a file has each of our columns, and that in words.
+Layout = tuple[dict[str, Hashable], str]
 
 
 def is_header(cells: list[str]) -> bool:
-    keys = set(map(column_key, cells))
-    known = [*(HEADERS[column] for column in NEEDED), LABEL_HEADERS]
-    return sum(not keys.isdisjoint(names) for names in known) >= 2
+    return len(_known(cells) & {"claimed", "actual", "label", "score"}) >= 2
 
 
-def by_header(headers: list[Hashable], name: str) -> tuple[Columns, str]:
-    """The header under which the file has each of our columns, and that in words."""
-    known, needed = dict(HEADERS), list(NEEDED)
-    keys = set(map(column_key, headers))
-    if keys.isdisjoint(HEADERS["claimed"] + HEADERS["actual"]) and keys & set(LABEL_HEADERS):
-        known = {
-            "label": LABEL_HEADERS,
-            **{k: HEADERS[k] for k in ("score", "model", "threshold", "task")},
-        }
+def by_header(headers: list[Hashable], name: str) -> Layout:
+    needed = ["claimed", "actual", "score"]
+    wanted = [column for column in HEADERS if column != "label"]
+    if _known(headers) & {"claimed", "actual", "label"} == {"label"}:
         needed = ["label", "score"]
+        wanted = [*needed, "model", "threshold", "task"]
     columns = {}
-    for column, names in known.items():
-        found = [header for header in headers if column_key(header) in names]
+    for column in wanted:
+        found = [header for header in headers if column_key(header) in HEADERS[column]]
         if column != "score" or "llr" in headers:  # `session` before `day`; a study's own score
             found = [header for header in found if column_key(header) == column] or found
         if len(found) > 1:
@@ -87,16 +77,16 @@ def by_header(headers: list[Hashable], name: str) -> tuple[Columns, str]:
             columns[column] = found[0]
         elif column in needed:
             raise InputError(f"{name} has no column {column!r} among {headers[:12]}. {EXPECTED}")
-    return columns, f"a table with the columns {', '.join(str(columns[k]) for k in needed)}"
+    return columns, f"a table with the columns {some(map(columns.get, needed))}"
 
 
-def by_position(head: TextTable) -> tuple[Columns, str]:
-    """The same for a file without a header, from its first rows."""
-    rows, width = head.frame, head.frame.shape[1]
-    has_labels = rows[0].str.lower().isin(list(LABELS)).all()
+def by_position(head: TextTable) -> Layout:
+    """The layout of a file without a header, from its first rows."""
+    first = head.frame.iloc[0].tolist()
+    width = len(first)
+    has_labels = head.frame[0].str.lower().isin(LABELS).all()
     if width not in POSITIONS or (width == 2 and not has_labels):
         raise InputError(f"{head.name} has no known header, and {width} column(s). {EXPECTED}")
-    first = rows.iloc[0].tolist()
     if is_heading(first[-1]):
         raise InputError(f"{head.name} has an unknown header, {first}. {EXPECTED}")
     if (width > 3 or (width == 3 and has_labels)) and may_have_decimal_commas(head):
@@ -105,8 +95,8 @@ def by_position(head: TextTable) -> tuple[Columns, str]:
             "or separate two columns. Save it with decimal points or semicolons, or give it a "
             "header."
         )
-    columns, words = POSITIONS[width]
-    return dict(columns), words
+    words, *columns = POSITIONS[width]
+    return {column: at for at, column in enumerate(columns) if column}, words
 
 
 def is_heading(cell: str) -> bool:
@@ -115,30 +105,35 @@ def is_heading(cell: str) -> bool:
 
 
 def may_have_decimal_commas(table: TextTable) -> bool:
-    if table.separator != "," or table.frame.shape[1] < 2:
+    if table.separator != ",":
         return False
-    whole, fraction = (table.frame.iloc[:, at] for at in (-2, -1))
-    is_fraction = fraction.str.fullmatch(r"(\d+([eE][-+]?\d+)?)?")
-    return bool((whole.str.fullmatch(r"[-+−]?\d+") & is_fraction).all())
+    whole = table.frame.iloc[:, -2].str.fullmatch(r"[-+−]?\d+")
+    fraction = table.frame.iloc[:, -1].str.fullmatch(r"(\d+([eE][-+]?\d+)?)?")
+    return (whole & fraction).all()
 
 
 def side_of(name: str) -> tuple[str, str]:
     """For `exp1_gen.txt`: "genuine", and what its partner's name must share. No side is ""."""
     words = re.findall(r"[a-z]+|\d+|[^\W\d_a-z]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", name).lower())
-    sides = {_SIDES[word] for word in words if word in _SIDES}
-    rest = " ".join(word for word in words if word not in _SIDES)
+    sides = {SIDES[word] for word in words if word in SIDES}
+    rest = " ".join(word for word in words if word not in SIDES)
     return sides.pop() if len(sides) == 1 else "", rest
 
 
 def is_list(head: TextTable) -> bool:
     """Whether it is one half of PyEER's pair: so named, and with no attempts of the other kind."""
-    if not side_of(head.name)[0] or head.has_header:
+    if head.has_header or not side_of(head.name)[0]:
         return False
     rows = head.frame
-    if rows.shape[1] == 2 and not may_have_decimal_commas(head):
-        return set(rows[0].str.lower().map(LABELS)) != {True, False}
-    return rows.shape[1] < 3 or not _has_both_kinds(rows)
+    width = rows.shape[1]
+    if width > 2:  # claimed and actual may be among them
+        return (rows[0] == rows[2 if width == 5 else 1]).nunique() == 1
+    if width == 1 or may_have_decimal_commas(head):
+        return True
+    return set(rows[0].str.lower().map(LABELS)) != {"genuine", "impostor"}
 
 
-def _has_both_kinds(rows: pd.DataFrame) -> bool:
-    return (rows[0] == rows[2 if rows.shape[1] == 5 else 1]).nunique() > 1
+def _known(headers: Iterable[Hashable]) -> set[str]:
+    """Those of our columns that some header may stand for."""
+    keys = set(map(column_key, headers))
+    return {column for column in HEADERS if keys.intersection(HEADERS[column])}

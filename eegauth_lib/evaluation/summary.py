@@ -1,6 +1,7 @@
-"""A row of figures for each model: the contents of summary.csv."""
+"""Tables of figures: summary.csv, and the errors by recording, by "password" and by delay."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,8 +12,18 @@ from ..datasets.ordering import natural_key
 from ..errors import InputError, some
 from .bootstrap import CAUTION, Bootstrap
 from .fusion import by_recording
-from .index import ScoreIndex, rank_1, select_attempts, share_of, split_models, weights_of
-from .intervals import MAX_FMR, Estimate, attempts_needed, verdict
+from .index import (
+    cmc_of_model,
+    count_probes,
+    group_keys,
+    has_both_kinds,
+    rows_with,
+    select_attempts,
+    share_of,
+    split_models,
+    weights_of,
+)
+from .intervals import MAX_FMR, Estimate, attempts_needed, those_that_apply, verdict
 from .metrics import Costs, cllr, d_prime, min_cllr
 from .protocols import GAPS, MIXED, common_gap
 
@@ -22,6 +33,17 @@ NOT_LABELS = {
     *("model", "fold", "claimed", "actual", "kind", "recording", "trial", "file", "onset"),
     *("delay", "reason", "score", "threshold", "accepted", "llr", WEIGHT),
     *("n_trials", "whole_recording"),
+}
+HOUR, DAY = 3600, 86_400
+#: Each stretch of time since enrolment, with the seconds at which it ends.
+DELAYS = {
+    "under 10 minutes": 600,
+    "10 to 60 minutes": HOUR,
+    "1 to 12 hours": 12 * HOUR,
+    "12 hours to 2 days": 2.5 * DAY,
+    "3 to 7 days": 7.5 * DAY,
+    "8 to 30 days": 30.5 * DAY,
+    "over 30 days": np.inf,
 }
 
 
@@ -68,55 +90,25 @@ def summarise(
     >>> list(table)[:5]
     ['model', 'task', 'eer', 'eer_low', 'eer_high']
     """
-    if by:
-        options = {"gap": gap, "simulated": simulated, "costs": costs, "resamples": resamples}
-        return _by_groups(scores, [by] if isinstance(by, str) else by, options | {"seed": seed})
-    each, gap = ({}, gap) if isinstance(gap, str) else (gap, common_gap(gap.values()))
-    rows = []
-    for model, own in split_models(scores):
+    resample = partial(Bootstrap, resamples=resamples, seed=seed)
+    gaps = {} if isinstance(gap, str) else gap
+    overall = gap if isinstance(gap, str) else common_gap(gaps.values())
+
+    def figures(model: str, rows: pd.DataFrame) -> dict[str, Any]:
         try:
-            bootstrap = Bootstrap(own, resamples=resamples, seed=seed)
+            bootstrap = resample(rows)
         except InputError as error:
             raise InputError(f"Cannot summarise {model}. {error}") from error
-        index, rates = bootstrap.index, bootstrap.rates()
-        far, frr = rates.far.value, rates.frr.value
-        judged = verdict(rates, gap=gap, simulated=simulated)
-        rows.append(
-            {
-                "model": model,
-                **_with_interval("eer", bootstrap.eer),
-                **_with_interval("far", rates.far),
-                "far_upper": rates.far_upper,
-                **_with_interval("frr", rates.frr),
-                "frr_upper": rates.frr_upper,
-                "balanced_accuracy": 1 - (far + frr) / 2,
-                "n_genuine": len(index.genuine),
-                "n_impostor": len(index.impostor),
-                "false_rejects": rates.false_rejects,
-                "false_accepts": rates.false_accepts,
-                "n_people": len(index.people) if index.has_names else np.nan,
-                "n_pairs": index.n_pairs if index.has_names else np.nan,
-                "n_genuine_probes": index.genuine.n_probes,
-                "n_impostor_probes": index.impostor.n_probes,
-                **_unusable(own),
-                **_enrolled_impostors(own),
-                **_operating_points(index),
-                "rank_1": rank_1(own),
-                "auc": index.roc.auc,
-                "d_prime": d_prime(*index.weighted_scores),
-                **_detection_costs(costs or Costs(), index, far, frr),
-                **_calibration(own),
-                "gap": gap,
-                "simulated": simulated,
-                "verdict": judged.outcome,
-                "verdict_reason": judged.reason,
-                "n_independent": bootstrap.independent_impostors,
-                "attempts_needed": attempts_needed(MAX_FMR),
-                "warning": _warning(index, frr),
-                **(_by_gap(own, each, resamples, seed) if gap == MIXED else {}),
-            }
-        )
-    return pd.DataFrame(rows)
+        row = {"model": model} | _figures(rows, bootstrap, costs or Costs(), overall, simulated)
+        for each in GAPS if overall == MIXED else ():
+            people = [person for person in gaps if gaps[person] == each]
+            if has_both_kinds(own := rows[rows["claimed"].isin(people)]):
+                row |= _gap_figures(each, own, resample(own))
+        return row
+
+    if by:
+        return _by_groups(scores, [by] if isinstance(by, str) else by, figures)
+    return pd.DataFrame([figures(*each) for each in split_models(scores)])
 
 
 def summarise_recordings(
@@ -154,132 +146,210 @@ def summarise_decisions(
     """Each model's FAR, FRR, and genuine and impostor decisions, under these four `names`."""
     rows = []
     for model, own in split_models(decisions):
+        if has_both_kinds(own):
+            far, frr, *_ = Bootstrap(own, resamples=resamples, seed=seed).rates()
+            rows.append((model, *far, *frr, *map(np.sum, select_attempts(own))))
+    columns = ["model", *_ends(names[0]), *_ends(names[1]), *names[2:]]
+    return pd.DataFrame(rows, columns=columns if rows else ["model"])
+
+
+def password_table(scores: pd.DataFrame, passwords: str | Mapping[str, str]) -> pd.DataFrame:
+    """How often the right and the wrong person get in, with the right and the wrong task.
+
+    Parameters
+    ----------
+    scores
+        A score table with `claimed`, `actual`, `task`, `score` and `accepted`.
+    passwords
+        The one task that everyone enrolled with, or each person's by name.
+
+    Returns
+    -------
+    DataFrame
+        A row for each `model`, `person` and `task`, the last two being "right" or "wrong". It has
+        the `attempts`, the `rate` accepted, and its 95% interval from `low` to `high`.
+
+    Examples
+    --------
+    >>> table = evaluation.password_table(scores, "left fist")
+    >>> table[["person", "task"]].to_numpy().tolist()
+    [['right', 'right'], ['wrong', 'right'], ['right', 'wrong'], ['wrong', 'wrong']]
+    """
+    rows = []
+    is_right = _has_password(scores, passwords)
+    for model, own in split_models(scores.assign(task=is_right)):
+        for task, part in (("right", own[own["task"]]), ("wrong", own[~own["task"]])):
+            if has_both_kinds(part):
+                genuine, impostor = select_attempts(part)
+                far, (frr, low, high), *_ = Bootstrap(part).rates()
+                rows.append((model, "right", task, genuine.sum(), 1 - frr, 1 - high, 1 - low))
+                rows.append((model, "wrong", task, impostor.sum(), *far))
+    columns = ["model", "person", "task", "attempts", "rate", "low", "high"]
+    return pd.DataFrame(rows, columns=columns)
+
+
+def error_by_delay(scores: pd.DataFrame, *, resamples: int = 1000, seed: int = 0) -> pd.DataFrame:
+    """Each model's EER and FRR against the time since enrolment.
+
+    The genuine probes are grouped into stretches of time, and each is set against all the impostors
+    who claim its people. Probes with no clock time are left out, so the table may be empty.
+
+    Parameters
+    ----------
+    scores
+        A score table with `delay`, the seconds between enrolment and probe. FRR needs `accepted`.
+    resamples, seed
+        How many times `Bootstrap` draws the people, and the seed of those draws.
+
+    Returns
+    -------
+    DataFrame
+        A row for each `model` and stretch: its name in `delay`, its median delay in `seconds`,
+        `n_people`, `n_genuine`, and `eer` and `frr`, each with `_low` and `_high` for its interval.
+
+    Examples
+    --------
+    >>> delays = np.where(scores["run"] == "2", 120, 1800)
+    >>> evaluation.error_by_delay(scores.assign(delay=delays))["delay"].tolist()
+    ['under 10 minutes', '10 to 60 minutes']
+    """
+    rows = []
+    for model, own in split_models(scores) if "delay" in scores else ():
         genuine, impostor = select_attempts(own)
-        if genuine.any() and impostor.any():
-            rates = Bootstrap(own, resamples=resamples, seed=seed).rates()
-            far, frr, n_genuine, n_impostor = names
-            row = {
-                "model": model,
-                **_with_interval(far, rates.far),
-                **_with_interval(frr, rates.frr),
-            }
-            rows.append(row | {n_genuine: genuine.sum(), n_impostor: impostor.sum()})
-    return pd.DataFrame(rows, columns=None if rows else ["model"])
+        delay = own["delay"].abs().to_numpy()
+        stretch = np.digitize(delay, list(DELAYS.values()))  # NaN comes last
+        for at, name in enumerate(DELAYS):
+            if (chosen := genuine & (stretch == at)).any():
+                attacks = impostor & own["claimed"].isin(own["claimed"][chosen].unique())
+                bootstrap = Bootstrap(own[chosen | attacks], resamples=resamples, seed=seed)
+                counts = np.median(delay[chosen]), bootstrap.genuine_people, chosen.sum()
+                rows.append((model, name, *counts, *bootstrap.eer, *bootstrap.rates().frr))
+    columns = ["model", "delay", "seconds", "n_people", "n_genuine", *_ends("eer"), *_ends("frr")]
+    return pd.DataFrame(rows, columns=columns)
 
 
 def label_columns(scores: pd.DataFrame) -> list[str]:
     """Those that describe a probe, and that figures can be grouped by."""
-    return [name for name in scores.columns if name not in NOT_LABELS]
+    return [name for name in scores if name not in NOT_LABELS]
 
 
-def _by_groups(scores: pd.DataFrame, by: Sequence[str], options: dict[str, Any]) -> pd.DataFrame:
-    spelling = {str(name).casefold(): name for name in scores.columns}
+def _figures(
+    scores: pd.DataFrame, bootstrap: Bootstrap, costs: Costs, gap: str, simulated: bool
+) -> dict[str, Any]:
+    """One row of summary.csv. docs/evaluation.md defines the columns."""
+    index = bootstrap.index
+    roc = index.roc
+    rates = bootstrap.rates()
+    far, frr = rates.far.value, rates.frr.value
+    outcome, reason = verdict(rates, gap=gap, simulated=simulated)
+    genuine, _ = select_attempts(scores)
+    unusable = rows_with(scores, "score", FLOOR_SCORE)
+    # Other enrolled people are known to the model, and so are easier to refuse.
+    enrolled = rows_with(scores, "kind", "enrolled") & index.has_decisions
+    ranks = cmc_of_model("", scores)
+    warnings = {
+        "Most genuine attempts are locked out, so a low FAR means little.": frr > 0.5,
+        "The scores look inverted: impostors outscore genuine attempts.": roc.looks_inverted,
+        CAUTION: not index.has_names,
+    }
+    return {
+        **_with_interval("eer", bootstrap.eer),
+        **_with_interval("far", rates.far),
+        "far_upper": rates.far_upper,
+        **_with_interval("frr", rates.frr),
+        "frr_upper": rates.frr_upper,
+        "balanced_accuracy": 1 - (far + frr) / 2,
+        "n_genuine": len(index.genuine),
+        "n_impostor": len(index.impostor),
+        "false_rejects": rates.false_rejects,
+        "false_accepts": rates.false_accepts,
+        "n_people": len(index.people) if index.has_names else np.nan,
+        "n_pairs": index.n_pairs if index.has_names else np.nan,
+        "n_genuine_probes": index.genuine.n_probes,
+        "n_impostor_probes": index.impostor.n_probes,
+        "n_unusable": count_probes(scores[genuine & unusable]),
+        "failure_to_acquire": share_of(scores, genuine, unusable),
+        "far_enrolled": share_of(scores, enrolled, rows_with(scores, "accepted", True)),
+        "n_enrolled": enrolled.sum(),
+        **{  # a FAR is supported if there are enough probes to show it by making no error
+            name: roc.frr_at_far(at) if index.impostor.n_probes >= attempts_needed(at) else np.nan
+            for name, at in OPERATING_POINTS.items()
+        },
+        "rank_1": np.nan if ranks is None else ranks["rate"][0],
+        "auc": roc.auc,
+        "d_prime": d_prime(*index.weighted_scores),
+        "min_dcf": costs.minimum(roc),
+        "actual_dcf": costs.detection_cost(far, frr),
+        "impostor_prior": costs.impostor_prior,
+        "false_accept_cost": costs.false_accept,
+        "false_reject_cost": costs.false_reject,
+        **_calibration(scores, ~unusable),
+        "gap": gap,
+        "simulated": simulated,
+        "verdict": outcome,
+        "verdict_reason": reason,
+        "n_independent": bootstrap.independent_impostors,
+        "attempts_needed": attempts_needed(MAX_FMR),
+        "warning": those_that_apply(warnings, " "),
+    }
+
+
+def _calibration(scores: pd.DataFrame, usable: np.ndarray) -> dict[str, float]:
+    """Cllr of the stored ratios, over usable attempts. Without ratios there is only its minimum."""
+    calibrated = "llr" in scores and scores["llr"].notna().any()
+    values = scores["llr" if calibrated else "score"].to_numpy(float)
+    genuine, impostor = (rows & usable & ~np.isnan(values) for rows in select_attempts(scores))
+    weights = weights_of(scores, genuine), weights_of(scores, impostor)
+    ratios = values[genuine], values[impostor], *weights
+    return {"cllr": cllr(*ratios) if calibrated else np.nan, "min_cllr": min_cllr(*ratios)}
+
+
+def _gap_figures(gap: str, scores: pd.DataFrame, bootstrap: Bootstrap) -> dict[str, float]:
+    """Those of one gap's people alone: their own attempts, and impostors' on them."""
+    far, frr, *_ = bootstrap.rates()
+    names = *_ends("eer"), *_ends("far"), *_ends("frr"), "n_people"
+    values = *bootstrap.eer, *far, *frr, scores["claimed"].nunique()
+    return {f"{gap}_{name}": value for name, value in zip(names, values, strict=True)}
+
+
+def _by_groups(scores: pd.DataFrame, by: Sequence[str], figures: Callable) -> pd.DataFrame:
+    """A row for each model and group. One that lacks a kind of attempt has only its counts."""
+    spelling = {str(name).casefold(): name for name in scores}
     if unknown := [name for name in by if name.casefold() not in spelling]:
         raise InputError(
             f"These scores have no column {some(map(repr, unknown))}. Choose from "
             f"{some(label_columns(scores), 30)}. A study keeps a column of yours that singles "
             "people out only if it is run with that as `by`."
         )
-    columns, parts = [spelling[name.casefold()] for name in by], []
+    columns = [spelling[name.casefold()] for name in by]
+    rows = []
     for model, own in split_models(scores):
-        has_strangers = "kind" in own and (own["kind"] == "stranger").any()
-        # Iterating over the groups would hold two more copies of all the rows.
-        group = own.groupby(columns, observed=True, dropna=False).ngroup().to_numpy(np.int32)
-        first = ~pd.Index(group).duplicated()
-        found = zip(own.loc[first, columns].itertuples(False, None), group[first], strict=True)
-        for values, number in sorted(found, key=lambda each: natural_key(str(each[0]))):
-            part = _group_figures(own[group == number], has_strangers, options)
-            parts.append(part.assign(model=model, **dict(zip(columns, values, strict=True))))
-    order = dict.fromkeys(["model", *columns, *max((part.columns for part in parts), key=len)])
-    return pd.concat(parts, ignore_index=True)[list(order)]
+        genuine, impostor = select_attempts(own)
+        keys = group_keys(own, columns)
+        firsts = pd.Series(keys).drop_duplicates()
+        groups = zip(own[columns].iloc[firsts.index].to_dict("records"), firsts, strict=True)
+        for labels, key in sorted(groups, key=lambda group: natural_key(str(group[0]))):
+            chosen = keys == key
+            counts = {"n_genuine": genuine[chosen].sum(), "n_impostor": impostor[chosen].sum()}
+            row = figures(model, own[chosen]) if all(counts.values()) else counts
+            rows.append(row | {"model": model} | labels)
+    return pd.DataFrame(rows, columns=list(dict.fromkeys(["model", *columns, *max(rows, key=len)])))
 
 
-def _group_figures(
-    rows: pd.DataFrame, has_strangers: bool, options: dict[str, Any]
-) -> pd.DataFrame:
-    """A group that lacks genuine attempts or impostors has its counts, and no rates."""
-    genuine, impostor = select_attempts(rows, "stranger" if has_strangers else None)
-    if genuine.any() and impostor.any():
-        return summarise(rows, **options)
-    return pd.DataFrame({"n_genuine": [genuine.sum()], "n_impostor": impostor.sum()})
+def _has_password(scores: pd.DataFrame, passwords: str | Mapping[str, str]) -> np.ndarray:
+    """Whether each probe is of the task that the claimed person enrolled with."""
+    if not isinstance(passwords, str):
+        return pd.MultiIndex.from_frame(scores[["claimed", "task"]]).isin(passwords.items())
+    known = {str(task).casefold(): task for task in scores["task"].unique()}
+    if known and passwords.casefold() not in known:
+        raise InputError(f"No probe has the task {passwords!r}. They have {sorted(known)}.")
+    return rows_with(scores, "task", known.get(passwords.casefold()))
 
 
-def _by_gap(
-    scores: pd.DataFrame, gaps: Mapping[str, str], resamples: int, seed: int
-) -> dict[str, float]:
-    """The figures of each gap's people alone: their own attempts, and impostors' on them."""
-    figures: dict[str, float] = {}
-    for gap in GAPS:
-        own = scores[scores["claimed"].isin([name for name in gaps if gaps[name] == gap])]
-        if all(kind.any() for kind in select_attempts(own)):
-            bootstrap = Bootstrap(own, resamples=resamples, seed=seed)
-            rates = bootstrap.rates()
-            for name, rate in (("eer", bootstrap.eer), ("far", rates.far), ("frr", rates.frr)):
-                figures |= _with_interval(f"{gap}_{name}", rate)
-            figures[f"{gap}_n_people"] = own["claimed"].nunique()
-    return figures
+def _ends(name: str) -> tuple[str, str, str]:
+    """The columns of a figure and its interval."""
+    return name, f"{name}_low", f"{name}_high"
 
 
 def _with_interval(name: str, estimate: Estimate) -> dict[str, float]:
-    return {name: estimate.value, f"{name}_low": estimate.low, f"{name}_high": estimate.high}
-
-
-def _unusable(scores: pd.DataFrame) -> dict[str, float]:
-    """Distinct genuine probes that gave no score, and their share of genuine attempts."""
-    genuine = select_attempts(scores)[0]
-    is_unusable = scores["score"].to_numpy() == FLOOR_SCORE
-    unusable = scores[genuine & is_unusable]
-    distinct = unusable.drop_duplicates(["actual", "trial"]) if "trial" in scores else unusable
-    share = share_of(scores, genuine, is_unusable)
-    return {"n_unusable": len(distinct), "failure_to_acquire": share}
-
-
-def _enrolled_impostors(scores: pd.DataFrame) -> dict[str, float]:
-    """Attempts by other enrolled people, who are known to the model and easier to refuse."""
-    if not {"kind", "accepted"} <= set(scores):
-        return {"far_enrolled": np.nan, "n_enrolled": 0}
-    rows = (scores["kind"] == "enrolled").to_numpy()
-    far = share_of(scores, rows, scores["accepted"].to_numpy(bool))
-    return {"far_enrolled": far, "n_enrolled": rows.sum()}
-
-
-def _operating_points(index: ScoreIndex) -> dict[str, float]:
-    """A FAR is supported if there are enough distinct probes to show it by making no error."""
-    probes = index.impostor.n_probes
-    return {
-        column: index.roc.frr_at_far(far) if probes >= attempts_needed(far) else np.nan
-        for column, far in OPERATING_POINTS.items()
-    }
-
-
-def _detection_costs(costs: Costs, index: ScoreIndex, far: float, frr: float) -> dict[str, float]:
-    return {
-        "min_dcf": costs.minimum(index.roc),
-        "actual_dcf": float(costs.detection_cost(far, frr)),
-        "impostor_prior": costs.impostor_prior,
-        "false_accept_cost": costs.false_accept,
-        "false_reject_cost": costs.false_reject,
-    }
-
-
-def _calibration(scores: pd.DataFrame) -> dict[str, float]:
-    """Cllr of the stored ratios, over usable attempts. Without ratios there is only its minimum."""
-    calibrated = "llr" in scores and scores["llr"].notna().any()
-    values = scores["llr" if calibrated else "score"].to_numpy(float)
-    measured = (scores["score"] != FLOOR_SCORE).to_numpy() & ~np.isnan(values)
-    genuine, impostor = (kind & measured for kind in select_attempts(scores))
-    ratios = values[genuine], values[impostor]
-    weights = weights_of(scores, genuine), weights_of(scores, impostor)
-    return {
-        "cllr": cllr(*ratios, *weights) if calibrated else np.nan,
-        "min_cllr": min_cllr(*ratios, *weights),
-    }
-
-
-def _warning(index: ScoreIndex, frr: float) -> str:
-    warnings = {
-        "Most genuine attempts are locked out, so a low FAR means little.": frr > 0.5,
-        "The scores look inverted: impostors outscore genuine attempts.": index.roc.looks_inverted,
-        CAUTION: not index.has_names,
-    }
-    return " ".join(text for text, applies in warnings.items() if applies)
+    return dict(zip(_ends(name), estimate, strict=True))
