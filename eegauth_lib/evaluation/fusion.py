@@ -213,7 +213,7 @@ def error_by_duration(
             if has_both_kinds(decided):
                 index = ScoreIndex(decided)
                 rates = index.roc.eer, *index.far_and_frr()
-                sizes = map(len, (index.genuine.per_pair, index.genuine, index.impostor))
+                sizes = len(index.genuine.per_pair), len(index.genuine), len(index.impostor)
                 rows.append((model, rule, n, n * trial_seconds, *rates, *sizes))
     columns = "model rule trials seconds eer far frr n_people n_genuine n_impostor"
     return pd.DataFrame(rows, columns=columns.split())
@@ -307,8 +307,10 @@ def _pairs(scores: pd.DataFrame) -> tuple[pd.DataFrame, np.ndarray]:
     hands = scores[scores["task"].isin(HANDS)]
     order, series = _in_time_order(hands)
     is_left = rows_with(hands, "task", HANDS[0])[order]
-    turns = (own * len(order) + _rank_within(own) for own in (series[is_left], series[~is_left]))
-    _, left, right = np.intersect1d(*turns, assume_unique=True, return_indices=True)
+    lefts, rights = (
+        own * len(order) + _rank_within(own) for own in (series[is_left], series[~is_left])
+    )  # a pair shares its series and its turn
+    _, left, right = np.intersect1d(lefts, rights, assume_unique=True, return_indices=True)
     return hands, np.c_[order[is_left][left], order[~is_left][right]]
 
 

@@ -312,8 +312,8 @@ def _trial_folds(table: pd.DataFrame, seed: int, choice: EnrolmentChoice) -> lis
     for fold in range(PAPER_FOLDS):
         train = _first_trials((dealt != fold) & takes_part & enrols, person, 0, choice.enrol_trials)
         probes = (dealt == fold) & takes_part & _has_task(table, choice.probe_tasks)
-        train, join, probes = map(np.flatnonzero, (train, [], probes))
-        folds.append(Fold(fold, train, join, probes, enrolled, enrolled, ()))
+        rows = np.flatnonzero(train), np.empty(0, np.intp), np.flatnonzero(probes)
+        folds.append(Fold(fold, *rows, enrolled, enrolled, ()))
     return folds
 
 

@@ -6,7 +6,6 @@ import pytest
 from eegauth_lib import InputError, run_study
 from eegauth_lib.cli import main
 from eegauth_lib.evaluation import password_table
-from eegauth_lib.study import pipeline
 
 
 def study_of(trials, **options):
@@ -65,10 +64,11 @@ def test_a_task_that_the_first_day_lacks_never_mixes_days(three_days):
         ({"enrol_trails": 4}, "no option enrol_trails. Choose from .*enrol_trials"),
     ],
 )
-def test_bad_choices_are_named_before_any_work(cohort, monkeypatch, options, message):
-    monkeypatch.setattr(pipeline, "with_features", None)
+def test_bad_choices_are_named_before_any_work(cohort, monkeypatch, tmp_path, options, message):
+    monkeypatch.setenv("EEGAUTH_CACHE", str(tmp_path))
     with pytest.raises(InputError, match=message):
         study_of(cohort, **options)
+    assert not [path for path in tmp_path.rglob("*") if path.is_file()], "features were cached"
 
 
 @pytest.mark.parametrize(
@@ -82,6 +82,7 @@ def test_more_than_anyone_has_is_refused(trials, options, message):
 
 def test_the_password_table_counts_what_the_scores_hold(saved_cohort, tmp_path, capsys):
     arguments = [saved_cohort, "--out", tmp_path, "--model=psd-svm", "--enrol-tasks", "left fist"]
+    arguments.append("--jobs=1")
     assert main(["run", *map(str, arguments)]) == 0
     assert "Wrong task" in capsys.readouterr().out
     assert "Is the task a password?" in (tmp_path / "report.html").read_text()

@@ -76,9 +76,18 @@ def labelled(saved_cohort, tmp_path_factory):
     return folder
 
 
+def study_of(source, **options):
+    return run_study(source, "psd-svm", resamples=10, jobs=1, **options)
+
+
+@pytest.fixture(scope="module")
+def study(labelled):
+    return study_of(labelled)
+
+
 @pytest.mark.parametrize("column", ["task", "room", "Sex", "day"])
-def test_a_subgroups_figures_are_those_of_its_rows(labelled, column):
-    scores = run_study(labelled, "psd-svm", resamples=10).scores
+def test_a_subgroups_figures_are_those_of_its_rows(study, column):
+    scores = study.scores
     table, column = evaluation.summarise(scores, by=column, resamples=10), column.lower()
     assert list(table.columns[:2]) == ["model", column] and set(table[column]) == set(
         scores[column]
@@ -91,18 +100,25 @@ def test_a_subgroups_figures_are_those_of_its_rows(labelled, column):
         assert row["eer"] == evaluation.eer(genuine, strangers)
 
 
+def test_a_subgroup_without_strangers_has_counts_and_no_rates(study):
+    table = evaluation.summarise(study.scores, by="kind", resamples=10).set_index("kind")
+    counts = study.scores["kind"].value_counts()
+    assert table.loc["genuine"].dropna().tolist() == ["psd-svm", counts["genuine"], 0]
+    assert table.loc["enrolled", "n_impostor"] == 0
+
+
 def test_a_column_that_singles_people_out_stays_out_of_the_study_unless_asked_for(
-    labelled, tmp_path
+    labelled, study, tmp_path
 ):
     assert set(load_trials(labelled).table["room"]) == {"lab", "hall"}
-    study = run_study(labelled, "psd-svm", resamples=10, out=tmp_path)
+    study.save(tmp_path)
     assert not any(b"Name 1" in path.read_bytes() for path in tmp_path.iterdir())
     assert study.scores.groupby("actual")["sex"].first()["sim01"] == "M"
     assert set(study.scores["own score"]) == {"x"}
     assert len(evaluation.read_scores(tmp_path / "scores.parquet")) == len(study.scores)
     with pytest.raises(InputError, match="Choose from session, run, task, day"):
         evaluation.summarise(study.scores, by="name")
-    assert "Name 1" in set(run_study(labelled, "psd-svm", resamples=10, by="name").scores["name"])
+    assert "Name 1" in set(study_of(labelled, by="name").scores["name"])
 
 
 def test_a_faulty_participants_table_costs_only_its_labels(labelled, tmp_path):
@@ -117,7 +133,7 @@ def test_the_delay_is_by_the_clock_and_groups_the_errors(three_days):
     days = table["session"].map({"1": 0, "2": 1, "3": 40})
     start = pd.Timestamp("2024-03-01 10:00") + pd.to_timedelta(days, "D")
     dated = type(three_days)(**vars(three_days) | {"table": table.assign(start=start)})
-    scores = run_study(dated, "psd-svm", resamples=10).scores
+    scores = study_of(dated).scores
     genuine, last = scores.query("kind == 'genuine'"), table["onset"].max()
     expected = (
         genuine["session"].astype(str).map({"2": 1, "3": 40}) * 86_400 + genuine["onset"] - last
@@ -128,4 +144,4 @@ def test_the_delay_is_by_the_clock_and_groups_the_errors(three_days):
     assert by_delay["frr"].tolist() == pytest.approx(
         (1 - genuine.groupby("session")["accepted"].mean()).tolist()
     )
-    assert evaluation.error_by_delay(run_study(three_days, "psd-svm", resamples=10).scores).empty
+    assert evaluation.error_by_delay(study_of(three_days).scores).empty

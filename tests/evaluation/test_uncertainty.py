@@ -91,6 +91,17 @@ def test_one_person_proves_little():
     assert (rates.far_upper, rates.frr_upper) == pytest.approx((0.95, 0.95))
 
 
+def test_scores_without_names_get_a_bootstrap_that_compares_them():
+    scores = Population(dependence=0).sample(8, 20)[["kind", "score", "accepted"]]
+    one, other = Bootstrap(scores), Bootstrap(scores[::2])
+    assert type(one) is Bootstrap
+    frr, frrs = one.rates().frr.value, one.resampled_rates()[1]
+    assert frrs.var() == pytest.approx(frr * (1 - frr) / 160, rel=0.15)
+    table = compare({"all": one, "half": other})
+    assert table["measure"].tolist() == ["eer", "far", "frr"]
+    assert not table["distinguishable"].any()
+
+
 def test_the_seed_decides_the_intervals():
     index = ScoreIndex(Population().sample(8, 10))
     assert Bootstrap(index, seed=1).eer == Bootstrap(index, seed=1).eer != Bootstrap(index).eer

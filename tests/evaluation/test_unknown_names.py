@@ -30,6 +30,12 @@ def test_a_password_s_letter_case_makes_no_difference():
     pd.testing.assert_frame_equal(*tables)
 
 
+def test_each_person_may_have_a_password_of_their_own():
+    passwords = dict.fromkeys(SCORES["claimed"].unique(), "left fist")
+    tables = [evaluation.password_table(SCORES, given) for given in (passwords, "left fist")]
+    pd.testing.assert_frame_equal(*tables)
+
+
 def test_worst_attempts_keep_decisions_that_came_without_a_threshold():
     worst = evaluation.worst_attempts(SCORES.drop(columns="threshold"), SCORES["actual"].iloc[0])
     assert worst["accepted"].any() and worst["accepted"].equals(SCORES["accepted"][worst.index])
