@@ -4,7 +4,7 @@ import os
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -55,8 +55,8 @@ def _rows(browser: Browser, folder: Path, n_channels: int, sfreq: int) -> Iterat
     fit_background(load_trials(others, events=(), resample=sfreq)).save(folder / "background")
     own = SimulatedCohort(n_people=1, n_runs=2, n_channels=n_channels).recordings()
     first, second = (recording.read().resample(sfreq, verbose="error") for recording in own)
-    headset = Headset(1e6 * second.get_data(), sfreq, second.ch_names, speed=1)
-    with closing(headset), _practical(browser, folder) as (page, server):
+    headset = Headset(1e6 * second.get_data(), sfreq, second.ch_names)
+    with headset.playing(), _practical(browser, folder) as (page, server):
         first.set_annotations(None).crop(0, 60).save(folder / "own_raw.fif", verbose="error")
         page.get_by_label("Code name").fill("fox")
         page.get_by_label("I agree to be recorded").check()
@@ -69,7 +69,9 @@ def _rows(browser: Browser, folder: Path, n_channels: int, sfreq: int) -> Iterat
         lags = [_trace_lag(page, headset) for _ in range(N_PULSES)]
         yield Row(f"{job}: lag of the traces", _spread(lags), "0.5 s")
 
-        headset.speed, start, sizes = HOUR_SPEED, headset.sent, []
+        headset.speed = HOUR_SPEED
+        start = headset.sent
+        sizes = []
         for share in (0.1, 0.5, 1):
             while headset.sent - start < share * HOUR * sfreq:
                 page.wait_for_timeout(200)

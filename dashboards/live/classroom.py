@@ -8,79 +8,72 @@ import mne
 import numpy as np
 
 from eegauth_lib._utils import cache
-from eegauth_lib.datasets import FileRecording, Recording
+from eegauth_lib.datasets import FileRecording
+from eegauth_lib.datasets.cohorts.recording import Header
 from eegauth_lib.datasets.io.channels import channel_indices, channel_key
 from eegauth_lib.errors import InputError, some
-from eegauth_lib.models import Authenticator, Background, load_background, make_authenticator
+from eegauth_lib.models import (
+    Authenticator,
+    Background,
+    Decision,
+    load_background,
+    make_authenticator,
+)
 from eegauth_lib.models._enrolment.calibration import people_needed
-from eegauth_lib.models._enrolment.decisions import Decision
-from eegauth_lib.preprocessing import Preprocessing, Trials, file_trials, load_trials
-from eegauth_lib.preprocessing.cohort import Cohort
+from eegauth_lib.preprocessing import Cohort, Preprocessing, Trials, file_trials, load_trials
 from eegauth_lib.preprocessing.duplicates import Fingerprints, fingerprints_of
 
-from .folder import ATTEMPT, AUTHENTICATOR, BACKGROUND, ENROLMENT, ClassFolder, is_enrolment
+from .folder import AUTHENTICATOR, BACKGROUND, ClassFolder, enrols
 
-MUSE_CHANNELS = ("TP9", "AF7", "AF8", "TP10")
+MUSE_CHANNELS = {"tp9", "af7", "af8", "tp10"}
 #: A class that is its own background can be tried from this many people on.
 FEWEST_FOUNDERS = 4
+
+_shipped_background = functools.cache(load_background)
 
 
 class Classroom:
     """The authenticator is always fitted anew from the kept enrolments, so the two cannot part."""
 
+    auth: Authenticator | None
+    enrolled: list[str]
+    #: Those of them who have a template, or who wait for enough classmates to get one.
+    claims: list[str]
+    #: What to tell the rest, whose recordings fail the check now that more have enrolled.
+    refusals: dict[str, str]
+
     def __init__(self, folder: ClassFolder, background: Background | None = None) -> None:
-        self.folder, saved = folder, folder.path / BACKGROUND
+        self.folder = folder
+        saved = folder.path / BACKGROUND
         self._given = background or (load_background(saved) if saved.exists() else None)
-        self._unsaved = background  # it is kept once someone has enrolled against it
-        self.auth: Authenticator | None = None
+        #: That of the class's first recording.
+        self.headset: Header | None = None
         self._seen: Fingerprints | None = None  # in place of people, they name recordings
-        self._headset = folder.recordings[0].header() if folder.recordings else None
         for recording in folder.recordings:
             self._remember(recording, self._trials_of(recording))
         self._fit()
 
-    @property
-    def ch_names(self) -> tuple[str, ...]:
-        """Those of the class's headset, once it has made a recording."""
-        return self._headset.ch_names if self._headset else ()
-
-    @property
-    def enrolled(self) -> list[str]:
-        names = {r.person for r in self.folder.recordings if is_enrolment(r)}
-        return [person for person in self.folder.people if person in names]
-
-    @property
-    def claims(self) -> list[str]:
-        """Those of them who have a template, or who wait for enough classmates to get one."""
-        auth = self.auth
-        return [person for person in self.enrolled if auth is None or person in auth.classes_]
-
-    def background_for(self, ch_names: Sequence[str]) -> Background | None:
-        if self._given is None and _keys(ch_names) == _keys(MUSE_CHANNELS):
-            return _muse()
-        return self._given
-
-    def settings_for(self, ch_names: Sequence[str], sfreq: float) -> Preprocessing:
+    def settings_for(self, headset: Header) -> Preprocessing:
         """How such a headset's trials are made. Raises if it is not the class's headset."""
-        if self._headset and _keys(ch_names) != _keys(own := self._headset.ch_names):
+        own = self.headset or headset
+        if _channels(headset) != _channels(own):
             raise InputError(
-                f"This has other channels ({some(ch_names, 8)}) than the class's recordings "
-                f"({some(own, 8)}). Use the same headset, or start another folder with --out."
+                f"This has other channels ({some(headset.ch_names, 8)}) than the class's "
+                f"recordings ({some(own.ch_names, 8)}). Use the same headset, or start another "
+                "folder with --out."
             )
-        if background := self.background_for(ch_names):
-            if not (background.setup and (settings := background.setup.preprocessing)):
-                raise InputError("That background names no channels. Use `eegauth background`.")
-            channel_indices(settings.ch_names, ch_names, "For that background, this headset")
-            return replace(settings, events=None)
-        headset = self._headset
-        return Preprocessing(
-            *(headset.sfreq, headset.ch_names) if headset else (sfreq, tuple(ch_names))
-        )
+        if not (background := self._background_for(own)):
+            return Preprocessing(own.sfreq, own.ch_names)
+        if not (settings := background.setup and background.setup.preprocessing):
+            raise InputError("That background names no channels. Use `eegauth background`.")
+        channel_indices(settings.ch_names, headset.ch_names, "For that background, this headset")
+        return replace(settings, events=None)
 
-    def describe_background(self, ch_names: Sequence[str]) -> str:
-        if background := self.background_for(ch_names):
-            whose = f"other {'simulated ' * background.origin.simulated}people"
-            whose = whose if self._given else "Muse users, which comes with eegauth"
+    def describe_background(self, headset: Header | None) -> str:
+        if background := self._background_for(headset):
+            whose = "Muse users, which comes with eegauth"
+            if self._given:
+                whose = "other simulated people" if background.origin.simulated else "other people"
             return f"The background is that of {background.n_people} {whose}."
         about = "The class is its own background."
         if (to_start := FEWEST_FOUNDERS - len(self.enrolled)) > 0:
@@ -89,116 +82,102 @@ class Classroom:
             about += f" A FAR of 1% takes {to_trust} more; until then, expect lock-outs."
         return about
 
-    def enrol(self, raw: mne.io.BaseRaw, person: str, simulated: bool = False) -> Trials:
-        """For someone who is enrolled already, this adds to their template."""
-        _, trials = self._keep(raw, person, ENROLMENT, simulated)
-        self._fit()
-        return trials
+    def keep(
+        self, raw: mne.io.BaseRaw, person: str, is_enrolment: bool
+    ) -> tuple[FileRecording, Trials]:
+        """Save a recording if it passes the checks. Its trials are read from the saved file.
 
-    def attempt(
-        self, raw: mne.io.BaseRaw, person: str, claim: str, simulated: bool = False
-    ) -> tuple[FileRecording, Trials, Decision]:
-        self.ready_for(claim)
-        recording, trials = self._keep(raw, person, ATTEMPT, simulated)
-        return recording, trials, self.decide(recording, trials, [claim])[0]
+        An enrolment of someone who is enrolled already adds to their template.
+        """
+        with self.folder.draft(raw, person, is_enrolment) as draft:
+            trials = self._trials_of(draft)
+            if trials.timeline().empty:
+                seconds = trials.preprocessing.trial_seconds
+                raise InputError(f"That holds no whole trial of {seconds:g} s. Record longer.")
+            if twin := self._twin_of(draft, trials):
+                return twin, trials
+            if is_enrolment:
+                _check_usable(trials)
+                self._check_headset(draft)
+                self._check_wearer(person, trials)
+            recording = self.folder.keep(draft)
+        self._remember(recording, trials)
+        if is_enrolment:
+            self._fit()
+        return recording, trials
 
     def decide(
         self, recording: FileRecording, trials: Trials, claims: Sequence[str]
-    ) -> list[Decision]:
-        decisions = [self.ready_for(claim).decide(trials, claim) for claim in claims]
-        whose = {"actual": recording.person, "session": recording.session, "trial": recording.name}
-        self.folder.add_attempts(
-            [
-                whose | {"claimed": claim, "reason": decision.reason} | decision._asdict()
-                for claim, decision in zip(claims, decisions, strict=True)
-            ]
-        )
+    ) -> dict[str, Decision]:
+        """Try a kept recording as each of these people."""
+        decisions = {claim: self.ready_for(claim).decide(trials, claim) for claim in claims}
+        self.folder.add_attempts(recording, decisions)
         return decisions
 
     def ready_for(self, claim: str) -> Authenticator:
-        if claim not in self.enrolled:
-            raise InputError("Choose someone who is enrolled, as the person to be.")
+        if claim not in self.claims:
+            unknown = "Choose someone who is enrolled, as the person to be."
+            raise InputError(self.refusals.get(claim, unknown))
         if self.auth is None:
-            raise InputError(self.describe_background(()))
-        if claim not in self.auth.classes_:
-            raise InputError(self._must_enrol_again(claim))
+            raise InputError(self.describe_background(self.headset))
         return self.auth
-
-    def refusals(self) -> list[str]:
-        """For those whose recordings were kept, but fail the check now that more have enrolled."""
-        claims = self.claims
-        return [self._must_enrol_again(person) for person in self.enrolled if person not in claims]
-
-    def _must_enrol_again(self, person: str) -> str:
-        notes = self.auth.notes_ if self.auth else []
-        own = [note for note in notes if f"({person}) was refused" in note]
-        return " ".join([f"{person} must enrol again.", *own])
 
     def erase(self, person: str) -> None:
         """Also empties the studies' cache, whose features cannot be told apart by person."""
-        own = [r for r in self.folder.recordings if r.person == person]
+        own = self.folder.recordings_of(person)
         self.auth = None
         if not all(recording.simulated for recording in own):
             cache.clear()
         self.folder.erase(person)
         self._seen = self._seen and self._seen.without([recording.name for recording in own])
-        self._headset = self._headset if self.folder.recordings else None
+        if not self.folder.recordings:
+            self.headset = None
         self._fit()
 
-    def _keep(
-        self, raw: mne.io.BaseRaw, person: str, purpose: str, simulated: bool
-    ) -> tuple[FileRecording, Trials]:
-        self.settings_for(raw.ch_names, raw.info["sfreq"])
-        with self.folder.draft(raw, person, purpose, simulated) as draft:
-            trials = self._trials_of(draft)
-            if not len(trials) + len(trials.dropped):
-                seconds = trials.preprocessing.trial_seconds
-                raise InputError(f"That holds no whole trial of {seconds:g} s. Record longer.")
-            if twin := self._twin_of(draft, trials):
-                return twin, trials
-            if is_enrolment(draft):
-                self._check_enrolment(draft, trials)
-            recording = self.folder.keep(draft)
-        self._headset = self._headset or recording.header()
-        self._remember(recording, trials)
-        return recording, trials
+    def _background_for(self, headset: Header | None) -> Background | None:
+        is_muse = headset and _channels(headset) == MUSE_CHANNELS
+        return self._given or (_shipped_background("muse") if is_muse else None)
 
-    def _check_enrolment(self, draft: FileRecording, trials: Trials) -> None:
-        n_trials = len(trials) + len(trials.dropped)
-        if len(trials) < max(2, n_trials / 2):
-            causes = trials.dropped.value_counts(["reason", "channel"]).index
-            cause = " on ".join(filter(None, causes[0])) if len(causes) else "too short"
-            raise InputError(
-                f"Only {len(trials)} of {n_trials} trials were usable ({cause}), so nothing "
-                "was kept. Check the contact, and enrol again."
-            )
-        self._check_headset(draft)
-        if (auth := self.auth) and draft.person in auth.classes_:
-            values = auth.features.extractor(auth.setup_.signal(trials), trials.sfreq)
-            if (other := auth.require_gallery().mistaken_for(draft.person, values)) is not None:
-                raise InputError(
-                    f"That recording passes as {other}, and not as {draft.person}, "
-                    "so it was not added. Check who is wearing the headset, and record again."
-                )
+    def _trials_of(self, recording: FileRecording) -> Trials:
+        return file_trials(recording.path, self.settings_for(recording.header()))
 
-    def _check_headset(self, draft: FileRecording) -> None:
-        """Against the background or, once there are enough of them, against the classmates."""
-        background = self.background_for(draft.header().ch_names)
-        others = [] if background else list(filter(is_enrolment, self.folder.recordings))
-        if background or len({draft.person, *self.enrolled}) >= FEWEST_FOUNDERS:
-            auth = _authenticator(background).set_params(target_far=None)
-            auth.fit(self._enrolment([*others, draft]), strict=False)
-            if draft.name not in auth.sources_.get(draft.person, {}):
-                named = f"{draft.name} ({draft.person})"
-                refusal = next((note for note in auth.notes_ if named in note), auth.notes_[0])
-                raise InputError(refusal.replace(named, "That recording"))
+    def _remember(self, recording: FileRecording, trials: Trials) -> None:
+        self.headset = self.headset or recording.header()
+        if len(trials):
+            names = np.full(len(trials), recording.name)
+            new = replace(fingerprints_of(trials, trials.X), people=names)
+            self._seen = self._seen + new if self._seen else new
 
-    def _enrolment(self, recordings: Sequence[FileRecording]) -> Trials:
-        header = recordings[0].header()
-        in_order: list[Recording] = [
-            replace(recording, position=at) for at, recording in enumerate(recordings)
-        ]
-        return load_trials(Cohort(in_order, self.settings_for(header.ch_names, header.sfreq)))
+    def _fit(self) -> None:
+        path = self.folder.path
+        enrolments = self.folder.enrolments
+        names = {recording.person for recording in enrolments}
+        self.enrolled = [person for person in self.folder.people if person in names]
+        self.auth = auth = self._fitted(enrolments)
+        self.refusals = {}
+        if auth is None:
+            (path / AUTHENTICATOR).unlink(missing_ok=True)
+        else:
+            auth.save(path / AUTHENTICATOR)
+            if self._given:  # only now that someone has enrolled against it
+                self._given.save(path / BACKGROUND)
+            for person in sorted(names - set(auth.classes_)):
+                causes = [note for note in auth.notes_ if f"({person}) was refused" in note]
+                self.refusals[person] = " ".join([f"{person} must enrol again.", *causes])
+        self.claims = [person for person in self.enrolled if person not in self.refusals]
+
+    def _fitted(self, recordings: list[FileRecording], **options: None) -> Authenticator | None:
+        """None while there are too few people."""
+        if not recordings:
+            return None
+        headset = recordings[0].header()
+        background = self._background_for(headset)
+        if not background and len({r.person for r in recordings}) < FEWEST_FOUNDERS:
+            return None
+        in_order = [replace(recording, position=at) for at, recording in enumerate(recordings)]
+        trials = load_trials(Cohort([*in_order], self.settings_for(headset)))
+        model = background.model if background else "vubm"
+        return make_authenticator(model, background=background, **options).fit(trials, strict=False)
 
     def _twin_of(self, new: FileRecording, trials: Trials) -> FileRecording | None:
         """The same attempt, if it is being tried as someone else. Other repeats are refused."""
@@ -207,7 +186,7 @@ class Classroom:
         names = self._seen.owners(fingerprints_of(trials, trials.X))
         for old in self.folder.recordings:
             if old.name in names:
-                is_retry = old.person == new.person and not (is_enrolment(old) or is_enrolment(new))
+                is_retry = old.person == new.person and not (enrols(old) or enrols(new))
                 if is_retry and np.array_equal(old.read().get_data(), new.read().get_data(), True):
                     return old
                 raise InputError(
@@ -216,40 +195,35 @@ class Classroom:
                 )
         return None
 
-    def _trials_of(self, recording: FileRecording) -> Trials:
-        header = recording.header()
-        return file_trials(recording.path, self.settings_for(header.ch_names, header.sfreq))
+    def _check_headset(self, draft: FileRecording) -> None:
+        """Against the background or, once there are enough of them, against the classmates."""
+        classmates = [] if self._background_for(draft.header()) else self.folder.enrolments
+        auth = self._fitted([*classmates, draft], target_far=None)
+        if auth and draft.name not in auth.sources_.get(draft.person, {}):
+            named = f"{draft.name} ({draft.person})"
+            refusal = next((note for note in auth.notes_ if named in note), auth.notes_[0])
+            raise InputError(refusal.replace(named, "That recording"))
 
-    def _remember(self, recording: FileRecording, trials: Trials) -> None:
-        if len(trials) and not (self._seen and recording.name in self._seen.people):
-            new = replace(
-                fingerprints_of(trials, trials.X), people=np.full(len(trials), recording.name)
-            )
-            self._seen = self._seen + new if self._seen else new
-
-    def _fit(self) -> None:
-        file, headset = self.folder.path / AUTHENTICATOR, self._headset
-        background = headset and self.background_for(headset.ch_names)
-        if not headset or len(self.enrolled) < (1 if background else FEWEST_FOUNDERS):
-            self.auth = None
-            file.unlink(missing_ok=True)
-            return
-        trials = self._enrolment(list(filter(is_enrolment, self.folder.recordings)))
-        self.auth = _authenticator(background or None).fit(trials, strict=False)
-        self.auth.save(file)
-        if self._unsaved:
-            self._unsaved.save(self.folder.path / BACKGROUND)
-            self._unsaved = None
+    def _check_wearer(self, person: str, trials: Trials) -> None:
+        if (auth := self.auth) and person in self.claims:
+            values = auth.features.extractor(auth.setup_.signal(trials), trials.sfreq)
+            if other := auth.require_gallery().mistaken_for(person, values):
+                raise InputError(
+                    f"That recording passes as {other}, and not as {person}, "
+                    "so it was not added. Check who is wearing the headset, and record again."
+                )
 
 
-def _authenticator(background: Background | None) -> Authenticator:
-    return make_authenticator(background.model if background else "vubm", background=background)
+def _check_usable(trials: Trials) -> None:
+    n_trials = len(trials.timeline())
+    if len(trials) < max(2, n_trials / 2):
+        causes = trials.dropped.value_counts(["reason", "channel"]).index
+        cause = " on ".join(filter(None, causes[0])) if len(causes) else "too short"
+        raise InputError(
+            f"Only {len(trials)} of {n_trials} trials were usable ({cause}), so nothing "
+            "was kept. Check the contact, and enrol again."
+        )
 
 
-def _keys(ch_names: Sequence[str]) -> set[str]:
-    return set(map(channel_key, ch_names))
-
-
-@functools.cache
-def _muse() -> Background:
-    return load_background("muse")
+def _channels(headset: Header) -> set[str]:
+    return set(map(channel_key, headset.ch_names))

@@ -6,6 +6,7 @@ import mne
 import numpy as np
 
 from eegauth_lib.constants import BAND
+from eegauth_lib.datasets.cohorts.recording import Header
 from eegauth_lib.preprocessing import quality
 from eegauth_lib.preprocessing.epoching import marked_stretches
 from eegauth_lib.preprocessing.filters import filter_signal
@@ -25,17 +26,16 @@ ADVICE = {
 }
 
 
-class Glance(NamedTuple):
+class Preview(NamedTuple):
     """The last trial's worth of a stream."""
 
-    ch_names: tuple[str, ...]
-    sfreq: float
+    headset: Header
     microvolts: np.ndarray  # filtered, at SHOWN_SFREQ
     contact: dict[str, str]  # by channel: GOOD, or a key of ADVICE
     lost_share: float
 
 
-def glance_at(raw: mne.io.BaseRaw) -> Glance:
+def preview_of(raw: mne.io.BaseRaw) -> Preview:
     sfreq = raw.info["sfreq"]
     check_rate(sfreq, BAND, "The stream")
     signal = raw.get_data(start=max(0, raw.n_times - round(TRIAL_SECONDS * sfreq)))
@@ -46,7 +46,7 @@ def glance_at(raw: mne.io.BaseRaw) -> Glance:
         for at, name in enumerate(raw.ch_names)
     }
     lost = sum(gap.stop - gap.start for gap in marked_stretches(raw)) / raw.n_times
-    return Glance(tuple(raw.ch_names), sfreq, 1e6 * filtered, contact, min(lost, 1))
+    return Preview(Header(tuple(contact), sfreq), 1e6 * filtered, contact, lost)
 
 
 def _judge(channel: np.ndarray, filtered: np.ndarray) -> str:

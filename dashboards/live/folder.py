@@ -3,7 +3,7 @@
 import json
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from datetime import datetime
@@ -12,26 +12,21 @@ from pathlib import Path
 import mne
 import pandas as pd
 
-from eegauth_lib._utils.files import (
-    file_name,
-    locked,
-    scratch_folder,
-    sweep,
-    to_csv,
-    write_text,
-    writing,
-)
+from eegauth_lib._utils.files import file_name, locked, scratch_folder, to_csv, write_text, writing
 from eegauth_lib._utils.text_tables import column_key, read_text_table
 from eegauth_lib.datasets import FileRecording
 from eegauth_lib.datasets.cohorts.table import read_recordings_table
 from eegauth_lib.datasets.io.dates import believable
 from eegauth_lib.errors import InputError
 from eegauth_lib.evaluation.score_layouts import is_header
+from eegauth_lib.models import Decision
 
 FORMAT = 1
-ABOUT, RECORDINGS, ATTEMPTS = "class.json", "recordings.csv", "attempts.csv"
-AUTHENTICATOR, BACKGROUND = "class.auth", "class.background"
-ENROLMENT, ATTEMPT = "enrolment", "attempt"
+ABOUT = "class.json"
+RECORDINGS = "recordings.csv"
+ATTEMPTS = "attempts.csv"
+AUTHENTICATOR = "class.auth"
+BACKGROUND = "class.background"
 ATTEMPT_COLUMNS = ["claimed", "actual", "score", "threshold", "session", "trial", "reason"]
 MOST_PEOPLE = 200
 
@@ -39,25 +34,35 @@ MOST_PEOPLE = 200
 class ClassFolder:
     """Every write is whole or not at all, and one process at a time holds the folder."""
 
-    def __init__(self, path: Path, replayed: bool) -> None:
-        self.path, self._held = path.expanduser().absolute(), ExitStack()
-        self._about = self._read_about(replayed)
-        self.recordings = self._read_recordings()
-        self.attempts = self._read_attempts()
-        with writing(self.path):
-            self.path.mkdir(parents=True, exist_ok=True)
-            self.path.chmod(0o700)
+    def __init__(self, path: Path, replayed: bool, simulated: bool = False) -> None:
+        self.path = path = path.expanduser().absolute()
+        self.simulated = simulated  # whether new recordings are
+        self._about = _read_about(path, replayed)
+        self._consents = self._about["consents"]
+        self.recordings = self._read_recordings(path / RECORDINGS)
+        self.attempts = self._read_attempts(path / ATTEMPTS)
+        with writing(path):
+            path.mkdir(parents=True, exist_ok=True)
+            path.chmod(0o700)
+        held = ExitStack()
         try:
-            self._held.enter_context(locked(self.path / f".{ABOUT}", wait=False))
+            held.enter_context(locked(path / f".{ABOUT}", wait=False))
         except TimeoutError:
             raise InputError(f"{path} is open in another eegauth live. Stop that one.") from None
-        sweep(self.path)  # a crash may have left half a recording
-        self._write_about()
+        self.close = held.close
+        self._write_about()  # any write also sweeps away half a recording that a crash has left
 
     @property
     def people(self) -> list[str]:
         """Those who have consented."""
-        return list(self._about["consents"])
+        return list(self._consents)
+
+    @property
+    def enrolments(self) -> list[FileRecording]:
+        return list(filter(enrols, self.recordings))
+
+    def recordings_of(self, person: str) -> list[FileRecording]:
+        return [recording for recording in self.recordings if recording.person == person]
 
     def join(self, name: str) -> str:
         """Record a person's consent, and return their code name as it is kept."""
@@ -68,29 +73,32 @@ class ClassFolder:
             raise InputError(f"The code name {name} is taken. If it is yours, pick it in the list.")
         if len(self.people) >= MOST_PEOPLE:
             raise InputError(f"A class has at most {MOST_PEOPLE} people. Start another folder.")
-        self._about["consents"][name] = datetime.now().astimezone().isoformat(timespec="seconds")
+        self._consents[name] = datetime.now().astimezone().isoformat(timespec="seconds")
         self._write_about()
         return name
 
     @contextmanager
     def draft(
-        self, raw: mne.io.BaseRaw, person: str, purpose: str, simulated: bool
+        self, raw: mne.io.BaseRaw, person: str, is_enrolment: bool
     ) -> Iterator[FileRecording]:
         """The recording as a file, which vanishes unless it is handed to `keep` meanwhile."""
         if person not in self.people:
             raise InputError(f"{person} has not agreed to be recorded. Start with step 1.")
         (made,) = believable([raw.info["meas_date"]], [""])  # a dropped file may be an old one
-        run = 1 + max((_number(r) for r in self.recordings if r.person == person), default=0)
-        name = f"eeg/{file_name(person)}_{run:03}_{purpose}_raw.fif"
+        stem = f"eeg/{file_name(person)}"
+        earlier = self.path.glob(f"{stem}_[0-9][0-9][0-9]_*")
+        run = 1 + max((int(file.name.split("_")[1]) for file in earlier), default=0)
+        name = f"{stem}_{run:03}_{'enrolment' if is_enrolment else 'attempt'}_raw.fif"
         with writing(self.path / name), scratch_folder(self.path) as scratch:
-            _bare(raw).save(draft := scratch / "draft_raw.fif", verbose="error")
+            file = scratch / "draft_raw.fif"
+            _bare(raw).save(file, verbose="error")
             yield FileRecording(
                 person=person,
                 session=f"{(made or datetime.now()).astimezone():%Y-%m-%d}",
                 run=str(run),
                 name=name,
-                path=draft,
-                simulated=simulated,
+                path=file,
+                simulated=self.simulated,
             )
 
     def keep(self, draft: FileRecording) -> FileRecording:
@@ -99,66 +107,46 @@ class ClassFolder:
         self._write_recordings([*self.recordings, new])
         return new
 
-    def add_attempts(self, rows: list[dict]) -> None:
-        """A recording's attempt at one claim counts once."""
-        new = pd.DataFrame(rows, columns=ATTEMPT_COLUMNS)
-        both = pd.concat([self.attempts, new]) if len(self.attempts) else new
-        self._write_attempts(both.drop_duplicates(["claimed", "trial"], keep="last"))
+    def add_attempts(self, recording: FileRecording, decisions: Mapping[str, Decision]) -> None:
+        """`decisions` are by claim. A recording's attempt at one claim counts once."""
+        rows = self.attempts.to_numpy().tolist()
+        wearer, day, name = recording.person, recording.session, recording.name
+        for claim, outcome in decisions.items():
+            rows.append(
+                [claim, wearer, outcome.score, outcome.threshold, day, name, outcome.reason]
+            )
+        attempts = pd.DataFrame(rows, columns=ATTEMPT_COLUMNS)
+        self._write_attempts(attempts.drop_duplicates(["claimed", "trial"], keep="last"))
 
     def erase(self, person: str) -> None:
         """The consent goes last, so that after a crash the person is still there to be erased."""
-        own = [recording.path for recording in self.recordings if recording.person == person]
-        self._write_attempts(
-            self.attempts[~self.attempts[["claimed", "actual"]].eq(person).any(axis=1)]
-        )
+        listed = [recording.path for recording in self.recordings_of(person)]
+        is_involved = self.attempts[["claimed", "actual"]].eq(person).any(axis=1)
+        self._write_attempts(self.attempts[~is_involved])
         self._write_recordings([r for r in self.recordings if r.person != person])
         (self.path / AUTHENTICATOR).unlink(missing_ok=True)
-        for file in [*own, *(self.path / "eeg").glob(f"{file_name(person)}_*")]:
+        for file in [*listed, *self.path.glob(f"eeg/{file_name(person)}_*")]:
             if file.resolve().is_relative_to(self.path.resolve()):
                 file.unlink(missing_ok=True)
-        self._about["consents"].pop(person, None)
+        self._consents.pop(person, None)
         self._write_about()
 
-    def close(self) -> None:
-        self._held.close()
-
-    def _read_about(self, replayed: bool) -> dict:
-        file = self.path / ABOUT
-        if not file.exists():
-            if self.path.exists() and (self.path.is_file() or any(self.path.glob("[!.]*"))):
-                raise InputError(f"{self.path} holds other files. Name a new folder with --out.")
-            return {"format": FORMAT, "replayed": replayed, "consents": {}}
-        try:
-            about = json.loads(file.read_bytes())
-            is_known = about["format"] == FORMAT and isinstance(about["consents"], dict)
-        except (ValueError, KeyError, TypeError):
-            is_known = False
-        if not is_known:
-            raise InputError(f"{file} is damaged, or from a later eegauth. Restore it, or upgrade.")
-        if about.get("replayed") != replayed:
-            kinds = ("a real class", "a replay")
-            raise InputError(
-                f"{self.path} holds {kinds[not replayed]}, which must not mix with "
-                f"{kinds[replayed]}. Name another folder with --out."
-            )
-        return about
-
-    def _read_recordings(self) -> list[FileRecording]:
-        file = self.path / RECORDINGS
+    def _read_recordings(self, file: Path) -> list[FileRecording]:
         recordings = read_recordings_table(file)[0] if file.exists() else []
         self._refuse_unknown({recording.person for recording in recordings}, file)
         return recordings
 
-    def _read_attempts(self) -> pd.DataFrame:
-        if not (file := self.path / ATTEMPTS).exists():
+    def _read_attempts(self, file: Path) -> pd.DataFrame:
+        if not file.exists():
             return pd.DataFrame(columns=ATTEMPT_COLUMNS)
         table = read_text_table(file, is_header=is_header)
-        table = replace(table, frame=table.frame.rename(columns=column_key))
-        if missing := set(ATTEMPT_COLUMNS) - set(table.frame):
+        frame = table.frame.rename(columns=column_key)
+        if missing := set(ATTEMPT_COLUMNS) - set(frame):
             raise InputError(f"{file} has lost its column {min(missing)}. Restore or remove it.")
-        self._refuse_unknown({*table.frame["claimed"], *table.frame["actual"]}, file)
-        numbers = {name: table.numbers(name) for name in ("score", "threshold")}
-        return table.frame[ATTEMPT_COLUMNS].assign(**numbers).reset_index(drop=True)
+        self._refuse_unknown({*frame["claimed"], *frame["actual"]}, file)
+        for column in ("score", "threshold"):
+            frame[column] = replace(table, frame=frame).numbers(column)
+        return frame[ATTEMPT_COLUMNS].reset_index(drop=True)
 
     def _refuse_unknown(self, names: set[str], file: Path) -> None:
         """Rows under a changed name would be miscounted, and outlast their person's erasure."""
@@ -184,16 +172,33 @@ class ClassFolder:
 
     def _write_attempts(self, attempts: pd.DataFrame) -> None:
         _write_table(self.path / ATTEMPTS, attempts)
-        self.attempts = attempts.reset_index(drop=True)
+        self.attempts = attempts
 
 
-def is_enrolment(recording: FileRecording) -> bool:
-    return recording.name.endswith(f"_{ENROLMENT}_raw.fif")
+def enrols(recording: FileRecording) -> bool:
+    """Whether it is an enrolment, and not an attempt."""
+    return recording.name.endswith("_enrolment_raw.fif")
 
 
-def _number(recording: FileRecording) -> int:
-    found = re.search(r"_(\d+)_\w+_raw\.fif$", recording.name)
-    return int(found[1]) if found else 0
+def _read_about(folder: Path, replayed: bool) -> dict:
+    file = folder / ABOUT
+    if not file.exists():
+        if folder.is_file() or any(folder.glob("[!.]*")):
+            raise InputError(f"{folder} holds other files. Name a new folder with --out.")
+        return {"format": FORMAT, "replayed": replayed, "consents": {}}
+    try:
+        about = json.loads(file.read_bytes())
+        is_known = about["format"] == FORMAT and isinstance(about["consents"], dict)
+    except (ValueError, KeyError, TypeError):
+        is_known = False
+    if not is_known:
+        raise InputError(f"{file} is damaged, or from a later eegauth. Restore it, or upgrade.")
+    if about.get("replayed") != replayed:
+        old, new = ("a real class", "a replay") if replayed else ("a replay", "a real class")
+        raise InputError(
+            f"{folder} holds {old}, which must not mix with {new}. Name another folder with --out."
+        )
+    return about
 
 
 def _bare(raw: mne.io.BaseRaw) -> mne.io.BaseRaw:

@@ -2,36 +2,33 @@
 
 import logging
 import os
-import queue
 import threading
-import time
+from collections import deque
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
-import mne
 import pylsl
 
 from eegauth_lib._utils.files import file_name, scratch_folder
 from eegauth_lib.datasets.io.channels import volts_per
 from eegauth_lib.datasets.io.formats import RECORDING_SUFFIXES, SPLIT_SUFFIXES, open_recording
 from eegauth_lib.errors import InputError
-from eegauth_lib.models import Background, load_background
-from eegauth_lib.preprocessing import Preprocessing
+from eegauth_lib.models import load_background
 
-from .capture import Take
+from .capture import Capture
 from .classroom import Classroom
-from .contact import Glance, glance_at
-from .folder import ClassFolder, is_enrolment
+from .contact import Preview, preview_of
+from .folder import ClassFolder, enrols
 from .network import confine, find_headsets
 from .replay import Replay
 from .stream import Stream
 
-STEP_SECONDS, GLANCE_SECONDS, COUNTDOWN_SECONDS = 0.02, 0.1, 3.0
-#: A replay leaves this much after each stretch, since a recording never starts on the dot.
-SLACK_SECONDS = 2.0
-REHEARSAL, FILES_ONLY = "Replay, without a headset", "No headset: the class's own folder"
+STEP_SECONDS = 0.02
+PREVIEW_SECONDS = 0.1
+REHEARSAL = "Replay, without a headset"
+FILES_ONLY = "No headset: the class's own folder"
 _WITHOUT_A_STREAM = {
     "": "There are several headsets. Choose yours.",
     FILES_ONLY: "No headset is connected. You can still drop files, see results and erase people.",
@@ -55,70 +52,78 @@ class Options:
 
 
 class Practical:
-    """Pages read its attributes, and hand every change to `do`."""
+    """Pages read its attributes, and hand every change to `do`. Its `worker` carries them out."""
 
     classroom: Classroom
+    headsets: dict[str, pylsl.StreamInfo]
+    stream: Stream | None
+    stream_fault: str
+    preview: Preview | None
+    replay: Replay | None = None
+    capture: Capture | None = None
+    connected = ""
+    wearer = ""
+    n_erased = 0
+    _previewed = 0.0
 
     def __init__(self, options: Options) -> None:
-        self.options, self.problem, self.news = options, "", ""
-        self.headsets: dict[str, pylsl.StreamInfo] = {}
-        self.connected, self.stream_fault = "", ""
-        self.stream: Stream | None = None
-        self.replay: Replay | None = None
-        self.glance: Glance | None = None
-        self.take: Take | None = None
-        self.wearer, self.n_erased = "", 0
-        self._classrooms: dict[bool, Classroom] = {}  # by whether they are a replay's
-        self._jobs: queue.Queue[Callable[[], object]] = queue.Queue()
-        self._closing, self._glanced = threading.Event(), 0.0
+        self.options = options
+        self.jobs: deque[Callable[[], object]] = deque()
+        self.worker = threading.Thread(target=self._work, daemon=True)
+        self._closing = threading.Event()
+        self._classrooms: dict[Path, Classroom] = {}
         self._background = load_background(options.background) if options.background else None
-        volts_per(options.unit or "uV")
+        self._unit = options.unit or "uV"
+        volts_per(self._unit)  # an unknown one is refused now, and not with the first sample
         confine(options.stream_host)
-        try:
-            self.look()
-        except BaseException:
-            self._let_go()
-            raise
-        self._worker = threading.Thread(target=self._work, daemon=True)
-        self._worker.start()
+        self.dismiss()
+        self.look()
 
     @property
-    def is_busy(self) -> bool:
-        return bool(self._jobs.unfinished_tasks)
-
-    @property
-    def is_recording(self) -> bool:
-        take = self.take
-        return bool(take and not take.is_over)
-
-    @property
-    def simulated(self) -> bool:
-        replay = self.replay
-        return bool(replay and replay.simulated)
+    def under_way(self) -> Capture | None:
+        """The capture, for as long as it is recording."""
+        capture = self.capture
+        return None if capture and capture.is_over else capture
 
     def do(self, action: Callable[..., object], *arguments: object) -> None:
-        """Returns at once. A refusal appears in `problem`."""
-        self._jobs.put(lambda: action(*arguments))
+        """Returns at once. A refusal appears in `problems`."""
+        self.dismiss()
+        self.jobs.append(partial(action, *arguments))
+
+    def dismiss(self) -> None:
+        self.problems: list[str] = []
+        self.news = ""
+
+    def step(self) -> None:
+        """Catch up with the stream, and then do the next job."""
+        if self.stream and (fault := _refusal(partial(self._listen, self.stream))):
+            if capture := self.under_way:
+                kind = "attempt" if capture.claim else "enrolment"
+                self.problems.append(f"{fault} This {kind} does not count.")
+                self.cancel()
+            else:
+                self.stream_fault = fault
+        if self.jobs and (refusal := _refusal(self.jobs.popleft())):
+            self.problems.append(refusal)
+        if self.replay:
+            self.replay.push()
 
     def look(self) -> None:
         """Connect to the headset, if there is just one, and otherwise stay or rehearse."""
         self._refuse_if_recording()
-        found = [] if self.options.replay else find_headsets()
-        self.headsets = {
-            f"{info.name()}, {info.channel_count()} channels" + f" ({at})" * (len(found) > 1): info
-            for at, info in enumerate(sorted(found, key=lambda info: info.source_id()), 1)
-        }
-        if len(found) == 1 or not (found or self.connected):
-            self.connect(next(iter(self.headsets), REHEARSAL))
-        elif found:
+        self.headsets = found = {} if self.options.replay else find_headsets()
+        if len(found) > 1:
             self.connect("")
+        elif found or not self.connected:
+            self.connect(next(iter(found), REHEARSAL))
         else:
             self.news = "No headset was found. Start its software's LSL stream, and look again."
 
     def connect(self, name: str) -> None:
         """To one of `headsets`, to the REHEARSAL, or with FILES_ONLY or "" to nothing."""
         self._refuse_if_recording()
-        options, replay, background = self.options, None, self._background
+        options = self.options
+        replay = None
         if name == REHEARSAL:
             replay = self.replay or Replay(
                 options.replay or "simulated",
@@ -127,20 +132,15 @@ class Practical:
                 sfreq=options.sfreq,
                 unit=options.unit,
             )
-            background = background if options.replay else None
-        self.classroom = self._classroom(replay, background)
+        self.classroom = self._classroom(replay)
         if replay or self.replay:  # whoever reconnects a headset is still wearing it
             self.wearer = ""
-        if self.stream:
-            self.stream.close()
-        if self.replay and not replay:
-            self.replay.close()
-        self.replay, self.connected = replay, name
-        self.stream = self.glance = self.take = None
+        self.replay = replay
+        self.connected = name
+        self.stream = self.preview = self.capture = None
         self.stream_fault = _WITHOUT_A_STREAM.get(name, "")
         if not self.stream_fault:
-            info = replay.find() if replay else self.headsets[name]
-            self.stream = Stream(info, options.unit or "uV")
+            self.stream = Stream(replay.info if replay else self.headsets[name], self._unit)
 
     def join(self, name: str, consents: bool) -> None:
         if not consents:
@@ -152,148 +152,111 @@ class Practical:
 
     def wear(self, person: str) -> None:
         self._refuse_if_recording()
-        self.wearer, self.take = person, None
+        self.wearer = person
+        self.capture = None
         if self.replay and person in self.replay.people:
-            self.replay.cue(person, [])
+            self.replay.cue(person)
 
     def start(self, claim: str | None) -> None:
         """Record the wearer: to enrol or, with a `claim`, to try."""
-        take = self._new_take(claim)
-        if self.stream_fault or not self.glance:
+        capture = self._new_capture(claim)
+        if self.stream_fault or not self.preview:
             raise InputError(self.stream_fault or "The signal has not arrived yet. Try again.")
-        trial = self._settings().trial_seconds
         seconds = self.options.try_seconds if claim else self.options.enrol_seconds
-        take.n_trials = max(1 if claim else 2, round(seconds / trial))
-        take.seconds = trial * take.n_trials
-        countdown = COUNTDOWN_SECONDS
+        capture.begin(self.preview.headset, seconds)
         if self.replay:
-            countdown /= self.replay.speed
-            self._cue(self.replay, take)
-        take.begins, self.take = time.monotonic() + countdown, take
+            own = self.classroom.folder.recordings_of(self.wearer)
+            played = [(recording.header().seconds, enrols(recording)) for recording in own]
+            self.replay.cue(self.wearer, [*played, (capture.seconds, not claim)])
+        self.capture = capture
 
     def cancel(self) -> None:
-        self.take = None
-        if self.stream:
-            self.stream.stop_tape()
+        self.capture = None
 
     def use_file(self, name: str, content: bytes, claim: str | None) -> None:
-        take = self._new_take(claim)
-        suffixes = [suffix for suffix in RECORDING_SUFFIXES if name.lower().endswith(suffix)]
+        """As `start`, with a file. A refusal names it, since several may be dropped at once."""
+        suffixes = list(filter(name.lower().endswith, RECORDING_SUFFIXES))
         if not suffixes:
             raise InputError(f"{name} is no recording. Drop a CSV, TXT, EDF, BDF, FIF or XDF file.")
         if suffixes[-1] in SPLIT_SUFFIXES:
             raise InputError(f"{name} is only one of a recording's files. Export that as EDF.")
         with scratch_folder(self.classroom.folder.path) as scratch:
-            (file := scratch / f"dropped_raw{suffixes[-1]}").write_bytes(content)
+            file = scratch / f"dropped_raw{suffixes[-1]}"
+            file.write_bytes(content)
             try:
-                raw = open_recording(file, self.options.sfreq, self.options.unit)
+                capture = self._new_capture(claim)
+                capture.finish(open_recording(file, self.options.sfreq, self.options.unit))
             except InputError as error:
-                raise InputError(
-                    str(error).replace(str(file), name).replace(f"{scratch}{os.sep}", "")
-                ) from None
-            self._finish(take, raw)
+                cause = str(error).replace(str(file), name).replace(f"{scratch}{os.sep}", "")
+                raise InputError(cause if name in cause else f"{name}: {cause}") from None
+        self.capture = capture
 
     def try_as_everyone(self) -> None:
-        if (take := self.take) and take.kept:
-            others = [person for person in self.classroom.claims if person != take.claim]
-            decisions = self.classroom.decide(*take.kept, others)
-            passed = [p for p, each in zip(others, decisions, strict=True) if each.accepted]
-            self.news = f"That recording is let in as {', '.join(passed) or 'nobody else'}."
+        if (capture := self.capture) and capture.decision:
+            others = [person for person in self.classroom.claims if person != capture.claim]
+            decisions = self.classroom.decide(*capture.kept, others)
+            passed = ", ".join(person for person in others if decisions[person].accepted)
+            self.news = f"That recording is let in as {passed or 'nobody else'}."
 
     def erase(self, person: str) -> None:
         self.cancel()
-        self.wearer, self.n_erased = "" if person == self.wearer else self.wearer, self.n_erased + 1
+        if person == self.wearer:
+            self.wearer = ""
+        self.n_erased += 1
         self.classroom.erase(person)
         self.news = "Erased. Studies and copies that were made of the folder are yours to delete."
 
     def close(self) -> None:
         self._closing.set()
-        self._worker.join()
-        self._let_go()
+        if self.worker.is_alive():
+            self.worker.join()
+        self.stream = self.replay = None  # pylsl closes what is no longer held
+        for classroom in self._classrooms.values():
+            classroom.folder.close()
 
-    def _let_go(self) -> None:
-        for part in (self.stream, self.replay, *(c.folder for c in self._classrooms.values())):
-            if part:
-                part.close()
+    def _work(self) -> None:
+        while not self._closing.wait(STEP_SECONDS):
+            self.step()
 
-    def _classroom(self, replay: Replay | None, background: Background | None) -> Classroom:
-        """A rehearsal that stands in for a missing headset never writes into the class's folder."""
-        if bool(replay) not in self._classrooms:
-            path = (self.options.out or Path("eegauth-class")).absolute()
-            if replay and not (self.options.replay and self.options.out):
-                path = path.with_name(f"{path.name}-replay-{file_name(replay.source_name)}")
-            folder = ClassFolder(path, replayed=bool(replay))
-            background = background or (replay.background() if replay else None)
+    def _listen(self, stream: Stream) -> None:
+        arrived = stream.pull()
+        if capture := self.under_way:
+            capture.follow(stream, arrived)
+        if pylsl.local_clock() - self._previewed > PREVIEW_SECONDS:
+            self._previewed = pylsl.local_clock()
+            if raw := stream.recent():
+                self.preview = preview_of(raw)
+                self.classroom.settings_for(self.preview.headset)  # refuses another headset
+                self.stream_fault = ""
+
+    def _classroom(self, replay: Replay | None) -> Classroom:
+        """A rehearsal that stands in for a missing headset has its own folder and background."""
+        options = self.options
+        path = (options.out or Path("eegauth-class")).absolute()
+        if replay and not (options.replay and options.out):
+            path = path.with_name(f"{path.name}-replay-{file_name(replay.source_name)}")
+        if path not in self._classrooms:
+            background = self._background
+            if replay and not (options.replay and background):
+                background = replay.background()
+            folder = ClassFolder(path, bool(replay), bool(replay and replay.simulated))
             try:
-                self._classrooms[bool(replay)] = Classroom(folder, background)
+                self._classrooms[path] = Classroom(folder, background)
             except BaseException:
                 folder.close()
                 raise
-        return self._classrooms[bool(replay)]
+        return self._classrooms[path]
 
     def _refuse_if_recording(self) -> None:
-        if self.is_recording:
+        if self.under_way:
             raise InputError("A recording is under way. Wait for it, or cancel it.")
 
-    def _new_take(self, claim: str | None) -> Take:
+    def _new_capture(self, claim: str | None) -> Capture:
         self._refuse_if_recording()
         if self.wearer not in self.classroom.folder.people:
             raise InputError("First say who is wearing the headset.")
-        self.take, take = None, Take(self.wearer, claim)
-        if claim is not None:
-            take.thresholds = self.classroom.ready_for(claim).thresholds_
-        return take
-
-    def _settings(self) -> Preprocessing:
-        assert self.glance
-        return self.classroom.settings_for(self.glance.ch_names, self.glance.sfreq)
-
-    def _cue(self, replay: Replay, take: Take) -> None:
-        if take.person not in replay.people:
-            raise InputError(f"The replay has no recording of {take.person}.")
-        own = [each for each in self.classroom.folder.recordings if each.person == take.person]
-        stretches = [(each.header().seconds, is_enrolment(each)) for each in own]
-        margin = COUNTDOWN_SECONDS + SLACK_SECONDS * replay.speed**0.5
-        wanted = [*stretches, (take.seconds, take.claim is None)]
-        replay.cue(take.person, [(seconds + margin, kind) for seconds, kind in wanted])
-
-    def _finish(self, take: Take, raw: mne.io.BaseRaw) -> None:
-        if take.claim is None:
-            trials = self.classroom.enrol(raw, take.person, self.simulated)
-        else:
-            recording, trials, take.decision = self.classroom.attempt(
-                raw, take.person, take.claim, self.simulated
-            )
-            take.kept = recording, trials
-        take.note(trials, self.classroom.auth)
-        take.is_over, self.take = True, take
-
-    def _work(self) -> None:
-        while not self._closing.is_set():
-            with suppress(queue.Empty):
-                job = self._jobs.get(timeout=STEP_SECONDS)
-                self.problem = self.news = ""
-                self.problem = _refusal(job)
-                self._jobs.task_done()
-            if self.is_recording and (fault := _refusal(self._follow)):
-                kind = "attempt" if self.take and self.take.claim else "enrolment"
-                self.problem = f"{fault} This {kind} does not count."
-                self.cancel()
-            if self.stream and time.monotonic() - self._glanced > GLANCE_SECONDS:
-                self._glanced = time.monotonic()
-                self.stream_fault = self.stream.fault or _refusal(self._glance)
-
-    def _follow(self) -> None:
-        assert self.take and self.stream and self.glance
-        auth, sfreq = self.classroom.auth, self.glance.sfreq
-        if (raw := self.take.follow(self.stream, sfreq, self._settings(), auth)) is not None:
-            self.stream.stop_tape()
-            self._finish(self.take, raw)
-
-    def _glance(self) -> None:
-        if self.stream and (raw := self.stream.recent()) is not None:
-            self.glance = glance_at(raw)
-            self._settings()
+        self.capture = None
+        return Capture(self.classroom, self.wearer, claim)
 
 
 def _refusal(action: Callable[[], object]) -> str:

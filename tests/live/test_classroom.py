@@ -19,27 +19,36 @@ from eegauth_lib import InputError, load_authenticator, load_background, run_stu
 from eegauth_lib._utils import cache
 from eegauth_lib.cli import main
 from eegauth_lib.datasets import read_recording
+from eegauth_lib.datasets.cohorts.recording import Header
 from eegauth_lib.evaluation import read_scores
 
 NAMES = ["zebra", "007", "Ünï Corn", "NA", "Eve", "fox"]
 
 
 @contextmanager
-def opened(path, background=None):
-    with closing(ClassFolder(path, replayed=False)) as folder:
-        yield Classroom(folder, background and load_background(background))
+def opened(path, background=None, simulated=False):
+    with closing(ClassFolder(path, replayed=False, simulated=simulated)) as folder:
+        yield Room(folder, background and load_background(background))
+
+
+class Room(Classroom):
+    def enrol(self, raw, person):
+        self.keep(raw, person, is_enrolment=True)
+
+    def attempt(self, raw, person, claim):
+        return self.decide(*self.keep(raw, person, is_enrolment=False), [claim])[claim]
 
 
 def enrol(room, eeg, people):
     for at in people:
-        room.enrol(eeg(at, 0), room.folder.join(NAMES[at]), simulated=True)
+        room.enrol(eeg(at, 0), room.folder.join(NAMES[at]))
 
 
 def test_decisions_are_those_of_verify_and_outlast_a_restart(tmp_path, eeg, background, capsys):
     with opened(tmp_path, background) as room:
         enrol(room, eeg, range(4))
-        own = room.attempt(eeg(1, 1).crop(0, 20), "007", "007")[2]
-        other = room.attempt(eeg(2, 1).crop(0, 20), "Ünï Corn", "NA")[2]
+        own = room.attempt(eeg(1, 1).crop(0, 20), "007", "007")
+        other = room.attempt(eeg(2, 1).crop(0, 20), "Ünï Corn", "NA")
         assert (own.accepted, other.accepted) == (True, False)
         before = room.folder.attempts
     with opened(tmp_path) as room:
@@ -53,15 +62,15 @@ def test_decisions_are_those_of_verify_and_outlast_a_restart(tmp_path, eeg, back
 
 
 def test_a_study_reads_the_folder_and_finds_the_later_day(tmp_path, eeg, background):
-    with opened(tmp_path / "class", background) as room:
+    with opened(tmp_path / "class", background, simulated=True) as room:
         for day, run in ((1, 0), (8, 1)):
             for at, name in enumerate(NAMES):
                 when = pd.Timestamp(2024, 3, day, 10, 5 * at, tz="UTC").to_pydatetime()
                 raw = eeg(at, run).crop(0, 33).set_meas_date(when)
                 if run:
-                    room.attempt(raw, name, name, simulated=True)
+                    room.attempt(raw, name, name)
                 else:
-                    room.enrol(raw, room.folder.join(name), simulated=True)
+                    room.enrol(raw, room.folder.join(name))
     study = run_study(tmp_path / "class", ["vubm"])
     assert set(study.scores["actual"]) == set(NAMES)
     assert (study.info["gap"], study.info["simulated"]) == ("days", True)
@@ -73,7 +82,7 @@ def test_a_class_that_is_its_own_background_counts_who_is_missing(tmp_path, eeg)
         with pytest.raises(InputError, match=r"1 more must enrol.*takes 9 more"):
             room.attempt(eeg(0, 1), "zebra", "zebra")
         enrol(room, eeg, [3])
-        assert room.attempt(eeg(0, 1), "zebra", "zebra")[2].n_trials == 16
+        assert room.attempt(eeg(0, 1), "zebra", "zebra").n_trials == 16
         room.erase("NA")
         assert room.auth is None and not (tmp_path / "class.auth").exists()
 
@@ -163,10 +172,17 @@ def test_a_failed_write_loses_no_finished_recording(tmp_path, eeg, background, m
         assert len(list((tmp_path / "eeg").iterdir())) == 1
 
 
+def test_half_a_recording_that_a_crash_left_is_swept_away(tmp_path):
+    (left := tmp_path / f".eegauth-partial-{'0' * 16}").mkdir()
+    (left / "draft_raw.fif").write_bytes(b"half")
+    with opened(tmp_path):
+        assert not left.exists()
+
+
 def test_tables_that_a_spreadsheet_saved_again_still_open(tmp_path, eeg, background):
     with opened(tmp_path, background) as room:
         enrol(room, eeg, [0])
-        score = room.attempt(eeg(0, 1), "zebra", "zebra")[2].score
+        score = room.attempt(eeg(0, 1), "zebra", "zebra").score
     for name in ("recordings.csv", "attempts.csv"):
         table = pd.read_csv(tmp_path / name).assign(hand="left").rename(columns=str.title)
         table.to_csv(tmp_path / name, sep=";", decimal=",", index=False, encoding="utf-8-sig")
@@ -230,9 +246,9 @@ def test_a_folder_is_never_shared(tmp_path):
 def test_a_muse_gets_the_shipped_background(tmp_path, real_data):
     with opened(tmp_path) as room:
         first, second = (read_recording(real_data / f"muse/m101_run{n}.edf") for n in (1, 2))
-        assert re.search("86 Muse users", room.describe_background(first.ch_names))
+        assert re.search("86 Muse users", room.describe_background(Header(first.ch_names, 256)))
         room.enrol(first, room.folder.join("fox"))
-        threshold = room.attempt(second, "fox", "fox")[2].threshold
+        threshold = room.attempt(second, "fox", "fox").threshold
         assert threshold > room.auth.thresholds_[20] > room.auth.threshold_
         noisy = read_recording(real_data / "muse/m102_run1.edf").load_data()
         noisy[1] = np.random.default_rng(0).normal(0, 5e-6, noisy.n_times)
@@ -255,11 +271,13 @@ def test_someone_whose_kept_recording_is_refused_later_is_told_until_they_enrol_
 ):
     faulty = eeg(0, 0).copy().apply_function(lambda signal: 5 * signal)
     with opened(tmp_path) as room:
-        room.enrol(faulty, room.folder.join(NAMES[0]), simulated=True)
-        assert room.refusals() == []
+        room.enrol(faulty, room.folder.join(NAMES[0]))
+        assert room.refusals == {}
         enrol(room, eeg, range(1, 6))
-        (refusal,) = room.refusals()
+        (refusal,) = room.refusals.values()
         assert refusal.startswith("zebra must enrol again.")
         assert room.claims == NAMES[1:]
-        room.enrol(eeg(0, 1), NAMES[0], simulated=True)
-        assert (room.refusals(), room.claims) == ([], NAMES)
+        with pytest.raises(InputError, match="zebra must enrol again"):
+            room.ready_for("zebra")
+        room.enrol(eeg(0, 1), NAMES[0])
+        assert (room.refusals, room.claims) == ({}, NAMES)

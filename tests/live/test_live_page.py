@@ -1,88 +1,133 @@
 """What the practical's page says, and must not say, without a browser."""
 
-from types import SimpleNamespace
-
 import numpy as np
 import pandas as pd
+import panel as pn
 import pytest
-from eegauth_dashboard.live.capture import Take
-from eegauth_dashboard.live.contact import GOOD, NOISY, Glance
 from eegauth_dashboard.live.folder import ATTEMPTS
-from eegauth_dashboard.live.page import layout as module
-from eegauth_dashboard.live.page.headset import _contact
-from eegauth_dashboard.live.page.recording import OUTCOMES, _status
+from eegauth_dashboard.live.page import layout
+from eegauth_dashboard.live.page.recording import OUTCOMES
 from eegauth_dashboard.live.page.results import Results
 from eegauth_dashboard.live.practical import FILES_ONLY
 from eegauth_dashboard.state import State
 
 from eegauth_lib.constants import FLOOR_SCORE
-from eegauth_lib.models._enrolment.decisions import Decision
-from tests.support.headset import until
+from eegauth_lib.models import Decision
 from tests.support.texts import words_of
 
 
-@pytest.mark.parametrize(
-    ("claim", "score", "words"),
-    [
+def words(page):
+    page.refresh()
+    return " ".join(words_of(page.layout).split())
+
+
+def widget(page, label):
+    page.refresh()
+    (found,) = page.layout.select(lambda part: getattr(part, "label", None) == label)
+    return found
+
+
+@pytest.fixture
+def practical(lab, started, eeg):
+    """With a headset that is sending."""
+    lab.headset(1e6 * eeg(0, 0).get_data(), 160, eeg(0, 0).ch_names)
+    return started()
+
+
+def test_an_attempt_has_one_outcome(lab, practical):
+    page = layout.LivePage(practical)
+    lab.done(practical.join, "fox", True)
+    practical.do(practical.start, None)
+    capture = lab.run_until(lambda: practical.capture)
+    for capture.claim, score, expected in [
         ("fox", 2, "The right person got in"),
         ("fox", 0, "locked out"),
         ("owl", 2, "An impostor got in"),
         ("owl", FLOOR_SCORE, "kept out"),
-    ],
-)
-def test_an_attempt_has_one_outcome(claim, score, words):
-    decision = Decision(score >= 1, score, 1, 5)
-    decision.reason = "" if decision.accepted else "too few"
-    status = _status(Take("fox", claim, is_over=True, decision=decision))
-    (said,) = (outcome for outcome in OUTCOMES.values() if outcome in status)
-    assert words in said
-    assert ("like enough" in status) == decision.accepted
-    assert ("no score" in status) == (score == FLOOR_SCORE)
-    assert "Enrolled" not in status
+    ]:
+        capture.thresholds = {1: 1}
+        capture.decision = Decision(score >= 1, score, 1, 5)
+        capture.decision.reason = "" if score >= 1 else "too few"
+        status = words(page)
+        (said,) = (outcome for _, outcome in OUTCOMES.values() if outcome in status)
+        assert expected in said
+        assert ("like enough" in status) == (score >= 1)
+        assert ("no score" in status) == (score == FLOOR_SCORE)
+        assert "Enrolled" not in status
 
 
-def test_advice_is_given_only_for_a_fault():
-    fine = Glance(("C3",), 160, np.zeros((1, 8)), {"C3": GOOD}, 0.01)
-    assert "notice" not in _contact(fine)
-    assert "dropping samples" in _contact(fine._replace(lost_share=0.1))
-    noisy = _contact(fine._replace(contact={"C3": NOISY}))
-    assert "C3: Usable" in noisy
-    assert "dropping samples" not in noisy
+def test_advice_is_given_only_for_a_fault(lab, started):
+    signal = np.random.default_rng(0).normal(0, 20, (2, 1600))
+    headset = lab.headset(signal, 160, ["C3", "C4"])
+    page = layout.LivePage(started())
+    assert "C3 ✓" in words(page) and "caution" not in words(page)
+    headset.to_lose = 80
+    lab.run_until(lambda: "dropping samples" in words(page))
+    headset.wear(signal * [[20], [1]])
+    lab.wait(6)
+    lab.practical.step()
+    assert "C3: Usable" in words(page) and "C4 ✓" in words(page)
+    assert "dropping samples" not in words(page)
+    headset.is_paused = True
+    lab.run_until(lambda: "stalled" in words(page))
+    assert "C4 ✓" not in words(page)
 
 
-def test_only_a_replay_is_called_one(started, tmp_path):
-    practical = started.practical(out=tmp_path / "class")
-    page = module.LivePage(practical)
-    assert "No headset is connected. This is a replay of simulated" in words_of(page.__panel__())
-    practical.do(practical.connect, FILES_ONLY)
-    until(lambda: not practical.is_busy)
+def test_many_channels_are_shown_eight_at_a_time(lab, started):
+    lab.headset(np.random.default_rng(0).normal(0, 20, (10, 1600)), 160, None)
+    page = layout.LivePage(started())
+    assert list(widget(page, "Traces of").options) == ["Ch1 to Ch8", "Ch9 to Ch10"]
+    widget(page, "Traces of").value = "Ch9 to Ch10"
+    lab.done(lab.practical.cancel)
     page.refresh()
-    assert "This is a replay" not in words_of(page.__panel__())
-    assert "Waiting for the signal" not in words_of(page.__panel__())
+    (traces,) = page.layout.select(lambda part: "plot-traces" in part.css_classes)
+    assert len(traces.object.values()[0].split()) == 2
 
 
-def test_a_failed_update_hides_the_cards_until_one_succeeds(started, tmp_path, monkeypatch):
-    page = module.LivePage(started.practical(replay="simulated", out=tmp_path))
+def test_only_a_replay_is_called_one(lab, started, tmp_path):
+    page = layout.LivePage(started(out=tmp_path / "class"))
+    assert "No headset is connected. This is a replay of simulated" in words(page)
+    widget(page, "Stream").value = FILES_ONLY
+    assert not lab.settle()
+    assert "This is a replay" not in words(page)
+    assert "Waiting for the signal" not in words(page)
+
+
+def test_a_replay_is_labelled_and_the_page_chooses_its_wearer(lab, started, tmp_path):
+    page = layout.LivePage(started(replay="simulated", speed=2, enrol_seconds=24))
+    assert "replay of simulated people" in words(page)
+    assert "No headset is connected" not in words(page)
+    for person, button, outcome in (("sim01", "Enrol", "Enrolled"), ("sim02", "Try", "kept out")):
+        widget(page, "Wearer").value = person
+        lab.settle()
+        widget(page, "I agree to be recorded").value = True
+        widget(page, "Join").clicks += 1
+        lab.settle()
+        widget(page, button).clicks += 1
+        for stage in ("Get ready: 2", "s left", "1 of 1 trials usable"):
+            lab.run_until(lambda stage=stage: stage in words(page))
+        assert not lab.settle() and outcome in words(page)
+    assert set(pd.read_csv(tmp_path / "recordings.csv")["simulated"]) == {"yes"}
+
+
+def test_a_failed_update_hides_the_cards_until_one_succeeds(practical, monkeypatch):
+    page = layout.LivePage(practical)
     with monkeypatch.context() as patch:
-        patch.setattr(Results, "refresh", lambda _: 1 / 0)
+        patch.setattr(Results, "refresh", lambda *_: 1 / 0)
         with pytest.raises(ZeroDivisionError):
             page.refresh()
-    assert module.FAILED in words_of(page.__panel__())
-    assert "genuine attempts" not in words_of(page.__panel__())
-    page.refresh()
-    assert module.FAILED not in words_of(page.__panel__())
-    assert "0 of 0 genuine attempts" in words_of(page.__panel__())
-    assert "No headset is connected" not in words_of(page.__panel__())
-    assert "Open these attempts" not in words_of(page.__panel__())
+    assert layout.FAILED in words_of(page.layout)
+    assert "genuine attempts" not in words_of(page.layout)
+    assert layout.FAILED not in words(page)
+    assert "0 of 0 genuine attempts" in words(page)
+    assert "Open these attempts" not in words(page)
 
 
-def test_a_class_s_unlucky_scores_are_not_taken_for_distances(tmp_path, monkeypatch):
+def test_a_class_s_unlucky_scores_are_not_taken_for_distances(practical, tmp_path, monkeypatch):
     attempts = {"claimed": "fox", "actual": ["fox", "owl"], "score": [0, 2], "threshold": 1}
     pd.DataFrame(attempts).to_csv(tmp_path / ATTEMPTS, index=False)
-    classroom = SimpleNamespace(folder=SimpleNamespace(path=tmp_path))
-    practical = SimpleNamespace(n_erased=0, classroom=classroom, replay=None, simulated=False)
     states = []
-    monkeypatch.setattr(module, "_repeat", lambda *_: None)
-    monkeypatch.setattr(module, "dashboard_of", lambda scores: states.append(State(scores)) or ())
-    module.dashboard_tab(practical)
+    monkeypatch.setattr(pn.state, "onload", lambda _: None)  # there is no browser to load it
+    monkeypatch.setattr(layout, "dashboard_of", lambda scores: states.append(State(scores)) or ())
+    layout.dashboard_tab(practical)
     assert (states[0].point.frr, states[0].point.far) == (1, 1)

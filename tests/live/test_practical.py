@@ -1,11 +1,18 @@
 """The whole practical in Chromium, over real Lab Streaming Layer on loopback."""
 
+from dataclasses import replace
+
+import mne
+import numpy as np
 import pandas as pd
 import psutil
+import pytest
 from playwright.sync_api import expect
 
-from tests.support.dashboard_driver import serving
-from tests.support.headset import LIVE
+from eegauth_lib import load_background, make_authenticator
+from eegauth_lib.preprocessing import raw_trials
+from tests.support.dashboard_driver import DRAWN, serving
+from tests.support.headset import LIVE, Headset
 from tests.support.pages import assert_tidy, cells, saved, tab
 
 TRACE = """() => [...Bokeh.documents[0].all_models]
@@ -16,12 +23,11 @@ def choose(page, menu, name):
     page.locator(f".{menu} select").select_option(label=name)
 
 
-def join(page, name=None):
-    if name:
-        choose(page, "wearer", "(someone new)")
-        page.get_by_label("Code name").click()
-        page.keyboard.press("ControlOrMeta+a")
-        page.keyboard.type(f"{name}\n")
+def join(page, name):
+    choose(page, "wearer", "(someone new)")
+    page.get_by_label("Code name").click()
+    page.keyboard.press("ControlOrMeta+a")
+    page.keyboard.type(f"{name}\n")
     expect(page.get_by_role("checkbox", name="I agree")).not_to_be_checked()
     page.get_by_text("I agree to be recorded").click()
     page.get_by_role("button", name="Join").click()
@@ -32,13 +38,40 @@ def record(page, claim, outcome):
     if claim:
         choose(page, "claim", claim)
     page.get_by_role("button", name="Try" if claim else "Enrol", exact=True).click()
-    expect(page.locator(".outcome")).to_contain_text("s left")
     expect(page.locator(".outcome")).to_contain_text(outcome, timeout=60_000)
 
 
-def test_a_class_enrols_tries_and_is_erased(browser, started, eeg, loops, background, tmp_path):
-    folder, names = tmp_path / "class", eeg(0, 0).ch_names
-    headset = started.headset(loops["fox enrols"], 160, names, speed=6)
+@pytest.fixture
+def headset(eeg, loops):
+    headset = Headset(loops["fox enrols"], 160, eeg(0, 0).ch_names)
+    with headset.playing(speed=8):
+        yield headset
+
+
+def test_the_loops_outcomes_hold_wherever_a_recording_starts(eeg, loops, background):
+    """If a model's change narrows these margins, this fails always, and no live test by chance."""
+    rng, background = np.random.default_rng(0), load_background(background)
+    settings = replace(background.setup.preprocessing, events=None)
+
+    def taped(name):
+        microvolts = np.roll(loops[name], rng.integers(loops[name].shape[1]), axis=1)
+        return raw_trials(
+            mne.io.RawArray(1e-6 * microvolts, eeg(0, 0).info, verbose="error"), settings
+        )
+
+    def margins(enrolment, name):
+        auth = make_authenticator("vubm", background=background)
+        auth.fit(enrolment, ["claim"] * len(enrolment))
+        return [auth.decide(taped(name), "claim").score - auth.threshold_ for _ in range(6)]
+
+    for fox in (raw_trials(eeg(0, 0), settings), *(taped("fox enrols") for _ in range(6))):
+        assert min(margins(fox, "fox tries")) > 0.15
+        assert max(margins(fox, "owl tries")) < -0.15
+    assert min(margins(raw_trials(eeg(1, 0), settings), "owl tries")) > 0.15
+
+
+def test_a_class_enrols_tries_and_is_erased(browser, headset, eeg, loops, background, tmp_path):
+    folder = tmp_path / "class"
     options = "--out", folder, "--background", background
     with serving(*options, command=LIVE) as server, tab(browser, server.url) as page:
         listening = [
@@ -51,7 +84,8 @@ def test_a_class_enrols_tries_and_is_erased(browser, started, eeg, loops, backgr
         page.get_by_role("button", name="Join").click()
         expect(page.locator(".problem")).to_contain_text("without consent")
         join(page, "fox")
-        record(page, None, "fox: 15 of 15 trials usable")
+        record(page, None, "Enrolled")
+        expect(page.locator(".outcome")).to_contain_text("fox: 15 of 15 trials usable")
         headset.wear(loops["fox tries"])
         record(page, "fox", "The right person got in")
         expect(page.locator(".plot-attempt canvas").first).to_be_visible()
@@ -86,7 +120,8 @@ def test_a_class_enrols_tries_and_is_erased(browser, started, eeg, loops, backgr
         assert saved(page, "attempts")["accepted"].tolist() == [True, False, True]
         for width in (1280, 700):
             page.set_viewport_size({"width": width, "height": 720})
-            page.wait_for_timeout(500)
+            page.wait_for_function("document.documentElement.scrollWidth <= innerWidth")
+            page.wait_for_function(DRAWN)
             assert_tidy(page)
 
         headset.wear(1e6 * eeg(1, 2).get_data() * [[0], *[[1]] * 7])
@@ -108,14 +143,3 @@ def test_a_class_enrols_tries_and_is_erased(browser, started, eeg, loops, backgr
         expect(page.locator(".figure.frr .count")).to_have_text("0 of 1 genuine attempts")
         expect(page.get_by_text("owl")).to_have_count(0)
     assert set(pd.read_csv(folder / "recordings.csv")["subject"]) == {"fox"}
-
-
-def test_a_replay_is_labelled_and_the_page_chooses_its_wearer(browser, tmp_path):
-    options = "--replay", "simulated", "--speed", 8, "--enrol-seconds", 24, "--out", tmp_path
-    with serving(*options, command=LIVE) as server, tab(browser, server.url) as page:
-        expect(page.locator(".lead")).to_contain_text("replay of simulated people")
-        for person, claim, outcome in (("sim01", None, "Enrolled"), ("sim02", "sim01", "kept out")):
-            choose(page, "wearer", person)
-            join(page)
-            record(page, claim, outcome)
-    assert set(pd.read_csv(tmp_path / "recordings.csv")["simulated"]) == {"yes"}

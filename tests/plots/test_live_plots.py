@@ -2,7 +2,8 @@ import holoviews as hv
 import numpy as np
 import pandas as pd
 import pytest
-from eegauth_dashboard.live.page.plots import attempt_marks, rolling_marks
+from eegauth_dashboard.live.contact import SHOWN_SFREQ
+from eegauth_dashboard.live.page.plots import attempt_plot, rolling_marks
 from scipy.stats import norm
 
 from eegauth_lib.constants import FLOOR_SCORE
@@ -12,7 +13,7 @@ from eegauth_lib.plots import rates_plot
 
 def test_the_threshold_rises_with_the_usable_trials_alone():
     trials = pd.DataFrame({"score": [1.5, FLOOR_SCORE, 1.2], "pooled": [1.5, 1.5, 1.7]})
-    threshold, pooled, usable, _, unusable = attempt_marks(trials, {1: 1.0, 5: 2.0}, 5)
+    threshold, pooled, usable, _, unusable = attempt_plot(trials, {1: 1.0, 5: 2.0}, 5)
     assert threshold.dimension_values(1).tolist() == [1, 1, 1.25, 1.5, 1.75]
     assert pooled.dimension_values(1).tolist() == [1.5, 1.5, 1.7]
     assert (len(usable), unusable.dimension_values(0).tolist()) == (2, [2])
@@ -20,14 +21,14 @@ def test_the_threshold_rises_with_the_usable_trials_alone():
 
 def test_no_mark_passes_off_the_edge_as_a_score():
     scores = [FLOOR_SCORE, -50, 0.5, 50]
-    _, pooled, *marks = attempt_marks(pd.DataFrame({"score": scores, "pooled": scores}), {1: 1}, 4)
+    _, pooled, *marks = attempt_plot(pd.DataFrame({"score": scores, "pooled": scores}), {1: 1}, 4)
     assert [each.dimension_values(0).tolist() for each in marks] == [[3], [2, 4], [1]]
     assert np.isnan(pooled.dimension_values(1)).tolist() == [True, False, False, False]
 
 
 def test_the_first_channel_is_on_top_and_the_newest_sample_at_0():
-    bottom, top = rolling_marks(np.array([[0.0, 100], [0, -1e4]]), 2).split(datatype="array")
-    np.testing.assert_allclose(top, [[-0.5, 1], [0, 1.5]])
+    bottom, top = rolling_marks(np.array([[0.0, 100], [0, -1e4]])).split(datatype="array")
+    np.testing.assert_allclose(top, [[-1 / SHOWN_SFREQ, 1], [0, 1.5]])
     assert bottom[1, 1] == pytest.approx(-0.85)
 
 

@@ -1,10 +1,11 @@
-"""A pretend headset: a real Lab Streaming Layer outlet, confined to loopback."""
+"""A pretend headset: a Lab Streaming Layer outlet, confined to loopback."""
 
 import os
 import secrets
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -37,19 +38,22 @@ def until(condition: Callable[[], Any], seconds: float = 60) -> Any:
 
 
 class Headset:
-    """Plays `microvolts` (n_channels, n_times) in packets, round and round."""
+    """Sends `microvolts` (n_channels, n_times) in packets, round and round."""
 
     def __init__(
         self,
         microvolts: np.ndarray,
         sfreq: float,
         names: Sequence[str] | None,
-        speed: float = 8,
         name: str = "Cap",
         kind: str = "EEG",
     ) -> None:
-        self.sfreq, self.speed, self.sent = sfreq, speed, 0
-        self.is_paused, self.to_lose = False, 0
+        self.sfreq = sfreq
+        self.packet_size = round(0.047 * sfreq)
+        self.speed = 1.0  # while `playing`
+        self.sent = 0
+        self.is_paused = False
+        self.to_lose = 0
         self.overstates = 0  # samples that its clock gains at each loss, as muse-lsl's does
         self._gained = 0
         self.pushes: list[tuple[int, float]] = []  # samples sent so far, and when
@@ -58,30 +62,43 @@ class Headset:
         if names:
             info.set_channel_labels(list(names))
             info.set_channel_units("microvolts")
-        self._closing = threading.Event()
-        self._player = threading.Thread(target=self._play, args=[pylsl.StreamOutlet(info)])
-        self._player.start()
+        self.outlet = pylsl.StreamOutlet(info)
 
     def wear(self, microvolts: np.ndarray) -> None:
-        self.samples, self._from = np.ascontiguousarray(microvolts.T, np.float32), self.sent
+        self._from = self.sent
+        self.samples = np.ascontiguousarray(microvolts.T, np.float32)
 
-    def close(self) -> None:
-        self._closing.set()
-        self._player.join()
+    def send_packet(self) -> None:
+        if self.is_paused:
+            return
+        steps = self.sent + np.arange(self.packet_size)
+        if self.to_lose > 0:
+            self.to_lose -= self.packet_size
+            if self.to_lose <= 0:
+                self._gained += self.overstates
+        else:
+            rows = self.samples.take(steps - self._from, axis=0, mode="wrap")
+            self.outlet.push_chunk(rows, (1000 + (steps + self._gained) / self.sfreq).tolist())
+        self.sent += self.packet_size
+        self.pushes.append((self.sent, time.time()))
 
-    def _play(self, outlet: pylsl.StreamOutlet) -> None:
-        size, due = round(0.047 * self.sfreq), time.monotonic()
-        while not self._closing.wait(max(0, due - time.monotonic())):
-            due += size / self.sfreq / self.speed
-            if self.is_paused:
-                continue
-            steps = self.sent + np.arange(size)
-            if self.to_lose > 0:
-                self.to_lose -= size
-                if self.to_lose <= 0:
-                    self._gained += self.overstates
-            else:
-                rows = self.samples.take(steps - self._from, axis=0, mode="wrap")
-                outlet.push_chunk(rows, (1000 + (steps + self._gained) / self.sfreq).tolist())
-            self.sent += size
-            self.pushes.append((self.sent, time.time()))
+    @contextmanager
+    def playing(self, speed: float = 1) -> Iterator[None]:
+        """Send by the real clock, until the block ends."""
+        self.speed = speed
+        is_over = threading.Event()
+
+        def play() -> None:
+            due = time.monotonic()
+            while not is_over.wait(max(0, due - time.monotonic())):
+                due += self.packet_size / self.sfreq / self.speed
+                self.send_packet()
+
+        player = threading.Thread(target=play)
+        player.start()
+        try:
+            yield
+        finally:
+            is_over.set()
+            player.join()
+            del self.outlet

@@ -27,73 +27,33 @@ ERASED = "Someone has been erased since this page was opened. Reload it."
 FAILED = "This page could not be updated, so its cards are hidden. The terminal has the details."
 
 
-class LivePage(pn.viewable.Viewer):
-    def __init__(self, practical: Practical) -> None:
-        super().__init__()
-        self.practical = practical
-        self._lead, self._problem = text("", "lead"), text("", "problem")
-        dismiss = button("Dismiss", self._dismiss, "dismiss")
-        self._alert = pn.Row(self._problem, dismiss, **styled("alert", "spaced"))
-        self._cards = headset, wearer, recording, results = (
-            Headset(practical),
-            Wearer(practical),
-            Recording(practical),
-            Results(practical),
-        )
-        steps = column(wearer.layout, recording.layout)
-        steps.css_classes = [*steps.css_classes, "steps"]
-        self._body = column(row(headset.layout, steps), results.layout)
-        self._layout = pn.Column(
-            pn.Row(text(BRAND + SCRIPTS, "brand"), **styled("header")),
-            pn.Column(self._alert, self._lead, self._body, **styled("main")),
-            **styled("dashboard"),
-        )
-        self.refresh()
-
-    def __panel__(self) -> pn.Column:
-        return self._layout
-
-    def refresh(self) -> None:
-        """After a failure, the old cards stay hidden until an update succeeds."""
-        try:
-            self._update()
-        except Exception:
-            self._body.visible = False
-            show(self._lead, markup.notice(FAILED, "error"))
-            raise
-        self._body.visible = True
-
-    def _update(self) -> None:
-        practical = self.practical
-        message = practical.problem or practical.news
-        show(self._problem, markup.notice(message, "error" if practical.problem else "note"))
-        classes = ["alert", "spaced"] if practical.problem else ["alert", "spaced", "news"]
-        self._alert.param.update(visible=bool(message), css_classes=classes)
-        where = markup.hint(
-            f"Recordings are kept in the folder {practical.classroom.folder.path.name}."
-        )
-        label = _replay_label(practical)
-        for card in self._cards:
-            card.refresh()
-        show(self._lead, (markup.notice(label, "caution") if label else "") + where)
-
-    def _dismiss(self) -> None:
-        self.practical.problem = self.practical.news = ""
+def serve(options: Options, port: int | None = None, browser: bool = True) -> None:
+    """Serve on loopback until interrupted."""
+    with closing(Practical(options)) as practical:
+        practical.worker.start()
+        print(_replay_label(practical) or f"Found: {'; '.join(practical.headsets)}.")
+        print(f"Recordings are kept in {practical.classroom.folder.path}")
+        pages = {
+            "/": lambda: practical_tab(practical),
+            "/dashboard": lambda: dashboard_tab(practical),
+        }
+        listen(pages, "practical", port, None, browser)
 
 
 def practical_tab(practical: Practical) -> pn.Template:
     pn.extension("filedropper")
     page = LivePage(practical)
-    _repeat(page.refresh, REFRESH_MILLISECONDS)
-    return page_of(page)
+    _repeat(page.refresh)
+    return page_of(page.layout)
 
 
 def dashboard_tab(practical: Practical) -> pn.Template:
     """The attempts so far, in the dashboard. It goes blank when a person is erased."""
     pn.extension("filedropper")
     n_erased = practical.n_erased
+    folder = practical.classroom.folder
     try:
-        source = Source.from_file(practical.classroom.folder.path / ATTEMPTS, "class.csv")
+        source = Source.from_file(folder.path / ATTEMPTS, "class.csv")
     except InputError as error:
         needs = "The dashboard needs a genuine attempt with a score, and an impostor's."
         return page_of(text(markup.notice(needs) + markup.hint(error)))
@@ -101,7 +61,7 @@ def dashboard_tab(practical: Practical) -> pn.Template:
     source = replace(
         source,
         description=f"{_replay_label(practical)} {about}",
-        simulated=practical.simulated,
+        simulated=folder.simulated,
         holds_distances=False,
     )
     holder = column(*dashboard_of(Catalogue([source])))
@@ -111,25 +71,57 @@ def dashboard_tab(practical: Practical) -> pn.Template:
             holder.objects = [text(markup.notice(ERASED))]
             watching.stop()
 
-    watching = _repeat(forget, 500)
+    watching = _repeat(forget)
     return page_of(holder)
 
 
-def serve(options: Options, port: int | None = None, browser: bool = True) -> None:
-    """Serve on loopback until interrupted."""
-    with closing(Practical(options)) as practical:
-        pages = {
-            "/": lambda: practical_tab(practical),
-            "/dashboard": lambda: dashboard_tab(practical),
-        }
-        print(_replay_label(practical) or f"Found: {'; '.join(practical.headsets)}.")
-        print(f"Recordings are kept in {practical.classroom.folder.path}")
-        listen(pages, "practical", port, None, browser)
+class LivePage:
+    def __init__(self, practical: Practical) -> None:
+        self._practical = practical
+        self._lead = text("", "lead")
+        self._message = text("", "problem")
+        self._alert = pn.Row(
+            self._message, button("Dismiss", practical.dismiss, "dismiss"), **styled()
+        )
+        self._cards: list = [kind(practical) for kind in (Headset, Wearer, Recording, Results)]
+        headset, wearer, recording, results = (card.layout for card in self._cards)
+        steps = pn.Column(wearer, recording, **styled("spaced", "steps"))
+        self._body = column(row(headset, steps), results)
+        self.layout = pn.Column(
+            pn.Row(text(BRAND + SCRIPTS, "brand"), **styled("header")),
+            pn.Column(self._alert, self._lead, self._body, **styled("main")),
+            **styled("dashboard"),
+        )
+        self.refresh()
+
+    def refresh(self) -> None:
+        """After a failure, the old cards stay hidden until an update succeeds."""
+        try:
+            self._update(self._practical)
+        except Exception:
+            self._body.visible = False
+            show(self._lead, markup.notice(FAILED, "error"))
+            raise
+        self._body.visible = True
+
+    def _update(self, practical: Practical) -> None:
+        problems = "\n".join(practical.problems)
+        kind = "error" if problems else "news"
+        message = problems or practical.news
+        show(self._message, markup.notice(message, kind))
+        self._alert.param.update(visible=bool(message), css_classes=["alert", "spaced", kind])
+        for card in self._cards:
+            card.refresh(practical)
+        folder = practical.classroom.folder.path.name
+        lead = markup.hint(f"Recordings are kept in the folder {folder}.")
+        if label := _replay_label(practical):
+            lead = markup.notice(label, "caution") + lead
+        show(self._lead, lead)
 
 
-def _repeat(action: Callable[[], None], milliseconds: int) -> pn.io.PeriodicCallback:
+def _repeat(action: Callable[[], None]) -> pn.io.PeriodicCallback:
     """Once the page has loaded: a change that is made while it is connecting can be lost."""
-    timer = pn.state.add_periodic_callback(action, milliseconds, start=False)
+    timer = pn.state.add_periodic_callback(action, REFRESH_MILLISECONDS, start=False)
     pn.state.onload(timer.start)
     return timer
 

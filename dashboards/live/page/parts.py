@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+import jinja2
 import panel as pn
 import param
 
@@ -10,45 +11,45 @@ from ...parts.components import styled
 from ...parts.panel_subclasses import Text
 from ..practical import Practical
 
+_TEMPLATES = jinja2.Environment(loader=jinja2.PackageLoader(__name__, "."), autoescape=True)
+#: The macros of cards.html.
+HTML: Any = _TEMPLATES.get_template("cards.html").module
 
-class Menu:
+
+class Menu(pn.widgets.Select):
     """`on_pick` hears of the user's choices only, and not of those that `offer` makes."""
 
-    def __init__(self, label: str, name: str, on_pick: Callable[[str], Any] | None = None) -> None:
-        self.widget = pn.widgets.Select(label=label, **styled(name, "menu"))
-        self._offered: tuple = ()
-        self._is_offering = False
-        if on_pick:
-            self.widget.param.watch(lambda event: self._is_offering or on_pick(event.new), "value")
+    _offered: tuple = ()
+    _is_offering = False
 
-    @property
-    def value(self) -> str:
-        return self.widget.value or ""
+    def on_pick(self, action: Callable[[str], Any]) -> None:
+        self.param.watch(lambda event: self._is_offering or action(event.new), "value")
 
     def offer(self, names: list[str], chosen: str | None = None, blank: str = "(choose)") -> None:
         if (names, chosen) != self._offered:
-            self._offered, self._is_offering = (names, chosen), True
+            self._offered = names, chosen
+            self._is_offering = True
             value = self.value if chosen is None else chosen
-            self.widget.param.update(
+            self.param.update(
                 options={name or blank: name for name in names},
                 value=value if value in names else next(iter(names), None),
             )
             self._is_offering = False
 
 
+def menu(label: str, name: str) -> Menu:
+    return Menu(label=label, **styled(name, "menu"))
+
+
 class Printing(param.Parameterized):
     """What a `LivePlot` must know in order to be saved."""
 
     file_type = param.String("pdf")
-
-    def __init__(self, practical: Practical) -> None:
-        super().__init__()
-        self._practical = practical
+    practical: Practical = param.Parameter()
 
     def remark(self) -> str:
-        return "simulated data" if self._practical.simulated else ""
+        return "simulated data" if self.practical.classroom.folder.simulated else ""
 
 
-def show(pane: Text, content: str) -> None:
-    if pane.object != content or pane.visible != bool(content):
-        pane.param.update(object=content, visible=bool(content))
+def show(pane: Text, content: str | None) -> None:
+    pane.param.update(object=content or "", visible=bool(content))

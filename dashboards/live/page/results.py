@@ -1,5 +1,7 @@
 """The class's attempts so far: FAR, FRR, and who got in as whom."""
 
+from functools import partial
+
 import pandas as pd
 from markupsafe import Markup
 
@@ -8,65 +10,60 @@ from eegauth_lib.evaluation import percent
 from ...parts import markup
 from ...parts.components import card, csv_button, text
 from ..practical import Practical
-from .parts import show
-
-FIGURE = """<section class="figure {}"><h2>{} <small>{}</small></h2>
-<strong>{}</strong><p class="count">{} of {} {} attempts</p></section>"""
-LINK = '<a href="dashboard" target="_blank">Open these attempts in the dashboard</a>'
+from .parts import HTML, show
 
 
 class Results:
+    _shown: pd.DataFrame | None = None
+
     def __init__(self, practical: Practical) -> None:
-        self.practical, self._shown = practical, None
-        self._figures, self._table = text("", "rates"), text("", "break-ins", "sheet")
+        self._figures = text("", "rates")
+        self._table = text("", "break-ins", "sheet")
         self.layout = card(
             "3. Who got in?",
             "Each cell counts the attempts that were let in. The diagonal holds people's own. "
             "A few attempts give only a rough rate: the dashboard shows how rough.",
             self._figures,
             self._table,
-            tools=(csv_button("attempts", self._attempts),),
+            tools=(csv_button("attempts", partial(_attempts, practical)),),
         )
 
-    def refresh(self) -> None:
-        if (kept := self.practical.classroom.folder.attempts) is self._shown:
+    def refresh(self, practical: Practical) -> None:
+        if (kept := practical.classroom.folder.attempts) is self._shown:
             return
-        attempts = self._attempts()
+        attempts = _attempts(practical)
         is_genuine = attempts["claimed"] == attempts["actual"]
-        figures = (
-            _figure("FRR", "Locked out", ~attempts["accepted"][is_genuine], "genuine"),
-            _figure("FAR", "Let in", attempts["accepted"][~is_genuine], "impostor"),
-        )
-        link = markup.fill(LINK) if 0 < is_genuine.sum() < len(attempts) else ""
-        show(self._figures, markup.fill('<div class="trio">{}</div>{}', markup.join(figures), link))
+        is_error = attempts["accepted"] != is_genuine
+        frr = _rate(is_error[is_genuine])
+        far = _rate(is_error[~is_genuine])
+        show(self._figures, HTML.rates(frr, far, has_link=is_genuine.nunique() == 2))
         show(self._table, _break_ins(attempts) if len(attempts) else "")
         self._shown = kept
 
-    def _attempts(self) -> pd.DataFrame:
-        attempts = self.practical.classroom.folder.attempts
-        accepted = (attempts["score"] >= attempts["threshold"]).astype(bool)
-        return attempts.assign(accepted=accepted, simulated=self.practical.simulated)
+
+def _attempts(practical: Practical) -> pd.DataFrame:
+    folder = practical.classroom.folder
+    attempts = folder.attempts
+    accepted = attempts["score"] >= attempts["threshold"]
+    return attempts.assign(accepted=accepted, simulated=folder.simulated)
 
 
-def _figure(name: str, title: str, errors: pd.Series, kind: str) -> Markup:
-    rate = percent(errors.mean() if len(errors) else float("nan"), "–")
-    return markup.fill(FIGURE, name.lower(), title, name, rate, errors.sum(), len(errors), kind)
+def _rate(is_error: pd.Series) -> dict[str, str]:
+    return {
+        "percent": percent(is_error.mean(), "–"),
+        "count": f"{is_error.sum()} of {len(is_error)}",
+    }
 
 
 def _break_ins(attempts: pd.DataFrame) -> Markup:
     counts = attempts.groupby(["claimed", "actual"])["accepted"].agg(["sum", "size"])
-    tried = dict(zip(counts.index, counts.to_numpy().tolist(), strict=True))
-    people = sorted({*attempts["claimed"], *attempts["actual"]}, key=str.casefold)
-
-    def cell(claimed: str, actual: str) -> Markup:
-        if (claimed, actual) not in tried:
-            return markup.fill("")
-        accepted, total = tried[claimed, actual]
+    cells = {}
+    for (claimed, actual), accepted, total in counts.itertuples():
         if claimed == actual:
             error = "lock-out" if accepted < total else ""
         else:
             error = "break-in" if accepted else ""
-        return markup.fill('<span class="cell {}">{} of {}</span>', error, accepted, total)
-
-    rows = ([claimed, *(cell(claimed, actual) for actual in people)] for claimed in people)
-    return markup.table(["Claims to be ↓ Wearer →", *people], rows)
+        cell = markup.fill('<span class="cell {}">{} of {}</span>', error, accepted, total)
+        cells[claimed, actual] = cell
+    people = sorted({*attempts["claimed"], *attempts["actual"]}, key=str.casefold)
+    return HTML.break_ins(people, cells)
