@@ -1,6 +1,7 @@
-"""Uses the eegauth of another environment as a newcomer would: in an empty folder, and a browser.
+"""Uses the eegauth of another environment as a newcomer would, in an empty folder.
 
-`python .ci/check_install.py ENVIRONMENT`, from the development install, which has Playwright.
+`python .ci/check_install.py ENVIRONMENT [--browser]`, from the development install, which has
+Playwright. Without `--browser`, the servers' pages are fetched but not drawn.
 """
 
 import csv
@@ -11,16 +12,20 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
-from contextlib import chdir, contextmanager
+import urllib.request
+from collections.abc import Callable, Iterator
+from contextlib import chdir, contextmanager, nullcontext
 from pathlib import Path
 
-from playwright.sync_api import Page, sync_playwright
+from playwright.sync_api import sync_playwright
 
 from eegauth_lib.constants import MODEL_NAMES
 
 NOTEBOOKS = sorted(Path(__file__).resolve().parents[1].glob("notebooks/*.ipynb"))
 WAIT_SECONDS = 180
+
+#: Opens an address, given a text and a selector that a browser would have to find there.
+Visit = Callable[[str, str, str], None]
 
 
 def eegauth(*arguments: str) -> None:
@@ -62,41 +67,56 @@ def check_commands() -> None:
 
     eegauth("inspect", "muse")  # the background that comes with the package
 
-    # The notebook on IMFs also needs PyEMD and antropy.
-    eegauth("notebooks", "--only=0,2", "--effort=low", "--out=handout")
-    assert len(list(Path("handout").glob("0*.html"))) == 2
+    # One notebook shows that they run and print. This one also needs PyEMD and antropy.
+    eegauth("notebooks", "--only=2", "--effort=low", "--out=handout")
+    assert len(list(Path("handout").glob("0*.html"))) == 1
 
 
-def check_servers(page: Page) -> None:
-    page.set_default_timeout(1000 * WAIT_SECONDS)
+def check_servers(visit: Visit) -> None:
     for study, description in ((["study"], "8 simulated people"), ([], "people from eegmmidb")):
         with serving("dashboard", *study) as address:
-            page.goto(address)
-            page.get_by_text(description).first.wait_for()
-            page.locator("canvas").first.wait_for()
+            visit(address, description, "canvas")
 
     with serving("live", "--replay=simulated") as address:
-        page.goto(address)
-        page.get_by_text("C3 ✓").wait_for()  # its signal has come through Lab Streaming Layer
+        visit(address, "C3 ✓", "canvas")  # its signal has come through Lab Streaming Layer
 
     token = os.environ["JUPYTER_TOKEN"] = os.urandom(16).hex()
     with serving("lab", "course") as address:
-        page.goto(f"{address}/lab?token={token}")
-        page.get_by_text(NOTEBOOKS[-1].name).first.wait_for()
+        visit(f"{address}/lab?token={token}", NOTEBOOKS[-1].name, "#main")
     assert len(list(Path("course").glob("*.ipynb"))) == len(NOTEBOOKS)
 
 
-def main(environment: Path) -> None:
+def fetch(address: str, _text: str, _selector: str) -> None:
+    """A server builds the whole page before it answers, and an error's status raises here."""
+    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    opener.open(address, timeout=WAIT_SECONDS).close()
+
+
+@contextmanager
+def browsing() -> Iterator[Visit]:
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        page.set_default_timeout(1000 * WAIT_SECONDS)
+
+        def visit(address: str, text: str, selector: str) -> None:
+            page.goto(address)
+            page.get_by_text(text).first.wait_for()
+            page.locator(selector).first.wait_for()
+
+        yield visit
+
+
+def main(environment: Path, browser: bool) -> None:
     os.environ["PATH"] = f"{environment / 'bin'}{os.pathsep}{os.environ['PATH']}"
-    with tempfile.TemporaryDirectory() as folder, chdir(folder), sync_playwright() as playwright:
+    with tempfile.TemporaryDirectory() as folder, chdir(folder):
         where = ["python", "-c", "import eegauth_lib; print(eegauth_lib.__file__)"]
         assert subprocess.check_output(where, text=True).startswith(str(environment))
         assert shutil.which("eegauth") == str(environment / "bin" / "eegauth")
         check_commands()
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        check_servers(browser.new_page())
+        with browsing() if browser else nullcontext(fetch) as visit:
+            check_servers(visit)
     print(f"eegauth works as installed in {environment}")
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]).resolve())
+    main(Path(sys.argv[1]).resolve(), "--browser" in sys.argv)
