@@ -9,7 +9,6 @@ import param
 
 from ...parts.components import styled
 from ...parts.panel_subclasses import Text
-from ..practical import Practical
 
 _TEMPLATES = jinja2.Environment(loader=jinja2.PackageLoader(__name__, "."), autoescape=True)
 #: The macros of cards.html.
@@ -45,7 +44,7 @@ class Printing(param.Parameterized):
     """What a `LivePlot` must know in order to be saved."""
 
     file_type = param.String("pdf")
-    practical: Practical = param.Parameter()
+    practical: Any = param.Parameter()
 
     def remark(self) -> str:
         return "simulated data" if self.practical.classroom.folder.simulated else ""

@@ -76,7 +76,7 @@ class Wearer:
         self._question.object = markup.notice(question, "error")
 
     def _stop_asking(self) -> None:
-        self._asked_of = ""
+        self._asked_of = self._question.object = ""
 
     def _erase_now(self) -> None:
         if self._asked_of:
