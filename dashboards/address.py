@@ -8,60 +8,61 @@ from urllib.parse import parse_qs, urlencode
 
 import panel as pn
 import param
+from param.parameterized import discard_events
 
 from .parts.components import parse_number
 from .sources import Catalogue
-from .state import BY_HAND, State
+from .state import BY_HAND, Settings, State
 
-#: In the order in which they must be set: each may reset those that follow it.
-SETTINGS = (
-    *("source", "model", "flipped", "rule", "trials", "person", "view", "magnified", "order"),
-    *("page", "everyone", "grouping", "by", "measure", "others", "target_far", "impostor_share"),
-    *("lockout_cost", "breakin_cost", "preset", "threshold"),
-)
+SETTINGS = [name for name in Settings.param if name != "name"]
+#: Unless a link gives these, they follow from the others.
+FOLLOWING = ("flipped", "threshold")
 FOLLOW_HISTORY = """
-if (box.value != location.search) history.pushState({}, "", box.value)
-window.onpopstate = () => visited.value = `${performance.now()} ${location.search}`
+if (cb_obj.value != location.search) history.pushState({}, "", cb_obj.value)
+window.onpopstate = () => cb_obj.value = location.search
 """
 
 
 def to_query(state: State) -> str:
-    """Every setting that a fresh tab would not have anyway."""
-    values = {name: getattr(state, name) for name in SETTINGS}
-    kept = {name: value for name, value in values.items() if value != _default(state, name)}
-    kept.pop("threshold", None)
-    if state.preset == BY_HAND:
-        kept["threshold"] = state.threshold
-    if state.result and state.result.source.summary is None:
-        kept["flipped"] = state.flipped
-    return "?" + urlencode({"source": state.source, "model": state.model or ""} | kept, doseq=True)
+    """The scores, and every setting that a fresh tab would not have anyway."""
+    is_needed = {
+        "source": True,
+        "model": state.model,
+        "flipped": state.flipped or (state.result and not state.result.source.is_study),
+        "threshold": state.preset == BY_HAND,
+    }
+    kept = {}
+    for name in SETTINGS:
+        value = getattr(state, name)
+        if is_needed.get(name, value != state.param[name].default):
+            kept[name] = value
+    return "?" + urlencode(kept, doseq=True)
 
 
 def from_query(catalogue: Catalogue, query: str) -> State:
-    state = State(catalogue, parse_qs(query.removeprefix("?")).get("source", [None])[0])
+    state = State(catalogue, parse_qs(query.lstrip("?")).get("source", [""])[0])
     follow(state, query)
     return state
 
 
 def follow(state: State, query: str) -> None:
     """Set the state as a query describes it. `problem` names whatever could not be followed."""
-    given, lacking = parse_qs(query.removeprefix("?")), []
-    if given.get("source", [state.source])[0] not in state.catalogue.names:
+    given = parse_qs(query.lstrip("?"))
+    source = given.get("source", [state.source])[0]
+    if source not in state.catalogue.names:
         state.problem = (
-            f"This link is to “{given['source'][0][:80]}”, which is not served here. If it was "
-            f"an upload, upload it again. You are seeing {state.source}."
+            f"This link is to “{source[:80]}”, which is not served here. If it was an upload, "
+            f"upload it again. You are seeing {state.source}."
         )
         return
+    lacking = []
     for name in SETTINGS:
+        parameter = state.param[name]
         try:
             if name in given:
-                value = _parse(state.param[name], given[name])
-            elif name in ("flipped", "threshold"):
-                continue
-            else:
-                value = _default(state, name)
-            if value != getattr(state, name):
-                setattr(state, name, value)
+                setattr(state, name, _parse(parameter, given[name]))
+            elif name not in FOLLOWING and getattr(state, name) != parameter.default:
+                setattr(state, name, parameter.default)
         except ValueError:
             lacking.append(f"{name.replace('_', ' ')} “{', '.join(given[name])[:80]}”")
     if lacking:
@@ -71,42 +72,25 @@ def follow(state: State, query: str) -> None:
         )
 
 
-def history(state: State, query: str) -> pn.Row:
-    """Two hidden boxes: one takes the query to the browser, and one brings back where Back and
-    Forward lead, so that the page is not loaded again and uploads stay."""
-    box, visited = pn.widgets.TextInput(value=query), pn.widgets.TextInput()
-    box.jscallback(args={"box": box, "visited": visited}, value=FOLLOW_HISTORY)
-    written = to_query(state)
-    is_following = False
+def history(state: State) -> pn.widgets.TextInput:
+    """A hidden box that takes the query to the browser, and brings back where Back and Forward
+    lead, so that the page is not loaded again and uploads stay."""
+    box = pn.widgets.TextInput(value=to_query(state), visible=False)
+    box.jscallback(value=FOLLOW_HISTORY)
 
     def write(*_: Any) -> None:
-        nonlocal written
-        if not is_following and to_query(state) != written:
-            box.value = written = to_query(state)
+        box.value = to_query(state)
 
     def read(event: Any) -> None:
-        nonlocal written, is_following
-        is_following = True
-        try:
-            box.value = event.new.partition(" ")[2]
-            follow(state, box.value)
-        finally:
-            written, is_following = to_query(state), False
+        if event.new != to_query(state):
+            with discard_events(box):  # the browser is there already
+                follow(state, event.new)
+                write()
 
     # Browsers limit how often the address may change, so a moving threshold waits until it rests.
     state.param.watch(write, ["settled", *set(SETTINGS) - {"threshold"}])
-    visited.param.watch(read, "value")
-    return pn.Row(box, visited, visible=False)
-
-
-def _default(state: State, name: str) -> Any:
-    firsts = {
-        "source": state.catalogue.names[0],
-        "model": next(iter(state.param.model.objects), None),
-        "rule": state.result.source.own_rule if state.result else state.rule,
-        "view": state.first_view,
-    }
-    return firsts.get(name, State.param[name].default)
+    box.param.watch(read, "value")
+    return box
 
 
 def _parse(parameter: param.Parameter, texts: list[str]) -> object:
@@ -114,6 +98,4 @@ def _parse(parameter: param.Parameter, texts: list[str]) -> object:
         return texts[0] == "True"
     if isinstance(parameter, param.Number):
         return parse_number(texts[0], parameter)
-    if isinstance(parameter, param.Selector) and not set(texts) <= set(parameter.objects):
-        raise ValueError(f"{texts} is not on offer")
     return texts if isinstance(parameter, param.ListSelector) else texts[0]

@@ -15,6 +15,7 @@ from .sources import Source
 
 BOTH_HANDS, ONE_HAND = "both-hands", "one-hand"
 TRIAL_COUNTS = (1, 2, 3, 5, 8)
+FIXED = "fixed before testing"
 PICKED = "picked on test scores"
 
 
@@ -53,54 +54,50 @@ class Choice(NamedTuple):
 
 
 class Result:
+    """The decisions that a `Choice` makes of a source's scores."""
+
     def __init__(self, source: Source, choice: Choice) -> None:
-        self.source, self.choice = source, choice
-        rows = self.single_trials()
-        if choice.is_fused:
-            rows = self._pooled() if choice.rule == POOLED else _fuse(rows, choice)
-        self._fused = rows if choice.is_fused else None
+        self.source = source
+        self.choice = choice
+        self._fused = self._fuse() if choice.is_fused else None
+        rows = self.decisions()
         self.index = evaluation.ScoreIndex(rows)
         self.roc = self.index.roc
+        self.inverted = self.roc.looks_inverted
+        self.people = [str(name) for name in self.index.people if self.index.has_names]
         self.bootstrap = evaluation.Bootstrap(self.index, seed=source.seed)
         #: The decisions at the thresholds fixed before testing, if the scores came with any.
         self.fixed = OperatingPoint.stored(rows) if self.index.has_decisions else None
 
+    def decisions(self) -> pd.DataFrame:
+        return self.single_trials() if self._fused is None else self._fused
+
     def single_trials(self) -> pd.DataFrame:
         """The model's rows. They are not kept, since that would double the memory needed."""
-        rows = self.source.scores
-        if len(self.source.models) > 1:
-            rows = rows[rows["model"] == self.choice.model]
+        rows = self._own(self.source.scores)
         return flip(rows) if self.choice.flipped else rows
 
     def stored_decisions(self) -> pd.DataFrame:
         """The model's rows of the study's `decisions`; empty if there are none."""
-        rows = self.source.decisions
-        return rows[rows["model"] == self.choice.model] if len(rows) else rows
+        return self._own(self.source.decisions)
 
-    def _pooled(self) -> pd.DataFrame:
-        if (stored := self.stored_decisions()).empty:
-            raise InputError(
-                "Pooling the evidence takes the model itself, and these scores came without such "
-                "decisions. Choose another rule, or run the study again."
-            )
-        lengths = [n for n in lengths_in(stored) if _has_both_kinds(of_length(stored, n))]
-        if self.choice.trials not in lengths:
-            raise InputError(
-                f"This study has no pooled decisions from {self.choice.trials} trials. Choose from "
-                f"{', '.join(map(str, [1, *lengths]))}. Decisions are on single trials."
-            )
-        return of_length(stored, self.choice.trials)
+    def point_at(self, picked: float | None) -> OperatingPoint:
+        """The errors at a threshold, or for None at those fixed before testing."""
+        if picked is None:
+            return self.fixed  # type: ignore[return-value]
+        return OperatingPoint.at(self.roc, picked)
 
-    def decisions(self) -> pd.DataFrame:
-        return self.single_trials() if self._fused is None else self._fused
+    def roc_of(self, person: str) -> evaluation.Roc | None:
+        return self.index.person_roc(person) if person in self.people else None
 
-    def claims(self, person: str) -> pd.DataFrame:
-        """The genuine and the impostors' rows that claim a person."""
-        rows = self.decisions()
-        return rows[
-            (rows["claimed"] == person).to_numpy()
-            & np.logical_or(*evaluation.select_attempts(rows))
-        ]
+    def eer_of(self, person: str) -> float:
+        roc = self.roc_of(person)
+        return roc.eer if roc else np.nan
+
+    def facts(self, picked: float | None) -> dict[str, object]:
+        """What a saved table says of the scores."""
+        at = self.threshold_facts(picked)
+        return {"negated": self.choice.flipped, **at, "simulated": self.source.simulated}
 
     def threshold_facts(self, picked: float | None) -> dict[str, object]:
         """For a saved table: the threshold that it is at, or a study's several."""
@@ -108,11 +105,19 @@ class Result:
             return {"threshold": picked, "threshold_origin": PICKED}
         if not self.fixed:
             return {"threshold": "", "threshold_origin": ""}
-        values = self.fixed.thresholds.tolist()
-        several = "by fold" if self.source.protocol else "several"
-        listed = " ".join(f"{value:.6g}" for value in values)
-        shown = values[0] if len(values) == 1 else f"{several}: {listed}"
-        return {"threshold": shown, "threshold_origin": "fixed before testing"}
+        values = self.fixed.thresholds
+        several = "by fold: " if self.source.protocol else "several: "
+        shown = values[0] if len(values) == 1 else several + " ".join(map("{:.6g}".format, values))
+        return {"threshold": shown, "threshold_origin": FIXED}
+
+    @property
+    def one_trial(self) -> "Result":
+        return result_of(self.source, self.choice._replace(rule="mean", trials=1))
+
+    @cached_property
+    def one_hand(self) -> "Result":
+        """The single trials that the rule of both hands decides on."""
+        return Result(self.source, self.choice._replace(rule=ONE_HAND))
 
     @cached_property
     def durations(self) -> pd.DataFrame:
@@ -124,17 +129,33 @@ class Result:
         )
 
     @cached_property
-    def one_hand(self) -> "Result":
-        """The single trials that the rule of both hands decides on."""
-        return Result(self.source, self.choice._replace(rule=ONE_HAND))
-
-    @cached_property
     def menagerie(self) -> pd.DataFrame:
         return evaluation.menagerie(self.index)
 
-    @cached_property
-    def inverted(self) -> bool:
-        return self.roc.looks_inverted
+    def _own(self, rows: pd.DataFrame) -> pd.DataFrame:
+        if rows.empty or len(self.source.models) == 1:
+            return rows
+        return rows[rows["model"] == self.choice.model]
+
+    def _fuse(self) -> pd.DataFrame:
+        model, _, rule, trials = self.choice
+        if rule == POOLED:
+            return _pooled(self.stored_decisions(), trials)
+        rows = self.single_trials()
+        if rule == ONE_HAND:
+            return evaluation.paired_hands(rows)
+        if rule == BOTH_HANDS:
+            fused = evaluation.both_hands(rows)
+            needs: object = "left-fist and right-fist"
+        else:
+            fused = evaluation.fuse(rows, trials, rule)
+            needs = trials
+        if not _has_both_kinds(fused):
+            raise InputError(
+                f"The rule “{self.choice.describe_rule()}” needs {needs} trials in one recording, "
+                f"and the scores of {model} have too few. Decisions are on single trials."
+            )
+        return fused
 
 
 def result_of(source: Source, choice: Choice) -> Result:
@@ -143,8 +164,9 @@ def result_of(source: Source, choice: Choice) -> Result:
     if not choice.is_fused:
         choice = Choice(choice.model, choice.flipped)
     if choice not in kept:
-        for earlier in list(kept) if choice.is_fused else ():
-            if earlier.is_fused and (earlier.rule, earlier.trials) != (choice.rule, choice.trials):
+        for earlier in list(kept):
+            is_other_rule = (earlier.rule, earlier.trials) != (choice.rule, choice.trials)
+            if choice.is_fused and earlier.is_fused and is_other_rule:
                 del kept[earlier]
         kept[choice] = Result(source, choice)
     return kept[choice]
@@ -161,17 +183,16 @@ def _has_both_kinds(rows: pd.DataFrame) -> bool:
     return all(attempts.any() for attempts in evaluation.select_attempts(rows))
 
 
-def _fuse(rows: pd.DataFrame, choice: Choice) -> pd.DataFrame:
-    if choice.rule == ONE_HAND:
-        return evaluation.paired_hands(rows)
-    if choice.rule == BOTH_HANDS:
-        fused, needs = evaluation.both_hands(rows), "left-fist and right-fist trials"
-    else:
-        fused = evaluation.fuse(rows, choice.trials, choice.rule)
-        needs = f"{choice.trials} trials"
-    if not _has_both_kinds(fused):
+def _pooled(stored: pd.DataFrame, n_trials: int) -> pd.DataFrame:
+    if stored.empty:
         raise InputError(
-            f"The rule “{choice.describe_rule()}” needs {needs} in one recording, and the scores "
-            f"of {choice.model} have too few. Decisions are on single trials."
+            "Pooling the evidence takes the model itself, and these scores came without such "
+            "decisions. Choose another rule, or run the study again."
         )
-    return fused
+    lengths = [n for n in lengths_in(stored) if _has_both_kinds(of_length(stored, n))]
+    if n_trials not in lengths:
+        raise InputError(
+            f"This study has no pooled decisions from {n_trials} trials. Choose from "
+            f"{', '.join(map(str, [1, *lengths]))}. Decisions are on single trials."
+        )
+    return of_length(stored, n_trials)

@@ -34,11 +34,10 @@ def browser_tab(catalogue: Catalogue) -> pn.Template:
     return page_of(*dashboard_of(catalogue))
 
 
-def dashboard_of(catalogue: Catalogue) -> tuple[Dashboard, pn.Row]:
-    location = pn.state.location
-    assert location is not None  # there is one in every server session
-    state = address.from_query(catalogue, location.search)
-    return Dashboard(state), address.history(state, location.search)
+def dashboard_of(catalogue: Catalogue) -> tuple[Dashboard, pn.widgets.TextInput]:
+    # Every server session has a location.
+    state = address.from_query(catalogue, pn.state.location.search)  # type: ignore[union-attr]
+    return Dashboard(state), address.history(state)
 
 
 def page_of(*parts: Any) -> pn.Template:

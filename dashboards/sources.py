@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from importlib.resources import files
-from itertools import count
 from pathlib import Path
 
 import pandas as pd
@@ -87,18 +86,22 @@ class Source:
         whose = (
             f" of {len(scores['claimed'].cat.categories):,} people" if "claimed" in scores else ""
         )
-        description = (
-            f"{len(scores):,} scores{whose} from {name}, read as {known['format']}. The file does "
-            "not say what lay between enrolment and probe."
-        )
         facts = {key: known[key] for key, kind in FACTS.items() if isinstance(known.get(key), kind)}
-        facts.setdefault("description", description)
+        facts.setdefault(
+            "description",
+            f"{len(scores):,} scores{whose} from {name}, read as {known['format']}. The file does "
+            "not say what lay between enrolment and probe.",
+        )
         if known.get("negated"):  # as the file has them, so that the page can say so and undo it
             scores = flip(scores)
             facts["holds_distances"] = True
         elif "protocol" in facts:  # a study's own
             facts["holds_distances"] = False
         return cls(scores, notes=known["notes"], **facts)
+
+    @property
+    def is_study(self) -> bool:
+        return self.summary is not None
 
     @property
     def own_rule(self) -> str:
@@ -113,64 +116,33 @@ class Catalogue:
     """Sources by name. A visitor picks a name, and never gives a path."""
 
     def __init__(self, given: Sequence[Openable | Source] = ()) -> None:
-        self._entries: dict[str, Path | Source] = {}
+        self.entries: dict[str, Path | Source] = {}
         self.sweeps: dict[str, Path] = {}
-        self._sweep_of: dict[str, str] = {}
+        self.sweep_of: dict[str, str] = {}  # for each entry that is a study of a sweep
         for item in given or [EXAMPLE, EXAMPLE_SWEEPS]:
-            if isinstance(item, Study | Source):
-                self.add("study", Source.from_study(item) if isinstance(item, Study) else item)
+            if isinstance(item, Study):
+                item = Source.from_study(item)
+            if isinstance(item, Source):
+                self.add("study", item)
                 continue
             for path in _contents(Path(os.path.abspath(Path(item).expanduser()))):
                 if is_sweep(path):
                     self._add_sweep(path)
                 elif not self._has_partner_of(path):
                     self.add(path.name, path)
-        if not self._entries:  # a sweep with no study yet, which says so when it is opened
+        if not self.entries:  # a sweep with no study yet, which says so when it is opened
             self.add(path.name, path)
-
-    def _add_sweep(self, path: Path) -> None:
-        name = _unique(path.name, self.sweeps)
-        self.sweeps[name] = path
-        try:
-            studies = self.open_sweep(name).studies
-        except InputError:  # its view says why
-            studies = {info.parent.name: info.parent for info in sorted(path.glob(f"*/{INFO}"))}
-        for value, study in studies.items():
-            if _lies_within(study, path):
-                self._sweep_of[self.add(study_name(name, value), study)] = name
-
-    def _has_partner_of(self, path: Path) -> bool:
-        """A pair of files is one source."""
-        entries = self._entries.values()
-        beside = {e.name: e for e in entries if isinstance(e, Path) and e.parent == path.parent}
-        return bool(partners_of(path.name, beside)) and is_half_of_a_pair(path, path.name)
-
-    def open_sweep(self, name: str) -> Sweep:
-        return _load_sweep(self.sweeps[name], (self.sweeps[name] / SWEEP).stat().st_mtime_ns)
-
-    def is_of_a_sweep(self, name: str) -> bool:
-        return name in self._sweep_of
-
-    def comparable(self, name: str) -> list[str]:
-        """The other sources, without the studies of other sweeps."""
-        own = None, self._sweep_of.get(name)
-        return [other for other in self.names if other != name and self._sweep_of.get(other) in own]
 
     @property
     def names(self) -> list[str]:
-        return list(self._entries)
+        return list(self.entries)
 
     def add(self, name: str, entry: Path | Source) -> str:
         """Returns the name that the entry got, which is numbered if `name` was taken."""
-        unique = _unique(name, self._entries)
-        self._entries[unique] = entry
-        return unique
-
-    def remove(self, name: str) -> None:
-        del self._entries[name]
+        return _add(self.entries, name, entry)
 
     def open(self, name: str) -> Source:
-        entry = self._entries[name]
+        entry = self.entries[name]
         if isinstance(entry, Source):
             return entry
         try:
@@ -178,14 +150,47 @@ class Catalogue:
         except OSError as error:
             raise InputError(f"{name} cannot be read: {error.strerror}. Check its path.") from None
 
+    def open_sweep(self, name: str) -> Sweep:
+        path = self.sweeps[name]
+        return _load_sweep(path, (path / SWEEP).stat().st_mtime_ns)
+
+    def comparable(self, name: str) -> list[str]:
+        """The other sources, without the studies of other sweeps."""
+        own = None, self.sweep_of.get(name)
+        return [other for other in self.names if other != name and self.sweep_of.get(other) in own]
+
+    def _add_sweep(self, path: Path) -> None:
+        name = _add(self.sweeps, path.name, path)
+        try:
+            studies = self.open_sweep(name).studies
+        except InputError:  # its view says why
+            studies = {study.name: study for study in _folders_with(INFO, path)}
+        for value, study in studies.items():
+            if _lies_within(study, path):
+                self.sweep_of[self.add(study_name(name, value), study)] = name
+
+    def _has_partner_of(self, path: Path) -> bool:
+        """A pair of files is one source."""
+        entries = self.entries.values()
+        beside = {e.name: e for e in entries if isinstance(e, Path) and e.parent == path.parent}
+        return bool(partners_of(path.name, beside)) and is_half_of_a_pair(path, path.name)
+
 
 def study_name(sweep: str, value: str) -> str:
     return f"{sweep}: {value}"
 
 
-def _unique(name: str, taken: Mapping[str, object]) -> str:
-    candidates = (name if number == 1 else f"{name} ({number})" for number in count(1))
-    return next(candidate for candidate in candidates if candidate not in taken)
+def _add(entries: dict, name: str, entry: object) -> str:
+    unique, number = name, 1
+    while unique in entries:
+        number += 1
+        unique = f"{name} ({number})"
+    entries[unique] = entry
+    return unique
+
+
+def _folders_with(file: str, parent: Path) -> list[Path]:
+    return sorted(found.parent for found in parent.glob(f"*/{file}"))
 
 
 def _lies_within(entry: Path, folder: Path) -> bool:
@@ -199,14 +204,9 @@ def _contents(path: Path) -> list[Path]:
         return [path.parent]
     if not path.is_dir() or (path / INFO).is_file() or is_sweep(path):
         return [path]
-    studies = sorted(info.parent for info in path.glob(f"*/{INFO}"))
-    studies += sorted(info.parent for info in path.glob(f"*/{SWEEP}"))
     tables = {file for pattern in SCORE_PATTERNS for file in path.glob(pattern) if file.is_file()}
-    inside = [
-        entry
-        for entry in (*studies, *sorted(tables))
-        if not entry.name.startswith(".") and _lies_within(entry, path)
-    ]
+    found = _folders_with(INFO, path) + _folders_with(SWEEP, path) + sorted(tables)
+    inside = [each for each in found if not each.name.startswith(".") and _lies_within(each, path)]
     return inside or [path]
 
 

@@ -3,6 +3,7 @@
 import asyncio
 import math
 import textwrap
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -17,7 +18,8 @@ from eegauth_lib.constants import FLOOR_SCORE
 from eegauth_lib.evaluation.fusion import RULE_NAMES
 from eegauth_lib.plots import OperatingPoint
 
-from .results import BOTH_HANDS, PICKED, Choice, Result, looks_inverted, result_of
+from .parts.markup import sentences
+from .results import BOTH_HANDS, Choice, Result, looks_inverted, result_of
 from .sources import Catalogue, Source
 
 VIEWS = ("Overview", "Threshold", "People", "Conditions", "Compare", "What matters")
@@ -34,6 +36,7 @@ ORDERS = {"Own EER": "eer", "Lock-outs": "frr", "Break-ins": "far", "Name": "per
 GROUPINGS = {"Run": "run", "Day": "session", "Task": "task"}
 MEASURES = {"Equal error (EER)": "eer", "Locked out (FRR)": "frr", "Let in (FAR)": "far"}
 FILE_TYPES = {"PDF": "pdf", "SVG": "svg", "PNG, 600 dpi": "png"}
+PRICES = ("impostor_share", "lockout_cost", "breakin_cost")
 EVERYONE = {"(everyone)": ""}
 CLOSEST = 5
 UPLOADS_KEPT = 3
@@ -42,57 +45,59 @@ SETTLE_SECONDS = 0.3
 FAILED = "That update failed, so the scores were closed. The log has the details."
 
 
-class State(param.Parameterized):
-    view: param.Selector = param.Selector(objects=list(VIEWS))
+class Settings(param.Parameterized):
+    """What a link holds, in the order in which to set it: each may reset those that follow."""
+
     source: param.Selector = param.Selector(label="Scores", check_on_set=True)
     model: param.Selector = param.Selector(check_on_set=True)
     flipped = param.Boolean(label="Lower scores are more alike")
     rule: param.Selector = param.Selector(objects=RULES)
     trials = param.Integer(1, bounds=(1, 30), label="Trials per decision")
     person: param.Selector = param.Selector(objects=EVERYONE)
-    preset: param.Selector = param.Selector(objects=PRESETS)
-    threshold = param.Number(0.0)
-    target_far = param.Number(1.0, bounds=(0, 100), step=0.1, label="Target FAR (%)")
-    impostor_share = param.Number(10.0, bounds=(0.001, 99.999), step=1, label="Impostors (%)")
-    lockout_cost = param.Number(1.0, bounds=(0.001, 1e6), step=1, label="Lock-out cost")
-    breakin_cost = param.Number(10.0, bounds=(0.001, 1e6), step=1, label="Break-in cost")
+    view: param.Selector = param.Selector(objects=list(VIEWS))
     magnified = param.Boolean(label="Magnify the tails")
     order: param.Selector = param.Selector(objects=ORDERS, label="Sort by")
-    page = param.Integer(1, bounds=(0, None))  # of people; 0 shows them all
-    grouping: param.Selector = param.Selector(objects=GROUPINGS, label="Split by")
+    page = param.Integer(1)  # of people; 0 shows them all
     everyone = param.Boolean(label="Show everyone")  # in the matrix
-    by = param.String(label="Group by")
+    grouping: param.Selector = param.Selector(objects=GROUPINGS, label="Split by")
+    by = param.String()  # the column that makes the subgroups
     measure: param.Selector = param.Selector(objects=MEASURES)
-    file_type: param.Selector = param.Selector(objects=FILE_TYPES, label="Save plots as")
-    others = param.ListSelector([], objects=[], label="Also compare with")
+    others = param.ListSelector([], check_on_set=True, label="Also compare with")
+    target_far = param.Number(1.0, bounds=(0, 100), label="Target FAR (%)")
+    impostor_share = param.Number(10.0, bounds=(0.001, 99.999), label="Impostors (%)")
+    lockout_cost = param.Number(1.0, bounds=(0.001, 1e6), label="Lock-out cost")
+    breakin_cost = param.Number(10.0, bounds=(0.001, 1e6), label="Break-in cost")
+    preset: param.Selector = param.Selector(objects=PRESETS)
+    threshold = param.Number()
 
-    # What follows from the above. Until some scores open there is no result, and no view.
+
+class State(Settings):
+    """The settings, and what follows from them. Until some scores open, there is no `result`."""
+
+    file_type: param.Selector = param.Selector(objects=FILE_TYPES, label="Save plots as")
     result: "param.Parameter[Result]" = param.Parameter()
     point: "param.Parameter[OperatingPoint]" = param.Parameter()
     settled = param.Event()
     problem = param.String()
     busy = param.Boolean()
 
-    def __init__(self, catalogue: Catalogue, source: str | None = None) -> None:
+    def __init__(self, catalogue: Catalogue, source: str = "") -> None:
         super().__init__()
-        self.catalogue, self._following, self._opened = catalogue, False, ""
+        self.catalogue = catalogue
+        self._following = False
+        self._opened = ""
         self._uploads: list[str] = []
-        self._flips: dict[tuple[str, str], bool] = {}  # by source and model
-        self.view = self.first_view
+        self._flips: dict[str, dict[str, bool]] = defaultdict(dict)  # by source and model
+        self.param.source.default = first = catalogue.names[0]
+        self.param.view.default = self.view = VIEWS[-1 if first in catalogue.sweep_of else 0]
         self._list_sources()
-        self.source = source if source in catalogue.names else catalogue.names[0]
+        self.source = source if source in catalogue.names else first
         self.select()
-        self.param.watch(self.select, ["source", "model", "flipped", "rule", "trials"])
-        self.param.watch(
-            self._place, ["preset", "target_far", "impostor_share", "lockout_cost", "breakin_cost"]
-        )
-        self.param.watch(lambda _: setattr(self, "problem", ""), "view")
-        self.param.watch(self._move, "threshold")
-        self.param.watch(self._settle, "point")
-
-    @property
-    def first_view(self) -> str:
-        return VIEWS[-1 if self.catalogue.is_of_a_sweep(self.catalogue.names[0]) else 0]
+        watch = self.param.watch
+        watch(self.select, ["source", "model", "flipped", "rule", "trials"])
+        watch(self._follow, ["preset", "threshold", "target_far", *PRICES])
+        watch(self.dismiss, "view")
+        watch(self._settle, "point")
 
     @property
     def picked(self) -> float | None:
@@ -100,14 +105,21 @@ class State(param.Parameterized):
         return None if self.preset == FIXED else self.threshold
 
     @property
+    def points(self) -> dict[float | None, OperatingPoint]:
+        """The fixed point, if there is one, and the present one, each under its `picked`."""
+        fixed = self.result.fixed
+        return ({None: fixed} if fixed else {}) | {self.picked: self.point}
+
+    @property
     def costs(self) -> evaluation.Costs:
         return evaluation.Costs(self.impostor_share / 100, self.breakin_cost, self.lockout_cost)
 
-    def per_person(self) -> pd.DataFrame:
+    def people(self) -> pd.DataFrame:
+        """Each person's errors, and their row of the menagerie."""
         genuine = self.result.index.genuine
         unusable = genuine.sum_by(genuine.claimed, genuine.per_pair - genuine.usable_totals[0])
-        table = evaluation.per_person(self.result.index, self.picked)
-        return table.assign(n_unusable=unusable.astype(int))
+        errors = evaluation.per_person(self.result.index, self.picked)
+        return errors.assign(n_unusable=unusable.astype(int)).merge(self.result.menagerie)
 
     def closest(self, reverse: bool = False) -> pd.DataFrame:
         """All who got in as the person, or whom they got in as, and at least the closest few."""
@@ -116,33 +128,39 @@ class State(param.Parameterized):
 
     def labelled(self, table: pd.DataFrame) -> pd.DataFrame:
         """A table to save, with what it is of in columns that it lacks."""
-        result = self.result
         facts = {
             "scores": self.source,
-            "model": result.choice.model,
+            "model": self.model,
             "selected_person": self.person,
-            "rule": result.choice.describe_rule(),
-            "negated": result.choice.flipped,
-            **result.threshold_facts(self.picked),
-            "simulated": result.source.simulated,
+            "rule": self.result.choice.describe_rule(),
+            **self.result.facts(self.picked),
         }
         return table.assign(**{name: fact for name, fact in facts.items() if name not in table})
 
     def remark(self) -> str:
         """The same in a line, for a saved plot."""
-        choice = self.result.choice
-        parts = {
-            choice.model: True,
-            "simulated data": self.result.source.simulated,
-            choice.describe_rule(): choice.is_fused,
-            f"threshold {PICKED}": self.picked is not None,
-        }
-        return textwrap.fill("; ".join(part for part, applies in parts.items() if applies), 48)
+        return textwrap.fill(str(sentences.remark(self.result, self.picked)), 48)
 
     def is_flipped(self, name: str, source: Source, model: str) -> bool:
         """As it was last set for that model, or else as its scores look."""
-        chosen = self._flips.get((name, model))
-        return looks_inverted(source, model) if chosen is None else chosen
+        return self._flips[name].get(model, looks_inverted(source, model))
+
+    def dismiss(self, *_: Any) -> None:
+        self.problem = ""
+
+    def select(self, *_: Any) -> None:
+        """Open the scores that the settings name."""
+        if self._following:
+            return
+        with self.param.update(busy=True), self._together():
+            self.dismiss()
+            try:
+                self._open(self.catalogue.open(self.source))
+                self._opened = self.source
+            except InputError as error:
+                self.problem = str(error)
+                self.source = self._opened or self.source
+            self._list_sources()
 
     def open_upload(self, name: str, source: Source) -> str | None:
         """Show scores that only this tab can see. Returns the upload that had to make way."""
@@ -152,18 +170,10 @@ class State(param.Parameterized):
         if len(self._uploads) <= UPLOADS_KEPT:
             return None
         oldest = self._uploads.pop(0)
-        self.catalogue.remove(oldest)
-        self._flips = {key: flip for key, flip in self._flips.items() if key[0] != oldest}
+        del self.catalogue.entries[oldest]
+        self._flips[oldest].clear()
         self._list_sources()
         return oldest
-
-    def _list_sources(self) -> None:
-        names = self.catalogue.names
-        others = self.catalogue.comparable(self.source)
-        self.others = [name for name in self.others if name in others]
-        for parameter, offered in ((self.param.source, names), (self.param.others, others)):
-            if list(parameter.objects) != offered:
-                parameter.objects = offered
 
     @contextmanager
     def closing_on_failure(self) -> Iterator[None]:
@@ -184,73 +194,59 @@ class State(param.Parameterized):
         finally:
             self._following = False
 
-    def select(self, *_: Any) -> None:
-        """Open the scores that the settings name."""
-        if self._following:
-            return
-        with self.param.update(busy=True), self._together():
-            self.problem = ""
-            try:
-                self._show(self._choose(self.catalogue.open(self.source)))
-                self._opened = self.source
-            except InputError as error:
-                self.problem = str(error)
-                self.source = self._opened or self.source
-            self._list_sources()
+    def _list_sources(self) -> None:
+        offered = self.catalogue.comparable(self.source)
+        self.others = [name for name in self.others if name in offered]
+        self.param.others.objects = offered
+        self.param.source.objects = self.catalogue.names
 
-    def _choose(self, source: Source) -> Result:
+    def _open(self, source: Source) -> None:
         before = self.result
-        if before is None or before.source is not source:
+        is_new = before is None or before.source is not source
+        if is_new:
             self.param.model.objects = source.models
-            self.model = self.model if self.model in source.models else source.models[0]
-            self.rule, self.trials = source.own_rule, 1
-        if before is None or (before.source, before.choice.model) != (source, self.model):
+            self.param.model.default = first = source.models[0]
+            self.model = self.model if self.model in source.models else first
+            self.param.rule.default = self.rule = source.own_rule
+            self.trials = 1
+        if is_new or before.choice.model != self.model:
             self.flipped = self.is_flipped(self.source, source, self.model)
-        self._flips[self.source, self.model] = self.flipped
+        self._flips[self.source][self.model] = self.flipped
         try:
-            return result_of(source, Choice(self.model, self.flipped, self.rule, self.trials))
+            result = result_of(source, Choice(self.model, self.flipped, self.rule, self.trials))
         except InputError as error:
-            self.problem, self.rule, self.trials = str(error), source.own_rule, 1
-            return result_of(source, Choice(self.model, self.flipped))
-
-    def _show(self, result: Result) -> None:
-        before, self.result = self.result, result
-        people = [str(person) for person in result.index.people if result.index.has_names]
-        self.param.person.objects = EVERYONE | dict(zip(people, people, strict=True))
-        self.person = self.person if self.person in people else ""
-        is_new = before is None or before.source is not result.source
+            self.param.update(problem=str(error), rule=source.own_rule, trials=1)
+            result = result_of(source, Choice(self.model, self.flipped))
+        self.result = result
+        self.param.person.objects = EVERYONE | {name: name for name in result.people}
+        if self.person not in result.people:
+            self.person = ""
         # A threshold set by hand means nothing on another scale.
         if is_new or (self.preset == BY_HAND and before.choice.scale != result.choice.scale):
             self.preset = FIXED
-        self._apply_preset()
+        self._place_threshold()
 
-    def _place(self, *_: Any) -> None:
-        if not self._following and self.result:
+    def _follow(self, *events: Any) -> None:
+        if self.result and not self._following:
             with self._together():
-                self._apply_preset()
+                if any(event.name == "threshold" for event in events):
+                    self.preset = BY_HAND
+                self._place_threshold()
 
-    def _move(self, *_: Any) -> None:
-        if not self._following and self.result:
-            with self._together():
-                self.preset = BY_HAND
-                self._apply_preset()
-
-    def _apply_preset(self) -> None:
-        roc, fixed = self.result.roc, self.result.fixed
-        if self.preset == FIXED:
-            if fixed:
-                self.threshold, self.point = float(np.median(fixed.thresholds)), fixed
-                return
-            self.preset = EQUAL_ERROR
-        if self.preset == TARGET_FAR:
+    def _place_threshold(self) -> None:
+        result, roc = self.result, self.result.roc
+        if self.preset == FIXED and result.fixed:
+            self.threshold = float(np.median(result.fixed.thresholds))
+        elif self.preset == TARGET_FAR:
             self.threshold = roc.threshold_at_far(self.target_far / 100)
         elif self.preset == LEAST_COST:
             self.threshold = self.costs.best_threshold(roc)
-        elif self.preset == EQUAL_ERROR:
-            self.threshold = roc.eer_threshold
-        else:  # even far to the left, an unusable attempt is never let in
+        elif self.preset == BY_HAND:  # even far to the left, an unusable attempt is never let in
             self.threshold = max(self.threshold, math.nextafter(FLOOR_SCORE, 0))
-        self.point = OperatingPoint.at(roc, self.threshold)
+        else:
+            self.preset = EQUAL_ERROR
+            self.threshold = roc.eer_threshold
+        self.point = result.point_at(self.picked)
 
     async def _settle(self, event: Any) -> None:
         await asyncio.sleep(SETTLE_SECONDS)

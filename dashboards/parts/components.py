@@ -4,7 +4,6 @@ import io
 import math
 import re
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -13,19 +12,12 @@ import param
 
 from eegauth_lib._utils.files import to_csv
 from eegauth_lib.plots import style
-from eegauth_lib.plots import style as legend
+from eegauth_lib.study.report.tables import Column, as_text
 
 from . import markup
 from .panel_subclasses import Text
 
-_COLOURS = {name: getattr(style, name) for name in ("GENUINE", "IMPOSTOR", "INK", "MUTED", "GRID")}
-CSS = (
-    f":host {{ --font: {style.FONT}; "
-    + "".join(f"--{name.lower()}: {colour}; " for name, colour in _COLOURS.items())
-    + "}\n"
-    + Path(__file__).with_name("style.css").read_text(encoding="utf-8")
-    + legend.CSS
-)
+CSS = markup.TEMPLATES.get_template("parts/style.css.j2").render(style=style)
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 
 
@@ -51,8 +43,9 @@ def column(*parts: Any, **options: Any) -> pn.Column:
 def card(
     title: str, help_text: str, *parts: Any, tools: tuple = (), kind: str = "", **options: Any
 ) -> pn.Column:
-    """A titled box with a line of plain help, and `tools` beside the title."""
+    """A titled box with a line of plain help. `tools`, and a table's button, go by the title."""
     heading = text(markup.heading(title, help_text), "heading")
+    tools += tuple(part.save for part in parts if isinstance(part, Table))
     return pn.Column(
         row(heading, *tools) if tools else heading,
         *parts,
@@ -67,11 +60,10 @@ def control(kind: Any, parameter: Any, *classes: str, **options: Any) -> pn.widg
 def button(
     label: str, action: Callable[[], Any], *classes: str, **options: Any
 ) -> pn.widgets.Button:
-    made = pn.widgets.Button(
-        label=label, **styled("quiet", *classes, **{"width": 72, "height": 28} | options)
+    options = {"width": 72, "height": 28} | options
+    return pn.widgets.Button(
+        label=label, on_click=lambda _: action(), **styled("quiet", *classes, **options)
     )
-    made.on_click(lambda _: action())
-    return made
 
 
 def csv_button(name: str, table: Callable[[], pd.DataFrame]) -> pn.widgets.Widget:
@@ -82,6 +74,27 @@ def csv_button(name: str, table: Callable[[], pd.DataFrame]) -> pn.widgets.Widge
         label="Save CSV",
         **styled("quiet", f"save-{name}", width=76, height=28),
     )
+
+
+class Table(pn.viewable.Viewer):
+    """Rows as text. The button `save` saves them unrounded, with the settings that they are for."""
+
+    def __init__(self, state: Any, name: str, *classes: str) -> None:
+        super().__init__()
+        self.data = pd.DataFrame()
+        self.pane = text("", name, "sheet", *classes)
+        self.save = csv_button(name, lambda: state.labelled(self.data))
+
+    def __panel__(self) -> Text:
+        return self.pane
+
+    def fill(self, data: pd.DataFrame, hint: str = "", /, **columns: Column | str) -> None:
+        """Each keyword names a column, and describes it as in `as_text`."""
+        self.fill_with_text(data, as_text(data, columns, **columns), hint)
+
+    def fill_with_text(self, data: pd.DataFrame, shown: pd.DataFrame, hint: str = "") -> None:
+        self.data = data
+        self.pane.object = markup.table(shown, shown.to_numpy(), hint)
 
 
 def number_box(
@@ -126,14 +139,9 @@ def parse_number(typed: str, parameter: param.Number) -> float:
         value = math.nan
     if not math.isfinite(value):
         raise ValueError(f"“{typed[:30]}” is not a number.")
-    low, high = parameter.bounds or (None, None)
+    low, high = parameter.bounds or (value, value)
     is_whole = isinstance(parameter, param.Integer)
-    if (
-        (is_whole and value % 1)
-        or (low is not None and value < low)
-        or (high is not None and value > high)
-    ):
-        span = f"from {low:g} " + ("up" if high is None else f"to {high:,.10g}")
+    if (is_whole and value % 1) or not low <= value <= high:  # type: ignore[operator]
         kind = "whole number" if is_whole else "number"
-        raise ValueError(f"give a {kind} {span}, and not {typed}.")
+        raise ValueError(f"give a {kind} from {low:g} to {high:,.10g}, and not {typed}.")
     return int(value) if is_whole else value

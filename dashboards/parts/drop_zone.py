@@ -26,37 +26,37 @@ class DropZone(pn.viewable.Viewer):
         refuse: Callable[[str], Any],
     ) -> None:
         super().__init__()
-        self._begin = begin
-        self._take = take
-        self._refuse = refuse
+        limit = megabytes * 10**6
+        sizes: dict[str, int] = {}  # of the latest drop's files and folders, by name
+
+        def hear(event: Any) -> None:
+            """From drops.js."""
+            nonlocal sizes
+            begin()
+            sizes = json.loads(event.new)["sizes"]
+            for file, size in sizes.items():
+                if size > limit:  # the browser will not send it
+                    refuse(file)
+
+        def hand_over(event: Any) -> None:
+            while event.new:
+                file, content = event.new.popitem()
+                if file.strip("/").split("/")[0] not in sizes:  # pasted, so a drop of its own
+                    begin()
+                take(file, content.encode() if isinstance(content, str) else content)
+
         self.dropper = Dropper(
-            megabytes=megabytes,
+            limit,
+            refuse,
             max_file_size=f"{megabytes}MB",
             multiple=True,
             chunk_size=2**22,
             previews=[],
             **styled(name),
         )
-        self.dropper.param.watch(self._hand_over, "value")
-        self.dropper.param.watch(lambda event: refuse(event.new), "too_large", onlychanged=False)
-        self._sizes: dict[str, int] = {}  # of the latest drop's files and folders, by name
+        self.dropper.param.watch(hand_over, "value")
         self._notes = pn.widgets.TextInput(visible=False, css_classes=["drop-notes"])
-        self._notes.param.watch(self._hear, "value")
+        self._notes.param.watch(hear, "value")
 
     def __panel__(self) -> pn.Column:
         return pn.Column(self.dropper, self._notes, **styled("drop-zone"))
-
-    def _hear(self, event: Any) -> None:
-        """From drops.js."""
-        self._begin()
-        self._sizes = json.loads(event.new)["sizes"]
-        for name, size in self._sizes.items():
-            if size > self.dropper.megabytes * 10**6:  # the browser will not send it
-                self._refuse(name)
-
-    def _hand_over(self, _event: Any) -> None:
-        while self.dropper.value:
-            name, content = self.dropper.value.popitem()
-            if name.strip("/").split("/")[0] not in self._sizes:  # pasted, so a drop of its own
-                self._begin()
-            self._take(name, content.encode() if isinstance(content, str) else content)

@@ -1,9 +1,9 @@
-"""The only code that reaches into Panel's private methods. tests/dashboard says when it breaks."""
+"""What Panel has no public way to do. No other file touches its private attributes."""
 
+from collections.abc import Callable
 from typing import Any, ClassVar
 
 import panel as pn
-import param
 from markupsafe import escape
 
 #: A browser sends this many of a drop's files side by side.
@@ -30,23 +30,24 @@ class Slider(pn.widgets.FloatSlider):
 class Dropper(pn.widgets.FileDropper):
     """Panel leaves the size limit to the browser, which a visitor controls."""
 
-    megabytes = param.Number(100)
-    too_large = param.String()  # the name of the last file that was refused
-    _rename: ClassVar = pn.widgets.FileDropper._rename | {"megabytes": None, "too_large": None}
+    def __init__(self, limit: int, refuse: Callable[[str], Any], **options: Any) -> None:
+        """`refuse` gets the name of each file of over `limit` bytes."""
+        super().__init__(**options)
+        self._limit = limit
+        self._refuse = refuse
 
     def _process_event(self, event: Any) -> None:
         if event.event_name == "upload_event":
-            name = event.data["name"]
-            held = self._file_buffer
-            if event.data["chunk"] == 1:
-                held.pop(name, None)
-            elif name not in held:  # the rest of a refused file
+            chunk, held = event.data, self._file_buffer
+            name = chunk["name"]
+            if chunk["chunk"] == 1:
+                held[name] = []
+            if name not in held:  # the rest of a refused file
                 return
-            sizes = {file: sum(map(len, chunks)) for file, chunks in held.items()}
-            sizes[name] = sizes.get(name, 0) + len(event.data["data"])
-            limit = self.megabytes * 10**6
-            if sizes[name] > limit or sum(sizes.values()) > FILES_AT_ONCE * limit:
-                held.pop(name, None)
-                self.too_large = name
+            sizes = {file: sum(map(len, parts)) for file, parts in held.items()}
+            sizes[name] += len(chunk["data"])
+            if sizes[name] > self._limit or sum(sizes.values()) > FILES_AT_ONCE * self._limit:
+                del held[name]
+                self._refuse(name)
                 return
         super()._process_event(event)

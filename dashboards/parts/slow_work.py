@@ -4,28 +4,27 @@ import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from typing import Generic, TypeVar, cast
+from typing import Any
 
 import panel as pn
 
 from ..state import State, with_document
 
-T = TypeVar("T")
 #: One for all browser tabs, so that they need no more memory than one does.
 _WORKER = ThreadPoolExecutor(1)
 
 
-class SlowWork(Generic[T]):
+class SlowWork:
     """Hands `show` the outcome of the latest job, and of no earlier one."""
 
-    def __init__(self, state: State, show: Callable[[T], None]) -> None:
+    def __init__(self, state: State, show: Callable[[Any], None]) -> None:
         self._state = state
         self._show = show
-        self._latest: Callable[[], T] | None = None
+        self.cancel()
 
-    def start(self, job: Callable[[], T]) -> None:
+    def start(self, job: Callable[[], Any]) -> None:
         """Without a server, as in a notebook, the job is done at once."""
-        self._latest = job
+        self._latest: object = job
         if pn.state.curdoc and pn.state.curdoc.session_context:
             # A change that is made while the browser is still connecting can be lost.
             pn.state.onload(lambda: pn.state.execute(partial(self._run, job)))
@@ -35,15 +34,12 @@ class SlowWork(Generic[T]):
     def cancel(self) -> None:
         self._latest = None
 
-    async def _run(self, job: Callable[[], T]) -> None:
-        def work() -> T | None:
-            return job() if job is self._latest else None
-
+    async def _run(self, job: Callable[[], Any]) -> None:
         def show() -> None:
             if job is self._latest:
                 with self._state.closing_on_failure():
-                    self._show(cast(T, outcome.result()))
+                    self._show(outcome.result())
 
-        outcome = asyncio.get_running_loop().run_in_executor(_WORKER, work)
+        outcome = asyncio.wrap_future(_WORKER.submit(lambda: job is self._latest and job()))
         await asyncio.wait([outcome])
         with_document(show)

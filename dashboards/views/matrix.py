@@ -1,88 +1,68 @@
-"""Who passes as whom: everyone, or in a large cohort those who matter at this threshold."""
+"""Who passes as whom: everyone, or in a large cohort those with most break-ins."""
 
-import holoviews as hv
 import pandas as pd
-import panel as pn
+from panel.widgets import Checkbox
 
 from eegauth_lib import evaluation
 from eegauth_lib.plots import matrix_plot
-from eegauth_lib.plots.people import matrix_marks
-from eegauth_lib.plots.style import highlight
 
 from ..parts.components import card, control
 from ..parts.plot_pane import LivePlot
 from ..state import State
 from .view import View
 
-#: Up to this many people, everyone is shown. Of more, this many and whoever a card names.
+#: This many rows and columns are shown, and whoever the selected person's card names.
 SIDE = 40
 #: More people than this could not be told apart on a screen.
 MOST = 1000
-CELL_PIXELS = 13
+#: A cell takes this many pixels, as long as a side has no more than `MOST_CELLS`.
+CELL_PIXELS, MOST_CELLS = 13, 64
 
 
 class Matrix(View):
     def __init__(self, state: State) -> None:
         super().__init__(state)
-        self.plot = LivePlot(state, "matrix", 340, self._tap_row)
-        self._everyone = control(pn.widgets.Checkbox, state.param.everyone, "everyone", width=120)
-        self.shown: tuple[list[str], ...] = ([], [])
+        self.plot = LivePlot(state, "matrix", on_tap=lambda _, y: self.tap_person(self.claimed, y))
+        self._everyone = control(Checkbox, state.param.everyone, "everyone", width=120)
         self.layout = card(
             "Who passes as whom",
             "How often each impostor is let in as each person. Grey is never; white was not "
-            f"tried. Of over {SIDE} people, it starts with the pairs with most break-ins, and "
-            "all of the selected person's.",
+            f"tried. Of over {SIDE} people, it starts with the most imitated, those who get in "
+            "most, and all of the selected person's break-ins.",
             self.plot,
             tools=(self._everyone, self.download("impostors", self.table)),
         )
 
     def draw(self) -> None:
-        self._everyone.visible = SIDE < len(self.state.result.index.people) <= MOST
-        self.shown = ([], [])
+        self._everyone.visible = SIDE < len(self.result.people) <= MOST
+        self._shape: object = None
         self.settle()
 
     def settle(self) -> None:
-        state = self.state
-        pairs = evaluation.impostor_pairs(state.result.index, state.picked)
-        before, self.shown = self.shown, self._involved(pairs)
-        claimed, actual = self.shown
-        self._pairs = pairs[pairs["claimed"].isin(claimed) & pairs["actual"].isin(actual)]
-        matrix = self._pairs.pivot(index="claimed", columns="actual", values="far")
-        matrix = matrix.reindex(index=claimed, columns=actual)
-        if before == self.shown:
-            bands = highlight(actual, state.person), highlight(claimed, state.person, hv.HSpans)
-            self.plot.move(*matrix_marks(matrix), *bands)
-            return
-        height = 130 + CELL_PIXELS * min(max(len(claimed), 14), 64)
-        least_width = 190 + CELL_PIXELS * len(actual) if len(actual) <= 64 else 0
-        plot = matrix_plot(matrix, selected=state.person, height=height)
-        if self.plot.is_drawn and tuple(map(len, before)) == matrix.shape:
+        rates = evaluation.per_person(self.result.index, self.state.picked).set_index("person")
+        self.claimed = self._highest(rates["far"], reverse=True)
+        self.actual = self._highest(rates["attack_rate"], reverse=False)
+        matrix = self.table().pivot(index="claimed", columns="actual", values="far")
+        matrix = matrix.reindex(index=self.claimed, columns=self.actual)
+        n_rows, n_columns = matrix.shape
+        height = 130 + CELL_PIXELS * min(max(n_rows, 14), MOST_CELLS)
+        plot = matrix_plot(matrix, selected=self.state.person, height=height)
+        if matrix.shape == self._shape:
             self.plot.refill(plot)  # drawing anew would hold up the threshold's next move
         else:
-            self.plot.draw(plot, min_width=least_width)
+            width = 190 + CELL_PIXELS * n_columns if n_columns <= MOST_CELLS else 0
+            self.plot.draw(plot, min_width=width)
+        self._shape = matrix.shape
 
     def table(self) -> pd.DataFrame:
-        return self._pairs
+        pairs = evaluation.impostor_pairs(self.result.index, self.state.picked)
+        return pairs[pairs["claimed"].isin(self.claimed) & pairs["actual"].isin(self.actual)]
 
-    def _involved(self, pairs: pd.DataFrame) -> tuple[list[str], ...]:
-        """The rows and the columns."""
-        state, index = self.state, self.state.result.index
-        people = [str(person) for person in index.people]
-        if len(people) <= SIDE or (state.everyone and len(people) <= MOST):
-            return people, people
-        rates = state.per_person().set_index("person")
-        claimed, actual = (set(rates[rate].nlargest(2).index) for rate in ("far", "attack_rate"))
-        ranked = pairs.sort_values(["far", "accepted"], ascending=False)
-        for role, named in (("claimed", set(claimed)), ("actual", set(actual))):  # by the Overview
-            worst = ranked[ranked[role].isin(named)].drop_duplicates(role)
-            claimed, actual = claimed | set(worst["claimed"]), actual | set(worst["actual"])
-        for victim, impostor in ranked[["claimed", "actual"]].head(SIDE**2).to_numpy():
-            if len(claimed | {victim}) <= SIDE and len(actual | {impostor}) <= SIDE:
-                claimed, actual = claimed | {victim}, actual | {impostor}
-        for side, reverse in ((actual, False), (claimed, True)) if state.person else ():
-            side.update([state.person, *state.closest(reverse).iloc[:MOST, 0]])
-        return tuple([person for person in people if person in side] for side in (claimed, actual))
-
-    def _tap_row(self, _x: float, y: float) -> None:
-        if 0 <= round(y) < len(self.shown[0]):
-            self.state.person = self.shown[0][round(y)]
+    def _highest(self, rates: pd.Series, reverse: bool) -> list[str]:
+        """The people along one side. `reverse` is as in `State.closest`."""
+        state = self.state
+        count = MOST if state.everyone and self._everyone.visible else SIDE
+        chosen = set(rates.nlargest(count).index)
+        if state.person:
+            chosen |= {state.person, *state.closest(reverse).iloc[:MOST, 0]}
+        return [person for person in self.result.people if person in chosen]

@@ -1,15 +1,13 @@
 """Sweeps: error against each setting, the scalp map and the controls."""
 
-from functools import partial
-from typing import Any
+import math
+from collections.abc import Iterator
 
-import numpy as np
 import pandas as pd
 import panel as pn
 
 from eegauth_lib import InputError
 from eegauth_lib.plots import estimates as plots
-from eegauth_lib.study import Sweep
 from eegauth_lib.study.sweeps.report import findings, sweep_sentence
 
 from ..parts import markup
@@ -36,86 +34,66 @@ REACH = 0.15
 class WhatMatters(View):
     def __init__(self, state: State) -> None:
         super().__init__(state)
-        self._cards = row()
+        self.gradual = row()
         measure = control(pn.widgets.Select, state.param.measure, "measure", width=190)
-        self.layout = column(
-            row(text(markup.hint(HELP), "heading"), measure, visible=bool(state.catalogue.sweeps)),
-            self._cards,
-        )
-        self._measure, self.gradual = "", (self._cards, 2)
+        top = row(text(markup.hint(HELP), "heading"), measure, visible=bool(state.catalogue.sweeps))
+        self.layout = column(top, self.gradual)
+        self._measure = ""
 
     def draw(self) -> None:
+        """The sweeps are the same whatever scores are open."""
         if self._measure == self.state.measure:
             return
-        cards: list[Any] = []
+        cards: list = []
         for number, name in enumerate(self.state.catalogue.sweeps):
             try:
-                cards += self._cards_of(number, name, self.state.catalogue.open_sweep(name))
+                cards += self._cards_of(number, name)
             except InputError as error:
                 cards.append(text(markup.notice(f"{name}: {error}", "error")))
-        self._cards.objects = cards or [text(markup.notice(NO_SWEEP))]
+        self.gradual.objects = cards or [text(markup.notice(NO_SWEEP))]
         self._measure = self.state.measure
 
-    def select(self) -> None:
-        """Nothing here is about one person."""
+    def _cards_of(self, number: int, name: str) -> Iterator[pn.Column]:
+        state, measure = self.state, self.state.measure
+        sweep = state.catalogue.open_sweep(name)
+        table = sweep.table
 
-    def _cards_of(self, number: int, name: str, sweep: Sweep) -> list[pn.Column]:
-        table, measure = sweep.table, self.state.measure
-        remark = "Simulated data" if table["simulated"].any() else ""
+        def remark() -> str:
+            return "Simulated data" if table["simulated"].any() else ""
 
-        def tap(x: float, y: float) -> None:
+        def tap_dot(x: float, y: float) -> None:
             self._open(name, plots.nearest_row(table, measure, x, y))
 
-        plot = LivePlot(self.state, f"sweep-{number}", 240, tap)
-        plot.draw(
-            plots.sweep_plot(table, measure, **(plot.options if plots.is_numeric(table) else {})),
-            remark,
-        )
-        title, save = (
-            TITLES.get(sweep.setting, sweep.setting),
-            csv_button(f"sweep-{number}", lambda: table),
-        )
-        cards = [
-            card(
-                title,
-                f"{name}, with {', '.join(table['model'].unique())}. {sweep_sentence(sweep)}",
-                plot,
-                tools=(save,),
-            )
-        ]
-        if lines := findings(table):
-            cards.append(
-                card(
-                    "What the controls suggest",
-                    "Judged by the EER.",
-                    text(markup.bullets(lines), "findings"),
-                )
-            )
-        places, channels = sweep.info.get("places"), plots.per_channel(table)
-        if places and len(channels) > 1:
-            scalp = LivePlot(
-                self.state, f"scalp-{number}", 340, partial(self._tap_scalp, name, channels, places)
-            )
-            scalp.draw(plots.channel_map(table, places, frame_width=230, frame_height=230), remark)
-            cards.append(
-                card(
-                    "On the scalp",
-                    f"The EER of {channels['model'].iloc[0]}, seen from above with the nose up.",
-                    scalp,
-                )
-            )
-        return cards
+        def tap_electrode(*at: float) -> None:
+            distances = channels["channel"].map(lambda channel: math.dist(places[channel], at))
+            if distances.min() < REACH:
+                self._open(name, channels.loc[distances.idxmin()])
 
-    def _tap_scalp(self, name: str, rows: pd.DataFrame, places: dict, x: float, y: float) -> None:
-        distances = np.hypot(
-            *(np.array([places[channel] for channel in rows["channel"]]) - (x, y)).T
+        plot = LivePlot(state, f"sweep-{number}", on_tap=tap_dot, remark=remark)
+        size = {"height": 240} if plots.is_numeric(table) else {}
+        plot.draw(plots.sweep_plot(table, measure, **size))
+        yield card(
+            TITLES.get(sweep.setting, sweep.setting),
+            f"{name}, with {', '.join(table['model'].unique())}. {sweep_sentence(sweep)}",
+            plot,
+            tools=(csv_button(f"sweep-{number}", table.copy),),
         )
-        if distances.min() < REACH:
-            self._open(name, rows.iloc[distances.argmin()])
+        if lines := findings(table):
+            found = text(markup.sentences.bullets(lines), "findings")
+            yield card("What the controls suggest", "Judged by the EER.", found)
+        places = sweep.info.get("places", {})
+        channels = plots.per_channel(table)
+        if places and len(channels) > 1:
+            scalp = LivePlot(state, f"scalp-{number}", on_tap=tap_electrode, remark=remark)
+            head = plots.channel_map(table, places, frame_width=230, frame_height=230)
+            scalp.draw(head, sizing_mode="fixed", width=325, height=250)  # it must stay round
+            about = f"The EER of {channels['model'].iloc[0]}, seen from above with the nose up."
+            yield card("On the scalp", about, scalp)
 
     def _open(self, name: str, point: pd.Series) -> None:
-        state, study = self.state, study_name(name, str(point["value"]))
+        state = self.state
+        study = study_name(name, point["value"])
         if study in state.catalogue.names:
             state.source = study
-            if state.source == study:
+            if state.source == study:  # it could be opened
                 state.param.update(model=point["model"], view="Overview")

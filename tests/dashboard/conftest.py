@@ -1,10 +1,16 @@
 import pandas as pd
 import pytest
+from eegauth_dashboard import state
 
 from eegauth_lib.constants import FLOOR_SCORE
 from tests.support.dashboard_driver import as_study, simulated_scores
 
 NAMES = {"P0000": "<b>x</b>", "P0001": "=1+1", "P0002": "007"}
+
+
+@pytest.fixture(autouse=True)
+def settle_at_once(monkeypatch):
+    monkeypatch.setattr(state, "SETTLE_SECONDS", 0)
 
 
 @pytest.fixture(scope="session")

@@ -14,7 +14,7 @@ from tests.support.pages import MARKED, cells, set_number, tab, type_number
 #: The dashboard, with cards that cannot follow a threshold of 2.
 FAULTY = """
 import sys
-from eegauth_dashboard.overview import Overview
+from eegauth_dashboard.views.overview import Overview
 from eegauth_lib.cli import main
 
 move = Overview.move

@@ -18,6 +18,14 @@ from tests.support.pages import assert_tidy, cells, point_at, saved, set_number,
 #: Text that its own box cuts off, outside the boxes that are meant to scroll.
 CUT = """parts => parts.filter(part => part.scrollWidth > part.clientWidth + 1)
     .map(part => part.className)"""
+#: What arrives last in each view.
+LAST_PARTS = {
+    "Threshold": ".personal table",
+    "People": ".plot-matrix canvas",
+    "Conditions": ".recordings table",
+    "Compare": ".models table",
+    "What matters": ".plot-sweep-3 canvas",
+}
 ROWS = """() => [...Bokeh.documents[0].all_models]
     .find(m => m.css_classes?.includes("plot-matrix")).left[0].formatter.args.labels"""
 DROP = """(zone, files) => {
@@ -57,7 +65,7 @@ def server(big):
 def open_view(page, view):
     page.get_by_role("button", name=view, exact=True).click()
     expect(page).to_have_url(re.compile(f"view={view.replace(' ', '.')}"))
-    page.wait_for_timeout(300)
+    page.locator(f"{LAST_PARTS[view]} >> visible=true").first.wait_for(timeout=60_000)
     page.wait_for_function(DRAWN)
 
 
@@ -68,15 +76,13 @@ def test_every_view_fits_the_window(browser, server, width):
             if view != VIEWS[0]:
                 open_view(page, view)
             assert_tidy(page)
-            assert not page.locator(".card:visible, .figure, .legend:visible, .tabs").evaluate_all(
-                CUT
-            ), view
-        open_view(page, "Compare")
-        legend, plot = (
-            page.locator(name).bounding_box() for name in (".legend-compare", ".plot-compare")
-        )
-        assert page.locator(".legend-compare li").count() == 10
-        assert legend["y"] + legend["height"] <= plot["y"] + 1
+            boxes = page.locator(".card:visible, .figure, .legend:visible, .tabs")
+            assert not boxes.evaluate_all(CUT), view
+            if view == "Compare":
+                legend = page.locator(".legend-compare").bounding_box()
+                plot = page.locator(".plot-compare").bounding_box()
+                assert page.locator(".legend-compare li").count() == 10
+                assert legend["y"] + legend["height"] <= plot["y"] + 1
 
 
 def test_the_report_fits_a_phone(browser, big):
@@ -175,7 +181,8 @@ def test_dropped_files_open_and_outlast_the_back_button(browser, server, big):
         expect(page.locator(".lead")).to_contain_text("PyEER's two files")
         expect(page.locator(".notice.error")).to_have_count(0)
         link = page.url
-        open_view(page, "Threshold")
+        page.get_by_role("button", name="Threshold", exact=True).click()
+        expect(page).to_have_url(re.compile("view=Threshold"))
         page.go_back()
         expect(page.locator(".figure.eer strong")).to_have_text("25.0%")
         page.go_back()

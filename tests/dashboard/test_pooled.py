@@ -1,18 +1,16 @@
 """The rule "All the evidence", which shows the decisions that a study stored."""
 
 import pytest
-from eegauth_dashboard import address
-from eegauth_dashboard import state as state_module
+from eegauth_dashboard import Dashboard, address
 from eegauth_dashboard.sources import Catalogue
 from eegauth_dashboard.state import BY_HAND, FIXED, State
-from eegauth_dashboard.views.conditions import _tables
-from eegauth_dashboard.views.threshold import Threshold
 from playwright.sync_api import expect
 
 from eegauth_lib import run_study
 from eegauth_lib.evaluation.fusion import POOLED
 from tests.support.dashboard_driver import serving
 from tests.support.pages import set_number, tab
+from tests.support.texts import saved
 
 
 @pytest.fixture(scope="module")
@@ -24,8 +22,7 @@ def pooled_study(tmp_path_factory):
 
 
 @pytest.fixture
-def state(pooled_study, monkeypatch):
-    monkeypatch.setattr(state_module, "SETTLE_SECONDS", 0)
+def state(pooled_study):
     return State(Catalogue([pooled_study[1]]))
 
 
@@ -59,22 +56,19 @@ def test_a_threshold_for_pooled_trials_is_not_applied_to_one(state):
     fixed = state.point
     state.trials = 3
     state.threshold = 1000.0
-    view = Threshold(state)
-    view.draw()
-    one, pooled = view.fusion.data.itertuples()
-    assert (one.frr, one.far, one.threshold_origin) == (
-        fixed.frr,
-        fixed.far,
-        "fixed before testing",
-    )
-    assert (pooled.frr, pooled.far, pooled.threshold) == (1, 0, 1000)
+    state.view = "Threshold"
+    one, pooled = saved(Dashboard(state), "fusion").itertuples()
+    assert (one.frr, one.far) == (fixed.frr, fixed.far)
+    assert one.threshold_origin == "fixed before testing"
+    assert (pooled.frr, pooled.far, float(pooled.threshold)) == (1, 0, 1000)
 
 
 def test_whole_recordings_are_not_saved_under_a_picked_threshold(state):
     state.threshold = 1000.0
-    saved = state.labelled(_tables(state.result, state.picked, "")["recordings"])
-    assert saved["threshold_origin"].tolist() == ["fixed before testing"]
-    assert saved["recording_frr"].item() < 1
+    state.view = "Conditions"
+    table = saved(Dashboard(state), "recordings")
+    assert table["threshold_origin"].tolist() == ["fixed before testing"]
+    assert table["recording_frr"].item() < 1
 
 
 def test_scores_without_decisions_say_why_they_cannot_be_pooled(folder):

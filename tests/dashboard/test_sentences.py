@@ -1,11 +1,11 @@
 """Each sentence that depends on the scores, where it is true and where it must not appear."""
 
 from dataclasses import replace
+from functools import cache
 
 import pandas as pd
 import pytest
 from eegauth_dashboard import Dashboard
-from eegauth_dashboard import state as state_module
 from eegauth_dashboard.sources import EXAMPLE, EXAMPLE_SWEEPS, Catalogue, Source
 from eegauth_dashboard.state import State
 from eegauth_dashboard.views import compare
@@ -28,11 +28,6 @@ FILES = {
 PEOPLE = {"view": "People"}
 A = {"view": "People", "person": "a"}
 TARGET = {"preset": "far", "target_far": 5}
-
-
-@pytest.fixture(autouse=True)
-def settle_at_once(monkeypatch):
-    monkeypatch.setattr(state_module, "SETTLE_SECONDS", 0)
 
 
 @pytest.fixture(scope="module")
@@ -120,10 +115,17 @@ SENTENCES = [
 ]
 
 
+@pytest.fixture(scope="module")
+def page(sources):
+    """Many sentences share a page, which is made once."""
+    made = cache(lambda name, **settings: page_of(sources[name], settings))
+    return lambda name, settings: made(name, **settings)
+
+
 @pytest.mark.parametrize(("words", "true", "false"), SENTENCES, ids=[row[0] for row in SENTENCES])
-def test_a_sentence_appears_only_where_it_is_true(sources, words, true, false):
-    assert words in page_of(sources[true[0]], true[1])
-    assert words not in page_of(sources[false[0]], false[1])
+def test_a_sentence_appears_only_where_it_is_true(page, words, true, false):
+    assert words in page(*true)
+    assert words not in page(*false)
 
 
 def test_a_target_is_supported_from_as_many_probes_as_the_library_asks_for():

@@ -5,20 +5,15 @@ import numpy as np
 import pytest
 from bokeh.models import GlyphRenderer, Image
 from eegauth_dashboard import Dashboard, address, upload
-from eegauth_dashboard import state as state_module
-from eegauth_dashboard.parts.panel_subclasses import Text
+from eegauth_dashboard.parts.panel_subclasses import Dropper, Text
 from eegauth_dashboard.sources import EXAMPLE, Catalogue, Source
 from eegauth_dashboard.state import VIEWS, State
 from panel.models.file_dropper import UploadEvent
+from panel.widgets import Select
 
 from eegauth_lib import evaluation
 from eegauth_lib.cli import main
 from tests.support.dashboard_driver import as_study, simulated_scores
-
-
-@pytest.fixture(autouse=True)
-def settle_at_once(monkeypatch):
-    monkeypatch.setattr(state_module, "SETTLE_SECONDS", 0)
 
 
 @pytest.fixture
@@ -102,6 +97,18 @@ def test_a_bad_file_leaves_the_scores_that_were_open(state):
     assert (state.source, state.result) == ("study", result)
 
 
+def test_the_menus_follow_the_scores(state):
+    menus = {menu.label: menu for menu in Dashboard(state).__panel__().select(Select)}
+    for chosen, source, model in (
+        ("distances.csv", "distances.csv", "distances"),
+        ("study", "study", "good"),
+        ("bad.csv", "study", "good"),
+    ):
+        menus["Scores"].value = chosen
+        assert (state.source, state.model) == (source, model)
+        assert (menus["Scores"].value, menus["Model"].value) == (source, model)
+
+
 def test_the_url_holds_the_view(state, folder):
     state.param.update(model="poor", rule="all", trials=2, view="People", order="far")
     state.param.update(person="007", others=["distances.csv"], threshold=0.123456789)
@@ -138,7 +145,7 @@ def test_only_the_latest_uploads_stay_in_memory(state):
 
 def test_the_server_enforces_the_size_of_an_upload(state, monkeypatch):
     monkeypatch.setattr(upload, "MAX_MEGABYTES", 1)
-    dropper = upload.Upload(state).dropper
+    (dropper,) = upload.Upload(state).__panel__().select(Dropper)
     for chunk in (1, 2, 3):
         data = {
             "name": "big.csv",
@@ -153,7 +160,7 @@ def test_the_server_enforces_the_size_of_an_upload(state, monkeypatch):
 
 def test_files_that_arrive_side_by_side_each_have_the_whole_limit(state, monkeypatch):
     monkeypatch.setattr(upload, "MAX_MEGABYTES", 1)
-    dropper = upload.Upload(state).dropper
+    (dropper,) = upload.Upload(state).__panel__().select(Dropper)
     for chunk in (1, 2):
         for name in ("one.csv", "two.csv"):
             data = {"name": name, "type": "", "total_chunks": 2, "data": b"a,a,1\na,b,0\n" * 40_000}
@@ -166,10 +173,11 @@ def test_files_that_arrive_side_by_side_each_have_the_whole_limit(state, monkeyp
     ("broken", "settings"),
     [
         ("state.result_of", {"model": "poor"}),
-        ("sidebar.score_range", {"threshold": 1.0}),
-        ("overview.distribution_marks", {"threshold": 1.0}),
-        ("overview.distribution_plot", {"person": "007"}),
-        ("conditions._tables", {"view": "Conditions"}),
+        ("sidebar.score_range", {"model": "poor"}),
+        ("parts.markup.sentences.readout", {"threshold": 1.0}),
+        ("views.overview.distribution_marks", {"threshold": 1.0}),
+        ("views.overview.distribution_plot", {"person": "007"}),
+        ("views.conditions.tables_of", {"view": "Conditions"}),
     ],
 )
 def test_an_update_that_fails_anywhere_closes_the_scores(state, monkeypatch, broken, settings):

@@ -1,32 +1,22 @@
 """What each view shows and saves, by setting its state."""
 
-import io
 import re
-from itertools import chain
 
 import numpy as np
-import pandas as pd
 import pytest
 from eegauth_dashboard import Dashboard
-from eegauth_dashboard import state as state_module
 from eegauth_dashboard.parts.components import number_box
 from eegauth_dashboard.parts.panel_subclasses import Slider, Text
 from eegauth_dashboard.sources import EXAMPLE_SWEEPS, Catalogue, Source
 from eegauth_dashboard.state import VIEWS, State
-from panel.widgets import FileDownload
 
 from eegauth_lib import evaluation, load_sweep, run_study
 from eegauth_lib.constants import FLOOR_SCORE, WEIGHT
 from eegauth_lib.datasets import SimulatedCohort
 from eegauth_lib.plots import det_plot
-from eegauth_lib.plots.printing import printed
 from eegauth_lib.plots.style import given_options
 from tests.support.dashboard_driver import as_study, simulated_scores
-
-
-@pytest.fixture(autouse=True)
-def settle_at_once(monkeypatch):
-    monkeypatch.setattr(state_module, "SETTLE_SECONDS", 0)
+from tests.support.texts import file_of, saved, words_of
 
 
 def dashboard_of(*sources, **settings):
@@ -35,11 +25,10 @@ def dashboard_of(*sources, **settings):
     return Dashboard(state)
 
 
-def saved(dashboard, name):
-    (button,) = (
-        b for b in dashboard.__panel__().select(FileDownload) if b.filename == f"{name}.csv"
-    )
-    return pd.read_csv(io.BytesIO(button.callback().read()), dtype={"selected_person": str})
+def sides(dashboard):
+    """Who is in the matrix's rows, and in its columns."""
+    pairs = saved(dashboard, "impostors")
+    return set(pairs["claimed"]), set(pairs["actual"])
 
 
 @pytest.fixture(scope="module")
@@ -52,21 +41,18 @@ def test_the_matrix_agrees_with_every_card_and_the_overview(crowd, threshold):
     dashboard = dashboard_of(
         crowd, view="People", **({"threshold": threshold} if threshold else {})
     )
-    state, view = dashboard.state, dashboard.view
-    rates = state.per_person().set_index("person")
-    assert (
-        rates["attack_rate"].idxmax() in view.matrix.shown[1]
-        and rates["far"].idxmax() in view.matrix.shown[0]
-    )
-    assert max(map(len, view.matrix.shown)) < 90
+    state = dashboard.state
+    rates = saved(dashboard, "people").set_index("person").sort_index()
+    for side, rate in zip(sides(dashboard), ("far", "attack_rate"), strict=True):
+        assert side == set(rates[rate].nlargest(40).index)
     for person in rates.index[::18]:
         state.person = person
-        pairs = view.matrix.table()
+        pairs = saved(dashboard, "impostors")
         assert pairs["accepted"][pairs["claimed"] == person].sum() == rates["false_accepts"][person]
         assert pairs["accepted"][pairs["actual"] == person].sum() == rates["break_ins"][person]
-        assert set(view.person.closest.data["impostor"]) <= set(view.matrix.shown[1])
+        assert set(saved(dashboard, "closest")["impostor"]) <= set(pairs["actual"])
     state.everyone = True
-    assert len(view.matrix.table()) == 90 * 89
+    assert len(saved(dashboard, "impostors")) == 90 * 89
 
 
 @pytest.mark.parametrize(
@@ -120,7 +106,7 @@ def test_a_flip_is_remembered_for_its_scores_and_compare_follows_it(folder, stud
     eer = state.result.roc.eer
     state.param.update(source="study", view="Compare")
     state.others = ["distances.csv"]
-    assert dashboard.view.table()["eer"].iloc[-1] == eer > 0.9
+    assert saved(dashboard, "models")["eer"].iloc[-1] == eer > 0.9
     state.source = "distances.csv"
     assert not state.flipped
 
@@ -182,10 +168,7 @@ def test_a_saved_plot_has_its_marks_where_they_now_are(study):
     dashboard.state.threshold = 0.75
     plot = dashboard.view.plot.as_shown()
     assert [layer["x"].tolist() for layer in plot if layer.label == "Threshold"] == [[0.75]]
-    (button,) = (
-        b for b in dashboard.__panel__().select(FileDownload) if b.filename.endswith(".svg")
-    )
-    drawing = button.callback().read().decode()
+    drawing = file_of(dashboard, "distributions.svg").read().decode()
     assert "simulated data" in drawing and "Locked out" in drawing and "picked on" in drawing
 
 
@@ -198,14 +181,11 @@ def test_a_card_tells_of_unusable_attempts_and_calls_nobody_a_sheep(study, good)
     dashboard = dashboard_of(study, view="People")
     for person in dashboard.state.result.index.people:
         dashboard.state.person = person
-        card, n = (
-            dashboard.view.person,
-            (good.query("actual == @person")["score"] == FLOOR_SCORE).sum(),
-        )
-        assert "sheep" not in card.heading.object and (
-            f"{n} of them as unusable" in card.heading.object
-        ) == (n > 0)
-        assert (card.attempts.data["reason"][:n] == "unusable").all()
+        n = (good.query("actual == @person")["score"] == FLOOR_SCORE).sum()
+        heading = words_of(dashboard.view.person.heading)
+        assert "sheep" not in heading
+        assert (f"{n} of them as unusable" in heading) == (n > 0)
+        assert (saved(dashboard, "attempts")["reason"][:n] == "unusable").all()
 
 
 @pytest.fixture(scope="module")
@@ -222,32 +202,32 @@ def test_the_worst_attempts_lead_to_their_files(eeg_study):
 
 
 def test_a_saved_matrix_has_the_people_who_are_on_show(crowd):
-    dashboard = dashboard_of(crowd, view="People")
+    dashboard = dashboard_of(crowd, view="People", file_type="svg")
     dashboard.__panel__().get_root()
-    matrix, before = dashboard.view.matrix, dashboard.view.matrix.shown
+    before = sides(dashboard)
     dashboard.state.threshold = 1.0
-    matrix.settle()
-    assert matrix.shown != before and [*map(len, matrix.shown)] == [*map(len, before)]
-    names = re.findall(r"P\d{4}", printed(matrix.plot.as_shown(), "svg").decode())
-    assert set(names) - {*before[0], *before[1]} and set(names) <= {*chain(*matrix.shown)}
+    after = sides(dashboard)
+    assert after != before and [*map(len, after)] == [*map(len, before)]
+    names = set(re.findall(r"P\d{4}", file_of(dashboard, "matrix.svg").read().decode()))
+    assert names - set.union(*before) and names <= set.union(*after)
 
 
 def test_the_conditions_are_the_studys_and_follow_the_threshold(eeg_study):
     dashboard = dashboard_of(eeg_study, view="Conditions", by="run")
-    sheets, summary = dashboard.view.sheets, eeg_study.summary.iloc[0]
-    assert sheets["ranks"].data["rate"][0] == summary["rank_1"]
-    assert sheets["recordings"].data["recording_frr"].item() == summary["recording_frr"]
-    assert sheets["subgroups"].data["run"].tolist() == ["2", "3"]
+    summary = eeg_study.summary.iloc[0]
+    assert saved(dashboard, "ranks")["rate"][0] == summary["rank_1"]
+    assert saved(dashboard, "recordings")["recording_frr"].item() == summary["recording_frr"]
+    assert saved(dashboard, "subgroups")["run"].tolist() == [2, 3]
     dashboard.state.threshold = -100
-    assert sheets["password"].data["rate"].tolist() == [1, 1, 1, 1]
-    assert not dashboard.view.cards["delays"].visible
+    assert saved(dashboard, "password")["rate"].tolist() == [1, 1, 1, 1]
+    assert "Time since enrolment" not in words_of(dashboard.__panel__())
 
 
 def test_subgroups_weigh_attempts_as_their_study_does(good):
     weighted = good.assign(**{WEIGHT: 1 + good["actual"].cat.codes})
-    sheets = dashboard_of(as_study(weighted), view="Conditions", by="run").view.sheets
+    dashboard = dashboard_of(as_study(weighted), view="Conditions", by="run")
     expected = evaluation.summarise(weighted, by="run")["frr"].tolist()
-    assert sheets["subgroups"].data["frr"].tolist() == expected
+    assert saved(dashboard, "subgroups")["frr"].tolist() == expected
     assert expected != evaluation.summarise(good, by="run")["frr"].tolist()
 
 
@@ -285,7 +265,7 @@ def test_the_example_has_real_sweeps_and_a_sweep_opens_on_its_view():
 
 
 def test_panel_still_has_what_our_subclasses_replace():
-    """If this fails, see dashboards/panel_subclasses.py. The dropper has a test of its own."""
+    """If this fails, see dashboards/parts/panel_subclasses.py. The dropper has its own test."""
     pane = Text("<i>")
     model = pane.get_root()
     pane.object = "<b>"

@@ -89,7 +89,7 @@ def assert_tidy(page):
     assert page.evaluate("document.documentElement.scrollWidth") <= page.viewport_size["width"]
     tables = page.locator(".subgroups:visible, .password:visible, .delays:visible")
     assert tables.evaluate_all("all => all.every(t => t.scrollWidth <= t.clientWidth + 1)")
-    parts = page.locator(".card:not(.inner):visible, .figures .figure, .sidebar")
+    parts = page.locator(".card:not(.sides > *):visible, .figures .figure, .sidebar")
     # In one call, so that a card which arrives meanwhile cannot move the others.
     boxes = parts.evaluate_all("all => all.map(part => part.getBoundingClientRect().toJSON())")
     for number, a in enumerate(boxes):

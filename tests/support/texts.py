@@ -1,8 +1,10 @@
-"""Reads a page's text without a browser."""
+"""Reads a page's text, and the files that it saves, without a browser."""
 
 import html
 
+import pandas as pd
 from eegauth_dashboard.parts.panel_subclasses import Text
+from panel.widgets import FileDownload
 
 
 def words_of(part):
@@ -10,5 +12,16 @@ def words_of(part):
     if not part.visible:
         return ""
     if isinstance(part, Text):
-        return html.unescape(str(part.object))
+        return " ".join(html.unescape(str(part.object)).split())
     return " ".join(map(words_of, getattr(part, "objects", ())))
+
+
+def file_of(dashboard, filename):
+    buttons = dashboard.__panel__().select(FileDownload)
+    (button,) = (button for button in buttons if button.filename == filename)
+    return button.callback()
+
+
+def saved(dashboard, name):
+    file = file_of(dashboard, f"{name}.csv")
+    return pd.read_csv(file, dtype={"selected_person": str})
