@@ -7,7 +7,7 @@ if (!window.eegauthNames) {
     ["dropper", "input[type=file]", "Open your own scores"],
     ["recording-dropper", "input[type=file]", "Use a recorded file"],
   ]
-  const GROUPS = {tabs: "View", preset: "Threshold preset", others: "Also compare with"}
+  const GROUPS = {view: "View", preset: "Threshold preset", others: "Also compare with"}
   const name = root => {
     for (const host of root.querySelectorAll("*")) {
       const inside = host.shadowRoot
@@ -21,7 +21,7 @@ if (!window.eegauthNames) {
         box.ariaLabel = words.textContent
         words.onclick = () => box.click()
       }
-      if (host.classList.contains("tabs"))
+      if (host.classList.contains("view"))
         for (const tab of inside.querySelectorAll("button")) tab.ariaCurrent = tab.classList.contains("bk-active")
       const saves = [...host.classList].find(kind => kind.startsWith("save-"))
       if (saves) {

@@ -9,7 +9,7 @@ from panel.widgets import RadioButtonGroup
 from eegauth_lib.course.offline import load_plotting
 
 from .parts import markup
-from .parts.components import button, control, styled, text
+from .parts.components import Part, button, column, control, row, text
 from .sidebar import WIDTH, Sidebar
 from .sources import Catalogue, Openable
 from .state import VIEWS, State
@@ -34,35 +34,33 @@ NOTHING_OPEN = "No scores are open. Open these again, choose others, or upload a
 REDRAWING = {"view", "result", "magnified", "order", "page", "everyone", "by", "measure", "others"}
 
 
-class Dashboard(pn.viewable.Viewer):
+class Dashboard(Part):
     """The sidebar and one view at a time. A view is made when it is first shown."""
 
+    state: State
+
     def __init__(self, state: State) -> None:
-        super().__init__()
-        self.state = state
+        super().__init__(state)
         self._view_called = cache(lambda name: VIEW_CLASSES[name](state))
         self._problem = text("", "problem")
         dismiss = button("Dismiss", state.dismiss, "dismiss")
-        self._alert = pn.Row(self._problem, dismiss, **styled("alert", "spaced"))
+        self._alert = row(self._problem, dismiss, kind="alert spaced")
         self._lead = text("", "lead")
-        self._stage = pn.Column(**styled("stage"))
+        self._stage = column()
         self._again = button("Open again", state.select, width=90)
-        look = styled(css_classes=state.param.busy.rx.where(["main", "busy"], ["main"]))
-        main = pn.Column(self._alert, self._lead, self._stage, self._again, **look)
-        tabs = control(RadioButtonGroup, state.param.view, "tabs", width=600, height=48)
+        look = state.param.busy.rx.where(["main", "busy"], ["main"])
+        main = column(self._alert, self._lead, self._stage, self._again, css_classes=look)
+        tabs = control(RadioButtonGroup, state, "view", width=600, height=48)
         brand = text(BRAND + SCRIPTS, "brand", width=WIDTH)
-        self._layout = pn.Column(
-            pn.Row(brand, tabs, **styled("header", "wrapping")),
-            pn.Row(Sidebar(state), main, **styled("body")),
-            **styled("dashboard"),
+        self.layout = column(
+            row(brand, tabs, kind="header wrapping"),
+            row(Sidebar(state), main, kind="body"),
+            kind="dashboard",
         )
         watched = [*REDRAWING, "person", "grouping", "point", "settled", "problem"]
         state.param.watch(self._follow, watched)
         self._write_lead()
         self._draw()
-
-    def __panel__(self) -> pn.Column:
-        return self._layout
 
     @property
     def view(self) -> View:

@@ -19,7 +19,7 @@ from eegauth_lib import InputError
 
 from . import address
 from .page import Dashboard
-from .parts.components import styled
+from .parts.components import column
 from .sources import Catalogue
 from .state import State
 
@@ -42,8 +42,7 @@ def dashboard_of(catalogue: Catalogue) -> tuple[Dashboard, pn.widgets.TextInput]
 
 def page_of(*parts: Any) -> pn.Template:
     """A page that says so, and stops taking input, when its connection is lost."""
-    whole = pn.Column(*parts, **styled())
-    return pn.Template(PAGE, items={"page": whole}, location=False)
+    return pn.Template(PAGE, items={"page": column(*parts, kind="")}, location=False)
 
 
 def _send_promptly(handler: RequestHandler) -> None:
@@ -129,4 +128,4 @@ def _warm_up(catalogue: Catalogue) -> None:
     state = State(catalogue)
     if state.result is None and len(catalogue.names) == 1:
         raise InputError(state.problem)
-    Dashboard(state).__panel__().get_root()
+    Dashboard(state).layout.get_root()

@@ -4,13 +4,13 @@ import math
 from typing import Any
 
 import panel as pn
-from panel.widgets import Checkbox, RadioBoxGroup, Select
+from panel.widgets import Checkbox, RadioBoxGroup
 
 from eegauth_lib.evaluation.intervals import CONFIDENCE
 from eegauth_lib.plots.operating_point import score_range
 
 from .parts import markup
-from .parts.components import column, control, number_box, styled, text
+from .parts.components import Part, column, control, menu, number_box, row, styled, text
 from .parts.panel_subclasses import Slider
 from .state import TARGET_FAR, State
 from .upload import Upload
@@ -21,39 +21,36 @@ ENDS = markup.fill(
 )
 
 
-class Sidebar(pn.viewable.Viewer):
+class Sidebar(Part):
+    state: State
+
     def __init__(self, state: State) -> None:
-        super().__init__()
-        self.state, settings = state, state.param
+        super().__init__(state)
         self._digits = 6
-        self._flip = control(Checkbox, settings.flipped, "flip", visible=False)
-        self._presets = control(RadioBoxGroup, settings.preset, "preset")
-        self._exact = number_box(state, "threshold", "threshold-value", shown=self._rounded)
-        self._target = number_box(state, "target_far", "target-far")
+        self._flip = control(Checkbox, state, "flipped", visible=False)
+        self._presets = control(RadioBoxGroup, state, "preset")
+        self._exact = number_box(state, "threshold", shown=self._rounded)
+        self._target = number_box(state, "target_far")
         self._track = column()
         self._readout = text("", "readout")
-        model = control(Select, settings.model, "model")
-        person = control(Select, settings.person, "person")
-        boxes = pn.Column(self._exact, self._target, **styled(width=96))
-        self._layout = pn.Column(
-            control(Select, settings.source, "source"),
-            pn.Row(model, person, **styled("spaced")),
+        boxes = column(self._exact, self._target, kind="", width=96)
+        self.layout = column(
+            menu(state, "source"),
+            row(menu(state, "model"), menu(state, "person"), kind="spaced"),
             self._flip,
             text(markup.heading("Threshold", "Scores at or above it are let in."), "section"),
-            pn.Row(self._presets, boxes, **styled("spaced")),
+            row(self._presets, boxes, kind="spaced"),
             self._track,
             text(ENDS),
             self._readout,
             Upload(state),
-            control(Select, settings.file_type, "file-type"),
-            **styled("sidebar", width=WIDTH),
+            menu(state, "file_type"),
+            kind="sidebar",
+            width=WIDTH,
         )
         self._result: object = None  # the one that the slider was made for
-        settings.watch(self._follow, ["result", "point", "preset"])
+        state.param.watch(self._follow, ["result", "point", "preset"])
         self._follow()
-
-    def __panel__(self) -> pn.Column:
-        return self._layout
 
     def _follow(self, *_: Any) -> None:
         state, result = self.state, self.state.result

@@ -52,7 +52,7 @@ class Settings(param.Parameterized):
     model: param.Selector = param.Selector(check_on_set=True)
     flipped = param.Boolean(label="Lower scores are more alike")
     rule: param.Selector = param.Selector(objects=RULES)
-    trials = param.Integer(1, bounds=(1, 30), label="Trials per decision")
+    trials = param.Integer(1, bounds=(1, 30), label="Trials")
     person: param.Selector = param.Selector(objects=EVERYONE)
     view: param.Selector = param.Selector(objects=list(VIEWS))
     magnified = param.Boolean(label="Magnify the tails")
@@ -114,12 +114,16 @@ class State(Settings):
     def costs(self) -> evaluation.Costs:
         return evaluation.Costs(self.impostor_share / 100, self.breakin_cost, self.lockout_cost)
 
+    def errors(self) -> pd.DataFrame:
+        """Each person's, by name."""
+        return evaluation.per_person(self.result.index, self.picked).set_index("person")
+
     def people(self) -> pd.DataFrame:
-        """Each person's errors, and their row of the menagerie."""
+        """The same with their unusable attempts, and their row of the menagerie."""
         genuine = self.result.index.genuine
         unusable = genuine.sum_by(genuine.claimed, genuine.per_pair - genuine.usable_totals[0])
-        errors = evaluation.per_person(self.result.index, self.picked)
-        return errors.assign(n_unusable=unusable.astype(int)).merge(self.result.menagerie)
+        table = self.errors().assign(n_unusable=unusable.astype(int))
+        return table.merge(self.result.menagerie, on="person")
 
     def closest(self, reverse: bool = False) -> pd.DataFrame:
         """All who got in as the person, or whom they got in as, and at least the closest few."""

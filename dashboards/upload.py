@@ -1,12 +1,10 @@
 """Opening a visitor's own score file. It stays in memory, for their tab alone."""
 
-import panel as pn
-
 from eegauth_lib import InputError
 from eegauth_lib.evaluation.score_files import LonelyListError, is_half_of_a_pair, partners_of
 
 from .parts import markup
-from .parts.components import styled, text
+from .parts.components import Part, column, text
 from .parts.drop_zone import DropZone
 from .sources import Source
 from .state import UPLOADS_KEPT, State
@@ -18,16 +16,15 @@ HELP = (
 )
 
 
-class Upload(pn.viewable.Viewer):
-    def __init__(self, state: State) -> None:
-        super().__init__()
-        self.state = state
-        self._begin()
+class Upload(Part):
+    state: State
 
-    def __panel__(self) -> pn.Column:
+    def __init__(self, state: State) -> None:
+        super().__init__(state)
         heading = markup.heading("Open your own scores", HELP)
         zone = DropZone("dropper", MAX_MEGABYTES, self._begin, self._take, self._refuse)
-        return pn.Column(text(heading, "section"), zone, **styled("upload"))
+        self.layout = column(text(heading, "section"), zone, kind="upload")
+        self._begin()
 
     def _begin(self) -> None:
         """Only files of one drop make a pair: an earlier half may be another system's."""

@@ -4,6 +4,7 @@ import io
 import math
 import re
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -21,6 +22,19 @@ CSS = markup.TEMPLATES.get_template("parts/style.css.j2").render(style=style)
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 
 
+class Part(pn.viewable.Viewer):
+    """A piece of a page, which follows or changes `state`, and shows as its `layout`."""
+
+    layout: Any
+
+    def __init__(self, state: Any) -> None:
+        super().__init__()
+        self.state = state
+
+    def __panel__(self) -> Any:
+        return self.layout
+
+
 def styled(*classes: str, **options: Any) -> dict[str, Any]:
     """Options for any Panel object. Each lives in a shadow DOM, and so needs the stylesheet."""
     defaults = {"stylesheets": [CSS], "css_classes": list(classes), "margin": 0}
@@ -31,30 +45,28 @@ def text(content: str = "", *classes: str, **options: Any) -> Text:
     return Text(content, disable_math=True, **styled(*classes, **options))
 
 
-def row(*parts: Any, kind: str = "", **options: Any) -> pn.Row:
-    """It wraps where the page is narrow."""
-    return pn.Row(*parts, **styled("spaced", "wrapping", *kind.split(), **options))
+def row(*parts: Any, kind: str = "spaced wrapping", **options: Any) -> pn.Row:
+    """`kind` names its CSS classes. By default it wraps where the page is narrow."""
+    return pn.Row(*parts, **styled(*kind.split(), **options))
 
 
-def column(*parts: Any, **options: Any) -> pn.Column:
-    return pn.Column(*parts, **styled("spaced", **options))
+def column(*parts: Any, kind: str = "spaced", **options: Any) -> pn.Column:
+    return pn.Column(*parts, **styled(*kind.split(), **options))
 
 
-def card(
-    title: str, help_text: str, *parts: Any, tools: tuple = (), kind: str = "", **options: Any
-) -> pn.Column:
+def card(title: str, help_text: str, *parts: Any, tools: tuple = (), **options: Any) -> pn.Column:
     """A titled box with a line of plain help. `tools`, and a table's button, go by the title."""
     heading = text(markup.heading(title, help_text), "heading")
     tools += tuple(part.save for part in parts if isinstance(part, Table))
-    return pn.Column(
-        row(heading, *tools) if tools else heading,
-        *parts,
-        **styled("card", *kind.split(), **options),
-    )
+    return column(row(heading, *tools) if tools else heading, *parts, kind="card", **options)
 
 
-def control(kind: Any, parameter: Any, *classes: str, **options: Any) -> pn.widgets.Widget:
-    return kind.from_param(parameter, **styled(*classes, **options))
+def control(widget: Any, state: Any, name: str, **options: Any) -> pn.widgets.Widget:
+    """A widget for one of the state's parameters, whose name is also its CSS class."""
+    return widget.from_param(state.param[name], **styled(name, **options))
+
+
+menu = partial(control, pn.widgets.Select)
 
 
 def button(
@@ -76,17 +88,14 @@ def csv_button(name: str, table: Callable[[], pd.DataFrame]) -> pn.widgets.Widge
     )
 
 
-class Table(pn.viewable.Viewer):
+class Table(Part):
     """Rows as text. The button `save` saves them unrounded, with the settings that they are for."""
 
     def __init__(self, state: Any, name: str, *classes: str) -> None:
-        super().__init__()
+        super().__init__(state)
         self.data = pd.DataFrame()
-        self.pane = text("", name, "sheet", *classes)
+        self.layout = text("", name, "sheet", *classes)
         self.save = csv_button(name, lambda: state.labelled(self.data))
-
-    def __panel__(self) -> Text:
-        return self.pane
 
     def fill(self, data: pd.DataFrame, hint: str = "", /, **columns: Column | str) -> None:
         """Each keyword names a column, and describes it as in `as_text`."""
@@ -94,16 +103,16 @@ class Table(pn.viewable.Viewer):
 
     def fill_with_text(self, data: pd.DataFrame, shown: pd.DataFrame, hint: str = "") -> None:
         self.data = data
-        self.pane.object = markup.table(shown, shown.to_numpy(), hint)
+        self.layout.object = markup.table(shown, shown.to_numpy(), hint)
 
 
 def number_box(
-    state: Any, name: str, *classes: str, shown: Callable[[], float] | None = None, **options: Any
+    state: Any, name: str, *classes: str, shown: Callable[[], float] | None = None
 ) -> pn.widgets.TextInput:
     """A box for a number of `state`. It takes a decimal comma, explains a refusal in
     `state.problem`, and always goes back to the value that is in force."""
     parameter = state.param[name]
-    box = pn.widgets.TextInput(**{"label": parameter.label} | styled(*classes, **options))
+    box = pn.widgets.TextInput(label=parameter.label, **styled(name, *classes))
 
     def in_force() -> str:
         return f"{shown() if shown else getattr(state, name):.10g}"

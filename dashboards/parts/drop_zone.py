@@ -6,7 +6,7 @@ from typing import Any
 
 import panel as pn
 
-from .components import styled
+from .components import column, styled
 from .panel_subclasses import Dropper
 
 
@@ -45,7 +45,7 @@ class DropZone(pn.viewable.Viewer):
                     begin()
                 take(file, content.encode() if isinstance(content, str) else content)
 
-        self.dropper = Dropper(
+        self._dropper = Dropper(
             limit,
             refuse,
             max_file_size=f"{megabytes}MB",
@@ -54,9 +54,9 @@ class DropZone(pn.viewable.Viewer):
             previews=[],
             **styled(name),
         )
-        self.dropper.param.watch(hand_over, "value")
+        self._dropper.param.watch(hand_over, "value")
         self._notes = pn.widgets.TextInput(visible=False, css_classes=["drop-notes"])
         self._notes.param.watch(hear, "value")
 
     def __panel__(self) -> pn.Column:
-        return pn.Column(self.dropper, self._notes, **styled("drop-zone"))
+        return column(self._dropper, self._notes, kind="drop-zone")

@@ -11,10 +11,10 @@ from bokeh.models import BoxZoomTool, ResetTool
 from eegauth_lib.plots.style import MARK, NamedTicks, detach_legend, given_options
 
 from ..state import with_document
-from .components import styled, text
+from .components import Part, column, row, styled, text
 
 
-class LivePlot(pn.viewable.Viewer):
+class LivePlot(Part):
     """Its marks move without the rest being drawn again, which also keeps the zoom.
 
     A `DynamicMap` would revisit every layer, and take most of the time allowed for a move.
@@ -29,7 +29,7 @@ class LivePlot(pn.viewable.Viewer):
         on_tap: Callable[..., None] | None = None,
         remark: Callable[[], str] | None = None,
     ) -> None:
-        super().__init__()
+        super().__init__(state)
         self._remark = remark or state.remark
         self.options: dict[str, Any] = {"height": height}
         self._on_tap = on_tap
@@ -48,11 +48,7 @@ class LivePlot(pn.viewable.Viewer):
             label="Save plot",
             **styled("quiet", "small", f"save-plot-{name}", width=62, height=20),
         )
-        key = pn.Row(self._legend, save, **styled("key"))
-        self.layout = pn.Column(key, self._pane, **styled("plot"))
-
-    def __panel__(self) -> pn.Column:
-        return self.layout
+        self.layout = column(row(self._legend, save, kind="key"), self._pane, kind="plot")
 
     def draw(self, plot: hv.Overlay, **size: Any) -> None:
         """The pane takes the plot's height, unless `size` says otherwise."""

@@ -37,7 +37,7 @@ class Compare(View):
         self._others = card(
             "Add other scores",
             "Studies of other people or protocols differ for more reasons than their models.",
-            control(CheckBoxGroup, state.param.others, "others"),
+            control(CheckBoxGroup, state, "others"),
             self.origins,
         )
         self.layout = column(
@@ -134,7 +134,7 @@ class Compare(View):
         rows = rows[rows["measure"] == "eer"]
         self.forest.layout.visible = self.differences.save.visible = not rows.empty
         if rows.empty:
-            self.differences.pane.object = markup.notice(ALONE)
+            self.differences.layout.object = markup.notice(ALONE)
             return
         height = 70 + 20 * max(2, len(rows))
         self.forest.draw(difference_plot(rows, xlabel="EER difference (points)", height=height))

@@ -137,7 +137,7 @@ class Conditions(View):
         """Rows of the last threshold must not be read, or saved, as those of the present one."""
         for name in AS_TEXT:
             self.tables[name].save.disabled = is_stale
-            self.tables[name].pane.css_classes = [name, "sheet", "stale" if is_stale else "fresh"]
+            self.tables[name].layout.css_classes = [name, "sheet", "stale" if is_stale else "fresh"]
 
 
 def tables_of(result: Result, picked: float | None, by: str) -> dict[str, pd.DataFrame]:

@@ -23,7 +23,7 @@ class Matrix(View):
     def __init__(self, state: State) -> None:
         super().__init__(state)
         self.plot = LivePlot(state, "matrix", on_tap=lambda _, y: self.tap_person(self.claimed, y))
-        self._everyone = control(Checkbox, state.param.everyone, "everyone", width=120)
+        self._everyone = control(Checkbox, state, "everyone", width=120)
         self.layout = card(
             "Who passes as whom",
             "How often each impostor is let in as each person. Grey is never; white was not "
@@ -39,7 +39,7 @@ class Matrix(View):
         self.settle()
 
     def settle(self) -> None:
-        rates = evaluation.per_person(self.result.index, self.state.picked).set_index("person")
+        rates = self.state.errors()
         self.claimed = self._highest(rates["far"], reverse=True)
         self.actual = self._highest(rates["attack_rate"], reverse=False)
         matrix = self.table().pivot(index="claimed", columns="actual", values="far")

@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 from panel.widgets import Checkbox
 
-from eegauth_lib import evaluation
 from eegauth_lib.plots.scores import distribution_marks, distribution_plot
 
 from ..parts.components import card, column, control, text
@@ -20,7 +19,7 @@ class Overview(View):
         self.figures = text("", "figures")
         self.plot = LivePlot(state, "distributions", on_tap=self.tap_threshold)
         self.notes = text("", "notes")
-        magnify = control(Checkbox, state.param.magnified, "log", width=130)
+        magnify = control(Checkbox, state, "magnified", width=130)
         self.layout = column(
             self.figures,
             card(
@@ -64,7 +63,7 @@ class Overview(View):
     def _write_figures(self) -> None:
         state, result = self.state, self.result
         rates = result.bootstrap.rates(state.picked)
-        people = evaluation.per_person(result.index, state.picked).set_index("person")
+        people = state.errors()
         worst = {name: _worst(people[name]) for name in ("frr", "far", "attack_rate")}
         self.figures.object = sentences.figures(result, rates, people, worst, state.person)
 

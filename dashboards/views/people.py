@@ -9,7 +9,7 @@ from eegauth_lib.plots.people import menagerie_marks, menagerie_places, person_e
 from eegauth_lib.plots.scores import threshold_lines
 from eegauth_lib.plots.style import highlight
 
-from ..parts.components import card, column, control, row, styled
+from ..parts.components import card, column, menu, row, styled
 from ..parts.plot_pane import LivePlot
 from ..state import State
 from .matrix import Matrix
@@ -31,7 +31,7 @@ class People(View):
         self.matrix = Matrix(state)
         self.person = Person(state)
         self._card = column()  # which gets the person's when there first is one
-        order = control(Select, state.param.order, "order", width=110)
+        order = menu(state, "order", width=110)
         self._page = Select(label="Show", **styled("page", width=110))
         self._page.link(state, value="page")
         self.layout = self.gradual = column(

@@ -12,7 +12,7 @@ from eegauth_lib.plots import spread_plot, timeline_plot
 from eegauth_lib.plots.scores import threshold_lines
 from eegauth_lib.study.report.tables import Column, out_of
 
-from ..parts.components import Table, button, card, control, row, styled, text
+from ..parts.components import Table, button, card, column, menu, row, text
 from ..parts.markup import sentences
 from ..parts.plot_pane import LivePlot
 from ..state import State
@@ -20,6 +20,7 @@ from .view import View
 
 FEWEST_ATTEMPTS, MOST_ROWS = 5, 200
 CLOSEST = "The closest few are listed even if none got in."
+SIDES = "spaced wrapping sides"  # the CSS classes of a row of cards within this one
 WORST = "A probe appears once, in the fold where it did worst."
 SCROLL = (
     'setTimeout(() => cb_context.index.find_one(card)?.el.scrollIntoView({block: "start"}), 150)'
@@ -35,23 +36,23 @@ class Person(View):
         self.attempts = Table(state, "attempts", "scrolling")
         self.closest = Table(state, "closest", "scrolling")
         self.victims = Table(state, "victims", "scrolling")
-        grouping = control(pn.widgets.Select, state.param.grouping, "grouping", width=100)
+        grouping = menu(state, "grouping", width=100)
         self._scrolls: Any = pn.widgets.IntInput(visible=False)
-        self.layout = pn.Column(
+        self.layout = column(
             row(self.heading, button("Close", lambda: setattr(state, "person", ""))),
             row(
                 card("In time order", "Dotted lines divide the recordings.", self.timeline),
                 card("Theirs and their impostors'", "", self.spread, tools=(grouping,)),
-                kind="sides",
+                kind=SIDES,
             ),
-            row(card("Their worst attempts", WORST, self.attempts), kind="sides"),
+            row(card("Their worst attempts", WORST, self.attempts), kind=SIDES),
             row(
                 card("Who gets in as them", CLOSEST, self.closest),
                 card("Whom they get in as", CLOSEST, self.victims),
-                kind="sides",
+                kind=SIDES,
             ),
             self._scrolls,
-            **styled("card", "selected"),
+            kind="card selected",
         )
         self._scrolls.jscallback(args={"card": self.layout}, value=SCROLL)
 
@@ -75,13 +76,13 @@ class Person(View):
 
     def _draw_spread(self) -> None:
         state, rows = self.state, self._claims
-        column = "day" if state.grouping == "session" and "day" in rows else state.grouping
-        label = "Session or day" if column == "session" else column.title()
-        if column not in rows:
-            rows = rows.assign(**{column: "all"})
-            label = f"These scores have no {column} column"
+        by = "day" if state.grouping == "session" and "day" in rows else state.grouping
+        label = "Session or day" if by == "session" else by.title()
+        if by not in rows:
+            rows = rows.assign(**{by: "all"})
+            label = f"These scores have no {by} column"
         groups = {}
-        for name, part in rows.groupby(column, observed=True, sort=False):  # in time order
+        for name, part in rows.groupby(by, observed=True, sort=False):  # in time order
             is_own = part["actual"] == state.person
             groups[name] = np.sort(part["score"][is_own]), np.sort(part["score"][~is_own])
         groups = groups or {"none": (np.empty(0), np.empty(0))}

@@ -4,7 +4,7 @@ from dataclasses import asdict
 from typing import Any
 
 import pandas as pd
-from panel.widgets import Select, Toggle
+from panel.widgets import Toggle
 
 from eegauth_lib import evaluation
 from eegauth_lib.evaluation import percent
@@ -15,7 +15,7 @@ from eegauth_lib.plots.scores import threshold_lines
 from eegauth_lib.study.report.tables import whole
 
 from ..parts import markup
-from ..parts.components import Table, card, column, control, number_box, row, styled
+from ..parts.components import Table, card, column, menu, number_box, row, styled
 from ..parts.plot_pane import LivePlot
 from ..results import BOTH_HANDS, PICKED
 from ..state import PRICES, State
@@ -35,7 +35,7 @@ class Threshold(View):
         self.fusion = Table(state, "fusion")
         self.personal = Table(state, "personal")
         self.durations = Table(state, "durations")
-        self._trials = number_box(state, "trials", "trials", label="Trials")
+        self._trials = number_box(state, "trials")
         self._plot_all = Toggle(label="Plot all rules and lengths", **styled("quiet", height=28))
         self._plot_all.param.watch(self._draw_durations, "value")
 
@@ -48,19 +48,19 @@ class Threshold(View):
             ),
             card("DET curve", "A point per threshold. Lower left is better.", self.det),
             card("ROC curve", "The same by successes. Upper left is better.", self.roc),
-            kind="slim",
+            kind="spaced wrapping slim",
         )
         costs = card(
             "What it costs",
             "Say how common impostors are, and what each error costs you.",
-            row(*(number_box(state, price, price, "price") for price in PRICES)),
+            row(*(number_box(state, price, "price") for price in PRICES)),
             self.costs,
         )
         self._need_names = (
             card(
                 "Trials per decision",
                 "Decide on several trials in a row. Every view follows this rule.",
-                row(control(Select, state.param.rule, "rule"), self._trials),
+                row(menu(state, "rule"), self._trials),
                 self.fusion,
                 self._plot_all,
             ),

@@ -7,28 +7,21 @@ from typing import Any
 import pandas as pd
 import panel as pn
 
-from ..parts.components import csv_button
+from ..parts.components import Part, csv_button
 from ..results import Result
 from ..state import State, with_document
 
 
-class View(pn.viewable.Viewer):
+class View(Part):
     """One page of the dashboard. It is only told of changes while it is on show.
 
     `__init__` makes each `LivePlot` and `Table`, and lays them out with `card`. The methods below
     fill them.
     """
 
-    layout: pn.Column
+    state: State
     #: A box of which only the first two parts are sent at once. The rest follow one by one.
     gradual: Any = []  # noqa: RUF012
-
-    def __init__(self, state: State) -> None:
-        super().__init__()
-        self.state = state
-
-    def __panel__(self) -> pn.Column:
-        return self.layout
 
     @property
     def result(self) -> Result:

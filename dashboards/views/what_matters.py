@@ -11,7 +11,7 @@ from eegauth_lib.plots import estimates as plots
 from eegauth_lib.study.sweeps.report import findings, sweep_sentence
 
 from ..parts import markup
-from ..parts.components import card, column, control, csv_button, row, text
+from ..parts.components import card, column, csv_button, menu, row, text
 from ..parts.plot_pane import LivePlot
 from ..sources import study_name
 from ..state import State
@@ -35,7 +35,7 @@ class WhatMatters(View):
     def __init__(self, state: State) -> None:
         super().__init__(state)
         self.gradual = row()
-        measure = control(pn.widgets.Select, state.param.measure, "measure", width=190)
+        measure = menu(state, "measure", width=190)
         top = row(text(markup.hint(HELP), "heading"), measure, visible=bool(state.catalogue.sweeps))
         self.layout = column(top, self.gradual)
         self._measure = ""

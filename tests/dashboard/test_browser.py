@@ -61,7 +61,7 @@ def test_threshold(browser, server, good):
     index = evaluation.ScoreIndex(good)
     with tab(browser, server.url + "?view=Threshold") as page:
         page.get_by_label("Target FAR", exact=True).check()
-        set_number(page, "target-far", 5)
+        set_number(page, "target_far", 5)
         threshold = index.roc.threshold_at_far(0.05)
         far, frr = index.roc.far(threshold), index.roc.frr(threshold)
         page.wait_for_function(MARKED, arg=["plot-rates", threshold])
@@ -109,7 +109,7 @@ def test_people(browser, server, good):
         expect(heading.locator("h2")).to_contain_text("=1+1")
         assert not page.locator("b").count()
 
-        set_number(page, "threshold-value", 0.5)
+        set_number(page, "threshold", 0.5)
         moved = evaluation.per_person(good, 0.5).set_index("person").loc["=1+1"]
         expect(heading.locator("p")).to_contain_text(f"as them in {moved['false_accepts']:.0f} of")
         pairs = saved(page, "impostors").set_index(["claimed", "actual"])["far"]
@@ -150,7 +150,7 @@ def test_uploads_stay_in_their_tab_and_a_bad_one_harms_nothing(browser, server, 
         page.locator("input[type=file]").set_input_files(bob)
         expect(page.locator(".lead .notice")).to_contain_text("shown negated")
         expect(page.locator(".figure.eer strong")).to_have_text("0%")
-        page.locator(".flip input").uncheck()
+        page.locator(".flipped input").uncheck()
         expect(page.locator(".figure.eer strong")).to_have_text("100%")
 
         other.locator(".model select").select_option("poor")
@@ -201,7 +201,7 @@ def test_the_views_work_inside_jupyterlab(browser, folder, good, tmp_path, monke
         page.get_by_text(re.compile(r"Python 3.*\| Idle")).wait_for(timeout=60_000)
         page.locator(".jp-Cell .cm-content").press("Control+Enter")
         page.locator(".plot-distributions canvas").first.wait_for(timeout=60_000)
-        set_number(page, "threshold-value", 1.25)
+        set_number(page, "threshold", 1.25)
         far = evaluation.ScoreIndex(good).roc.far(1.25)
         expect(page.locator(".figure.far strong")).to_have_text(percent(far))
         page.wait_for_function(MARKED, arg=["plot-distributions", 1.25])

@@ -44,7 +44,7 @@ def roc(good):
 def test_a_typed_threshold_moves_the_cards_and_the_plot(browser, server, roc, key):
     with tab(browser, server.url) as page:
         for threshold in (1.5, 2.5):
-            set_number(page, "threshold-value", threshold, key)
+            set_number(page, "threshold", threshold, key)
             frr = percent(roc.frr(threshold))
             expect(cells(page, "readout", "FRR").last).to_have_text(frr)
             expect(page.locator(".figure.frr strong")).to_have_text(frr)
@@ -55,7 +55,7 @@ def test_a_typed_threshold_moves_the_cards_and_the_plot(browser, server, roc, ke
 def test_every_other_box_takes_its_number(browser, server, good, roc, key):
     with tab(browser, server.url + "?view=Threshold&preset=far") as page:
         expect(page.locator("input[type=text]:visible")).to_have_count(6)
-        set_number(page, "target-far", 5, key)
+        set_number(page, "target_far", 5, key)
         threshold = roc.threshold_at_far(0.05)
         page.wait_for_function(MARKED, arg=["plot-rates", threshold])
         page.wait_for_function(MARKED, arg=["plot-det", NormalDist().inv_cdf(roc.far(threshold))])
@@ -80,9 +80,9 @@ def test_every_other_box_takes_its_number(browser, server, good, roc, key):
 
 def test_a_click_straight_after_typing_takes_the_number(browser, server, roc):
     with tab(browser, server.url) as page:
-        set_number(page, "threshold-value", "x")
+        set_number(page, "threshold", "x")
         expect(page.locator(".notice.error")).to_contain_text("not a number")
-        type_number(page, "threshold-value", 1.5)
+        type_number(page, "threshold", 1.5)
         page.get_by_role("button", name="Dismiss").click()
         expect(page.locator(".figure.frr strong")).to_have_text(percent(roc.frr(1.5)))
         page.wait_for_function(MARKED, arg=["plot-distributions", 1.5])
@@ -90,11 +90,11 @@ def test_a_click_straight_after_typing_takes_the_number(browser, server, roc):
 
 def test_enter_alone_brings_back_nothing_that_was_typed_before(browser, server, roc):
     with tab(browser, server.url + "?view=Threshold") as page:
-        set_number(page, "threshold-value", 2.5)
+        set_number(page, "threshold", 2.5)
         page.wait_for_function(MARKED, arg=["plot-rates", 2.5])
         page.get_by_label("Equal error").check()
         page.wait_for_function(MARKED, arg=["plot-rates", roc.eer_threshold])
-        page.locator(".threshold-value input").press("Enter")
+        page.locator(".threshold input").press("Enter")
         page.locator(".lockout_cost input").press("Enter")
         page.get_by_role("button", name="Plot all rules").click()  # answered after those keys
         expect(page.locator(".durations table")).to_be_visible()
@@ -113,13 +113,13 @@ def test_a_failed_update_leaves_no_figures_and_fails_its_test(
             pytest.raises(AssertionError, match="ZeroDivisionError") as logged,
             tab(browser, server.url) as page,
         ):
-            set_number(page, "threshold-value", 2)
+            set_number(page, "threshold", 2)
             expect(page.locator(".notice.error")).to_contain_text("failed")
             expect(page.get_by_text(re.compile(r"\d%")).filter(visible=True)).to_have_count(0)
             expect(page.locator("canvas")).to_have_count(0)
             page.get_by_role("button", name="Open again").click()
             expect(page.locator(".tag.fixed")).to_be_visible()
-            set_number(page, "threshold-value", 1.5)
+            set_number(page, "threshold", 1.5)
             page.wait_for_function(MARKED, arg=["plot-distributions", 1.5])
             seen.append(page.locator(".figure.frr strong").inner_text())
         assert seen == [percent(roc.frr(1.5))], logged.value.__context__

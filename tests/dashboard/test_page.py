@@ -76,7 +76,7 @@ def test_every_view_fits_the_window(browser, server, width):
             if view != VIEWS[0]:
                 open_view(page, view)
             assert_tidy(page)
-            boxes = page.locator(".card:visible, .figure, .legend:visible, .tabs")
+            boxes = page.locator(".card:visible, .figure, .legend:visible, .view")
             assert not boxes.evaluate_all(CUT), view
             if view == "Compare":
                 legend = page.locator(".legend-compare").bounding_box()
@@ -116,7 +116,7 @@ def test_the_matrix_s_names_follow_the_threshold(browser, server):
     with tab(browser, server.url + "?view=People") as page:
         point_at(page, "matrix", 0, 0)
         before = page.evaluate(ROWS)
-        set_number(page, "threshold-value", 1)
+        set_number(page, "threshold", 1)
         page.wait_for_function(f"before => ({ROWS})().join() != before.join()", arg=before)
         pairs = saved(page, "impostors")
         actual, claimed = (sorted(set(pairs[role])) for role in ("actual", "claimed"))
@@ -131,8 +131,8 @@ def test_conditions_end_on_the_last_of_several_thresholds(browser, server):
     with tab(browser, server.url + "?view=Conditions") as page:
         expect(page.locator(".recordings table")).to_be_visible()
         for threshold, far in ((5, "^0%"), (-5, "^100%")):
-            set_number(page, "threshold-value", 0.1)
-            set_number(page, "threshold-value", threshold)
+            set_number(page, "threshold", 0.1)
+            set_number(page, "threshold", threshold)
             expect(cells(page, "recordings", "FAR")).to_have_text(re.compile(far))
         expect(page.locator(".stale")).to_have_count(0)
         assert saved(page, "recordings").loc[0, ["threshold", "recording_far"]].tolist() == [-5, 1]
@@ -148,7 +148,7 @@ def test_a_click_on_a_sweep_opens_that_study(browser, server):
 
 def test_boxes_and_the_slider_follow_what_is_in_force(browser, server, big):
     with tab(browser, server.url + "?view=Threshold") as page:
-        set_number(page, "threshold-value", "0,25")
+        set_number(page, "threshold", "0,25")
         expect(page).to_have_url(re.compile(r"threshold=0\.25"))
         for refused in ("50", "50"):
             set_number(page, "trials", refused)
@@ -168,7 +168,7 @@ def test_boxes_and_the_slider_follow_what_is_in_force(browser, server, big):
         page.locator(".threshold-slider .noUi-handle").press("End")
         expect(page).to_have_url(re.compile("name.9.*threshold="))
         high = score_range(evaluation.index_models(big[0].scores)["a long model name 9"].roc)[1]
-        assert float(page.locator(".threshold-value input").input_value()) == pytest.approx(
+        assert float(page.locator(".threshold input").input_value()) == pytest.approx(
             high, rel=0.03
         )
 
