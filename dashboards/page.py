@@ -46,7 +46,7 @@ class Dashboard(Part):
         dismiss = button("Dismiss", state.dismiss, "dismiss")
         self._alert = row(self._problem, dismiss, kind="alert spaced")
         self._lead = text("", "lead")
-        self._stage = column()
+        self._stage = column(kind="stage")
         self._again = button("Open again", state.select, width=90)
         look = state.param.busy.rx.where(["main", "busy"], ["main"])
         main = column(self._alert, self._lead, self._stage, self._again, css_classes=look)
