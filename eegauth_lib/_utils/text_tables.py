@@ -4,28 +4,29 @@ import csv
 import io
 import re
 import warnings
-from collections import Counter
 from collections.abc import Callable, Hashable
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import islice
 from pathlib import Path
 from statistics import median_high, mode
 from typing import TextIO
 
 import numpy as np
 import pandas as pd
+from pyarrow import ArrowInvalid
+from pyarrow import csv as arrow
 
 from ..errors import InputError
 
-SEPARATORS = ("\t", ";", ",", "|", " ")
+SEPARATORS = "\t;,|"  # or, failing these, spaces
 HEAD_LINES = 100  # the header must lie within these
-MAX_COLUMNS = 4096
+MAX_COLUMNS = 2048
 MISSING = ("", "nan", "na", "n/a", "#n/a", "null", "none")
 
 Cells = list[str]
 
 
-@dataclass(frozen=True)
+@dataclass
 class TextTable:
     """A table without its empty rows. The frame's index is the line number in the file."""
 
@@ -35,49 +36,35 @@ class TextTable:
     preamble: str  # the lines above the table
     separator: str
 
-    def with_rows(self, mask: np.ndarray | slice) -> "TextTable":
-        return replace(self, frame=self.frame[mask])
-
-    def overlong(self, line: Hashable) -> InputError:
-        return InputError(
-            f"{self.name}, line {line}: more cells than the header has names. Use decimal points, "
-            "and put quotes around any value that contains the separator."
-        )
+    def with_rows(self, rows: pd.Series | slice) -> "TextTable":
+        return replace(self, frame=self.frame[rows])
 
     def numbers(self, column: Hashable) -> np.ndarray:
         """A column as floats, with a decimal point or comma. Empty cells are NaN."""
         cells = self.frame[column]
-        if pd.api.types.is_numeric_dtype(cells):
+        if cells.dtype.kind in "bif":
             return cells.to_numpy(float)
         cells = cells.fillna("").astype(str).str.strip().str.replace("−", "-")
-        cells = cells.mask(cells.str.lower().isin(MISSING))
-        values = pd.to_numeric(self._with_decimal_points(cells, column), errors="coerce")
-        wrong = cells[values.isna() & cells.notna()]
+
+        # Only beside semicolons, and with no point in the column, is 1,234 surely a fraction.
+        with_comma = cells[cells.str.contains(",")]
+        is_unclear = self.separator != ";" or cells.str.contains(r"\.").any()
+        if is_unclear and set(with_comma.str.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}")) == {True}:
+            advice = "Save the file with decimal points and no thousands separators."
+            raise self._fault(with_comma, f"has a comma for decimals or thousands. {advice}")
+
+        ungrouped = cells.str.replace(r"(\d),(\d{3}\.)|(\d)\.(\d{3},)", r"\1\2\3\4", regex=True)
+        values = pd.to_numeric(ungrouped.str.replace(",", "."), errors="coerce")
+        wrong = cells[values.isna() & ~cells.str.lower().isin(MISSING)]
         if len(wrong):
-            raise InputError(
-                f"{self.name}, line {wrong.index[0]}: {wrong.iloc[0][:40]!r} in column "
-                f"{column!r} is not a number. Correct or remove that line."
-            )
+            raise self._fault(wrong, "is not a number. Correct or remove that line.")
         return values.to_numpy(float)
 
-    def _with_decimal_points(self, cells: pd.Series, column: Hashable) -> pd.Series:
-        has_comma = cells.str.contains(",", regex=False, na=False)
-        with_comma = cells[has_comma]
-        if with_comma.empty:
-            return cells
-        if with_comma.str.fullmatch(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?").all():
-            has_point = cells.str.contains(".", regex=False, na=False)
-            is_european = self.separator == ";"  # as spreadsheets save where commas mark decimals
-            if (has_point & has_comma if is_european else has_point).any():
-                return cells.str.replace(",", "")
-            if has_point.any() or not is_european:
-                raise InputError(
-                    f"{self.name}, line {with_comma.index[0]}: the comma in "
-                    f"{with_comma.iloc[0]!r} (column {column!r}) could mark decimals or thousands. "
-                    "Save the file with decimal points and no thousands separators."
-                )
-        grouped = cells.str.fullmatch(r"[-+]?\d{1,3}(\.\d{3})+,\d*", na=False)
-        return cells.mask(grouped, cells.str.replace(".", "")).str.replace(",", ".")
+    def _fault(self, cells: pd.Series, cause: str) -> InputError:
+        line, cell = next(iter(cells.items()))
+        return InputError(
+            f"{self.name}, line {line}: {cell[:40]!r} in column {cells.name!r} {cause}"
+        )
 
 
 def column_key(name: Hashable) -> str:
@@ -92,80 +79,100 @@ def read_text_table(
     numeric: Callable[[Hashable], bool] = lambda column: False,
     name: str | None = None,
     max_rows: int | None = None,
-    late_column: bool = False,
+    late_column: str = "",
 ) -> TextTable:
     """Read UTF-8 text, whatever its separator, title lines and empty rows.
 
     The header is the fullest line whose cells satisfy `is_header`. Without one, the table starts at
     the first line of the usual width. Cells stay text (`007` and `NA` too; an empty cell is "")
-    unless `numeric(column)` is true; fetch those columns with `TextTable.numbers`. With
-    `late_column`, rows may have one cell beyond the header, which goes by its position.
+    unless `numeric(column)` is true; fetch those columns with `TextTable.numbers`. A column beyond
+    the header is refused, unless it starts part of the way down and `late_column` names it.
     """
     name = name or ("The file" if isinstance(source, bytes) else str(source))
+    binary = io.BytesIO(source) if isinstance(source, bytes) else open(source, "rb")  # noqa: SIM115
     try:
-        with _open(source) as text:
-            head = _head(text, name)
-        separator, start, header = _layout(head, is_header)
-        width = max(len(_split(line, separator)) for line in head[start:])
-        if width > MAX_COLUMNS:
-            raise InputError(f"{name} has over {MAX_COLUMNS:,} columns. Save one record to a row.")
-        width = max(width, len(header) + late_column) if header else width
-        columns = _column_names(header, width)
-        first_row = start + bool(header)
-        as_text = [position for position, column in enumerate(columns) if not numeric(column)]
-        mixed_types = warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning)
-        with _open(source) as text, mixed_types:  # `numbers` deals with them
-            frame = pd.read_csv(
-                text,
-                sep=r"\s+" if separator == " " else separator,
-                names=range(width),
-                index_col=False,
-                skiprows=first_row,
-                nrows=max_rows,
-                dtype=dict.fromkeys(as_text, str),
-                keep_default_na=False,
-                na_values=[""],
-                skip_blank_lines=False,
-                skipinitialspace=True,
-            )
-    except UnicodeDecodeError:
+        with io.TextIOWrapper(binary, "utf-8-sig") as text:
+            head = text.readlines(2**18)[:HEAD_LINES]
+            if "\0" in "".join(head):
+                raise UnicodeError
+            if not "".join(head).strip():
+                raise InputError(f"{name} is empty. Check that it was saved or copied completely.")
+            separator, start, header = _layout(head, is_header)
+            width = max(len(_split(line, separator)) for line in head[start:])
+            if width > MAX_COLUMNS:
+                raise InputError(
+                    f"{name} has over {MAX_COLUMNS:,} columns. Save one row for each sample or "
+                    "record."
+                )
+            columns = _column_names(header, max(width, len(header) + 1))  # with room for a late one
+            as_text = [at for at, column in enumerate(columns) if not numeric(column)]
+            n_above = start + bool(header)
+            frame = _read_rows(text, separator, n_above, len(columns), as_text, max_rows)
+    except UnicodeError:
         raise InputError(f"{name} is not UTF-8 text. Save it as 'CSV UTF-8'.") from None
     except (pd.errors.ParserError, csv.Error) as error:
         cause = str(error).split("C error:")[-1].strip()
         raise InputError(f"{name} is not a regular table ({cause}). Correct that line.") from None
-    frame.index += first_row + 1
-    frame = _tidy(frame, as_text).set_axis([columns[position] for position in frame], axis=1)
-    table = TextTable(name, frame, bool(header), "".join(head[:start]), separator)
-    return _without_unnamed_columns(table, len(header), late_column) if header else table
+
+    frame.index += n_above + 1
+    frame = frame.dropna(how="all")
+    if header:
+        beyond = frame.iloc[:, len(header) :].notna()
+        extra = beyond.iloc[:-1, 0]  # the last row may be cut short
+        if late_column and extra.is_monotonic_increasing and extra.any() and not extra.all():
+            columns[len(header)] = late_column
+            beyond = beyond.iloc[:, 1:]
+        if len(overlong := frame.index[beyond.any(axis=1)]):
+            raise InputError(
+                f"{name}, line {overlong[0]}: more cells than the header has names. Use decimal "
+                "points, and put quotes around any value that contains the separator."
+            )
+    for at in as_text:
+        frame[at] = frame[at].fillna("").str.strip()
+    named = [column for column in columns if isinstance(column, str)]
+    frame = frame.set_axis(columns, axis=1)[named or columns]
+    return TextTable(name, frame, bool(header), "".join(head[:start]), separator)
 
 
-def _open(source: str | Path | bytes) -> TextIO:
-    if isinstance(source, bytes):
-        return io.TextIOWrapper(io.BytesIO(source), encoding="utf-8-sig")
-    return open(source, encoding="utf-8-sig")
-
-
-def _head(text: TextIO, name: str) -> list[str]:
-    head = list(islice(iter(lambda: text.readline(2**20), ""), HEAD_LINES))
-    if any("\0" in line for line in head):
-        raise InputError(f"{name} is not UTF-8 text. Save it as 'CSV UTF-8'.")
-    if not any(line.strip() for line in head):
-        raise InputError(f"{name} is empty. Check that it was saved or copied completely.")
-    return head
-
-
-def _split(line: str, separator: str) -> Cells:
-    line = line.strip() if separator == " " else line
-    cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-    return [cell.strip() for cell in cells]
+def _read_rows(
+    text: TextIO, separator: str, n_above: int, width: int, as_text: list[int], max_rows: int | None
+) -> pd.DataFrame:
+    """A row for each line. Arrow is several times faster, but takes only even rows of numbers."""
+    if not as_text and not max_rows:
+        text.seek(0)
+        with suppress(ArrowInvalid):
+            frame = arrow.read_csv(
+                text.buffer,
+                arrow.ReadOptions(
+                    skip_rows=n_above, autogenerate_column_names=True, use_threads=False
+                ),
+                arrow.ParseOptions(delimiter=separator, ignore_empty_lines=False),
+                arrow.ConvertOptions(column_types={f"f{at}": "float64" for at in range(width)}),
+            ).to_pandas()
+            return frame.rename(columns=frame.columns.get_loc).reindex(columns=range(width))
+    text.seek(0)
+    with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
+        return pd.read_csv(
+            text,
+            sep=separator.replace(" ", r"\s+"),
+            names=range(width),
+            index_col=False,
+            skiprows=n_above,
+            nrows=max_rows,
+            dtype=dict.fromkeys(as_text, str),
+            keep_default_na=False,
+            na_values="",
+            skip_blank_lines=False,
+            skipinitialspace=True,
+        )
 
 
 def _layout(head: list[str], is_header: Callable[[Cells], bool]) -> tuple[str, int, Cells]:
     """The separator, the table's first line, and the header's cells if it has one."""
     lines = {number: line for number, line in enumerate(head) if line.strip()}
-    body = list(lines.values())[len(lines) // 2 :]  # well below any title
-    marks = [mark for mark in SEPARATORS if 2 * sum(mark in x.strip() for x in body) > len(body)]
-    marks = [mark for mark in marks if mark != " "] or marks or [","]
+    body = [line.strip() for line in lines.values()][len(lines) // 2 :]  # well below any title
+    usual = [mark for mark in SEPARATORS + " " if 2 * sum(mark in x for x in body) > len(body)]
+    marks = [mark for mark in usual if mark != " "] or usual or [","]
     layouts = [(mark, *_start(lines, mark, is_header)) for mark in marks]
     return next((layout for layout in layouts if len(layout[2]) > 1), layouts[0])
 
@@ -174,46 +181,30 @@ def _start(
     lines: dict[int, str], separator: str, is_header: Callable[[Cells], bool]
 ) -> tuple[int, Cells]:
     rows = {number: _split(line.removeprefix("# "), separator) for number, line in lines.items()}
-    usual_width = mode(map(len, list(rows.values())[len(rows) // 2 :]))
+    usual_width = mode([*map(len, rows.values())][len(rows) // 2 :])
     filled = {number: sum(map(bool, cells)) for number, cells in rows.items()}
-    usual_filled = median_high(filled.values())
-    full = [number for number in rows if 2 * filled[number] > usual_filled]
+    half = median_high(filled.values()) / 2
+    full = [number for number in rows if filled[number] > half]
     regular = [number for number in full if len(rows[number]) == usual_width]
-    comments = {number for number, line in lines.items() if line.startswith(("# ", "%"))}
+    plain = [number for number in full if not lines[number].startswith(("# ", "%"))]
 
     # A title or a comment may pass for a header, but fits the table less well.
-    headers = [n for n in full if (n in regular or n not in comments) and is_header(rows[n])]
-    if headers:
+    if headers := [number for number in sorted({*regular, *plain}) if is_header(rows[number])]:
         start = max(headers, key=lambda number: (number in regular, filled[number]))
         return start, rows[start]
-    return next((n for n in regular if not lines[n].startswith(("#", "%"))), 0), []
+    return next((number for number in regular if lines[number][0] not in "#%"), 0), []
+
+
+def _split(line: str, separator: str) -> Cells:
+    line = line.strip() if separator == " " else line
+    cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+    return [cell.strip() for cell in cells]
 
 
 def _column_names(header: Cells, width: int) -> list[Hashable]:
     """Unnamed columns go by position, and a repeated name gains a suffix: `C3`, `C3 (2)`."""
-    seen: Counter[str] = Counter()
-    names: list[Hashable] = []
-    for position, cell in enumerate(header + [""] * (width - len(header))):
-        seen[cell] += 1
-        names.append(
-            position if not cell else cell if seen[cell] == 1 else f"{cell} ({seen[cell]})"
-        )
+    names: list[Hashable] = list(range(width))
+    for at, cell in enumerate(header):
+        if cell:
+            names[at] = f"{cell} ({header[: at + 1].count(cell)})" if cell in names else cell
     return names
-
-
-def _tidy(frame: pd.DataFrame, as_text: list[int]) -> pd.DataFrame:
-    """Strip the text cells, and drop the empty rows."""
-    filled = frame.drop(columns=as_text).notna().any(axis=1)
-    for position in as_text:
-        frame[position] = frame[position].fillna("").str.strip()
-        filled |= frame[position] != ""
-    return frame if filled.all() else frame[filled]
-
-
-def _without_unnamed_columns(table: TextTable, header_width: int, late_column: bool) -> TextTable:
-    beyond = table.frame.iloc[:, header_width:]
-    filled = beyond.notna() & (beyond != "")
-    if len(overlong := filled.index[filled.iloc[:, int(late_column) :].any(axis=1)]):
-        raise table.overlong(overlong[0])
-    named = [column for column in table.frame if isinstance(column, str)]
-    return replace(table, frame=table.frame[[*named, *filled.columns[filled.any()]]])

@@ -1,9 +1,9 @@
-from .cohorts.physionet import download_physionet as download_physionet
 from .cohorts.recording import FileRecording as FileRecording
 from .cohorts.recording import Recording as Recording
 from .cohorts.simulated import SimulatedCohort as SimulatedCohort
 from .cohorts.sources import find_recordings as find_recordings
 from .io.channels import electrode_positions as electrode_positions
 from .io.channels import standard_montage as standard_montage
+from .io.eegmmidb import download_physionet as download_physionet
 from .io.formats import read_recording as read_recording
 from .ordering import natural_key as natural_key

@@ -7,7 +7,6 @@ import pytest
 
 from eegauth_lib import InputError, load_trials, read_recording
 from eegauth_lib.datasets import find_recordings
-from eegauth_lib.datasets.cohorts.recording import quick_header, raw_header
 from eegauth_lib.datasets.io import formats
 
 
@@ -91,8 +90,10 @@ def test_an_emotiv_edf_gives_its_eeg_at_its_own_rate(tmp_path):
     edfio.Edf(signals).write(path := tmp_path / "A.EDF")
     raw = read_recording(path)
     assert (raw.ch_names, raw.info["sfreq"]) == (["AF3", "F7", "O1"], 128)
-    assert quick_header(path) == raw_header(raw, path)
-    assert quick_header(path).dead == {"O1"}
+    raw.save(tmp_path / "a.fif", verbose="error")
+    own, mnes = (find_recordings(file)[0][0].header() for file in (path, tmp_path / "a.fif"))
+    assert own == mnes._replace(ignored=["COUNTER", "CQ_AF3", "GYROX"])
+    assert own.dead == {"O1"}
 
 
 @pytest.mark.parametrize(

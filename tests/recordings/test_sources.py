@@ -8,7 +8,6 @@ import pytest
 
 from eegauth_lib import InputError, load_trials
 from eegauth_lib.datasets import find_recordings
-from eegauth_lib.datasets.cohorts.folders import scan_folder
 from eegauth_lib.preprocessing import Trials
 
 
@@ -172,7 +171,7 @@ def test_subfolders_not_named_for_days_are_runs_of_one_sitting(tmp_path):
         person = "bo" if "day" in folder else "ann"
         (tmp_path / person / folder).mkdir(parents=True)
         (tmp_path / person / folder / "take.edf").touch()
-    found = [(r.person, r.session, r.run) for r in scan_folder(tmp_path)[0]]
+    found = [(r.person, r.session, r.run) for r in find_recordings(tmp_path)[0]]
     assert found == [
         ("ann", "1", "eyes_closed/take"),
         ("ann", "1", "eyes_open/take"),

@@ -1,10 +1,8 @@
-"""A BIDS dataset, through mne-bids."""
+"""A BIDS dataset: labels from its names, and channels, events and times from its tables."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import datetime
-from functools import cache
 from pathlib import Path
 
 import mne
@@ -20,8 +18,8 @@ from ..ordering import natural_key, time_key
 from .recording import FileRecording, Header, raw_header
 from .table import number_runs
 
-EXTENSIONS = [".edf", ".bdf", ".vhdr", ".set", ".fif"]
-_SPOILED = re.compile("bad|boundary|edge|new segment", re.IGNORECASE)
+EXTENSIONS = (".edf", ".bdf", ".vhdr", ".set", ".fif")
+_SPOILED = re.compile("(?i)bad|boundary|edge|new segment")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,105 +29,105 @@ class BidsRecording(FileRecording):
     `mne_bids.read_raw_bids` would do the same, but it writes lock files among the user's data.
     """
 
-    root: Path
-
-    def open(self, header_only: bool) -> mne.io.BaseRaw:
-        raw = super().open(header_only)
+    def read(self, header_only: bool = False) -> mne.io.BaseRaw:
+        raw = super().read(header_only)
         with reading(self.path):
-            if channels := self._sidecar("channels"):
-                _apply_channels(raw, channels)
-            if events := self._sidecar("events"):
-                _apply_events(raw, events)
-        return keep_eeg(raw, str(self.path))
+            for sidecar in self._sidecar("channels"):
+                _apply_channels(raw, sidecar)
+            for sidecar in self._sidecar("events"):
+                _apply_events(raw, sidecar)
+        return keep_eeg(raw, self.path)
 
     def header(self) -> Header:
-        return raw_header(self.open(header_only=True), self.path)
+        return raw_header(self.read(header_only=True), self.path)
 
     def files(self) -> list[Path]:
-        return [*super().files(), *filter(None, map(self._sidecar, ("channels", "events")))]
+        return super().files() + self._sidecar("channels") + self._sidecar("events")
 
-    def _sidecar(self, suffix: str) -> Path | None:
-        """The nearest and most specific one. It may name no entity that the recording lacks."""
-        entities = set(self.path.name.split("_")[:-1])
-        for folder in self.path.parents[: len(self.path.relative_to(self.root).parts)]:
-            found = {path: set(path.name.split("_")[:-1]) for path in folder.glob(f"*{suffix}.tsv")}
-            if fitting := [path for path in sorted(found) if found[path] <= entities]:
-                return max(fitting, key=lambda path: len(found[path]))
-        return None
+    def _sidecar(self, suffix: str) -> list[Path]:
+        """The nearest and most specific one, if any. It may name no entity that this file lacks."""
+        own = _entities(self.path).items()
+        for folder in self.path.parents[: len(Path(self.name).parts)]:  # up to the dataset's root
+            fitting = [
+                path
+                for path in sorted(folder.glob(f"*{suffix}.tsv"))
+                if _entities(path).items() <= own
+            ]
+            if fitting:
+                return [max(fitting, key=lambda path: len(_entities(path)))]
+        return []
+
+
+def scan_bids(root: Path) -> list[FileRecording]:
+    """The EEG recordings in the order of their labels, with the times that the tables give."""
+    recordings = [
+        each for person in root.glob("sub-*") for each in _recordings_of(person.absolute())
+    ]
+    if not recordings:
+        raise InputError(
+            f"{root} is a BIDS dataset with no EEG recording (sub-*/eeg/*_eeg.edf or the like). "
+            "Check that its data files were downloaded."
+        )
+    recordings.sort(
+        key=lambda each: (natural_key(each.person), time_key(each.session, each.run, each.name))
+    )
+    return number_runs(recordings)
+
+
+def _recordings_of(person: Path) -> Iterator[FileRecording]:
+    """Each starts at its time in `scans.tsv`, or else at its session's in `sessions.tsv`."""
+    times = _listed_times(person, "sessions", "session_id")
+    for folder in [person, *person.glob("ses-*")]:
+        times |= _listed_times(folder, "scans", "filename")
+        paths = {path for path in folder.glob("eeg/sub-*_eeg.*") if path.suffix in EXTENSIONS}
+        for path in paths - later_parts(paths):
+            entities = _entities(path)
+            session = entities.get("ses", "1")
+            yield BidsRecording(
+                person=entities["sub"],
+                session=session,
+                run=entities.get("run", ""),
+                task=entities.get("task", ""),
+                name=path.relative_to(person.parent).as_posix(),
+                path=path,
+                start=moment_in(times.get(path.name, "")) or moment_in(times.get(session, "")),
+            )
+
+
+def _listed_times(folder: Path, suffix: str, key: str) -> dict[str, str]:
+    return {
+        re.sub(r".*[/\\]|^ses-", "", row[key]): row["acq_time"]
+        for table in folder.glob(f"sub-*_{suffix}.tsv")
+        for row in _rows(table, key)
+        if "acq_time" in row
+    }
 
 
 def _apply_channels(raw: mne.io.BaseRaw, sidecar: Path) -> None:
-    rows = read_text_table(sidecar, is_header=lambda cells: "name" in cells).frame
-    found = locate_channels(raw.ch_names, rows["name"].tolist())
+    rows = _rows(sidecar, "name")
+    found = locate_channels(raw.ch_names, [row["name"] for row in rows])
     for name, at in zip(raw.ch_names, found, strict=True):
         if at is None:
             raise InputError(f"{sidecar} does not list its recording's channel {name}. Add it.")
-        if rows.iloc[at]["type"].upper() not in ("EEG", "N/A"):
+        if rows[at]["type"].upper() not in ("EEG", "N/A"):
             raw.set_channel_types({name: "misc"})
-        elif rows.iloc[at].get("status", "").lower() == "bad":
-            raw.info["bads"] = [*raw.info["bads"], name]
+        elif rows[at].get("status", "").lower() == "bad":
+            raw.info["bads"].append(name)
 
 
 def _apply_events(raw: mne.io.BaseRaw, sidecar: Path) -> None:
     """The sidecar's events replace the file's own, but its bad spans and joins still hold."""
     own = raw.annotations
     own.delete([at for at, name in enumerate(own.description) if not _SPOILED.search(name)])
-    if len(sidecar.read_bytes().strip().splitlines()) > 1:  # mne-bids fails on a header alone
+    if b"\n" in sidecar.read_bytes().strip():  # mne-bids fails on a header alone
         events = mne_bids.events_file_to_annotation_kwargs(sidecar)
         own.append(events["onset"] + raw.first_time, events["duration"], events["description"])
 
 
-def scan_bids(root: Path) -> list[FileRecording]:
-    """The EEG recordings in the order of their labels, with the times that the tables give."""
-    root = root.absolute()
-    with reading(root):
-        paths = mne_bids.find_matching_paths(
-            root, datatypes="eeg", suffixes="eeg", extensions=EXTENSIONS, ignore_nosub=True
-        )
-    if not paths:
-        raise InputError(
-            f"{root} is a BIDS dataset with no EEG recording (sub-*/eeg/*_eeg.edf or the like). "
-            "Check that its data files were downloaded."
-        )
-    by_person: dict[str, list[FileRecording]] = {}
-    tables = cache(_acquisition_times)
-    parts = later_parts([path.fpath for path in paths])
-    for path in (path for path in paths if path.fpath not in parts):
-        by_person.setdefault(path.subject, []).append(
-            BidsRecording(
-                person=path.subject,
-                session=path.session or "1",
-                run=path.run or "",
-                task=path.task or "",
-                name=path.fpath.relative_to(root).as_posix(),
-                path=path.fpath,
-                root=root,
-                start=_listed_start(path, root, tables),
-            )
-        )
-    people = sorted(by_person, key=natural_key)
-    return number_runs([each for person in people for each in _in_order(by_person[person])])
+def _entities(path: Path) -> dict[str, str]:
+    """`sub-01_task-rest_eeg.edf` has {"sub": "01", "task": "rest"}."""
+    return dict(re.findall(r"([^_-]*)-?([^_]*)_", path.name))
 
 
-def _in_order(recordings: list[FileRecording]) -> list[FileRecording]:
-    return sorted(recordings, key=lambda r: [*map(time_key, (r.session, r.run, r.name))])
-
-
-def _listed_start(
-    path: mne_bids.BIDSPath, root: Path, tables: Callable[[Path, str, str], dict[str, str]]
-) -> datetime | None:
-    """The recording's time in `scans.tsv`, or else its session's in `sessions.tsv`."""
-    person = root / f"sub-{path.subject}"
-    scans = tables(person, "scans", "filename") | tables(path.fpath.parents[1], "scans", "filename")
-    sessions = tables(person, "sessions", "session_id")
-    return moment_in(scans.get(path.fpath.name, "")) or moment_in(sessions.get(path.session, ""))
-
-
-def _acquisition_times(folder: Path, suffix: str, key: str) -> dict[str, str]:
-    times: dict[str, str] = {}
-    for table in folder.glob(f"sub-*_{suffix}.tsv"):
-        rows = read_text_table(table, is_header=lambda cells: key in cells).frame
-        if "acq_time" in rows:
-            names = rows[key].str.replace(r".*[/\\]|^ses-", "", regex=True)
-            times |= zip(names, rows["acq_time"], strict=True)
-    return times
+def _rows(table: Path, column: str) -> list[dict]:
+    return read_text_table(table, is_header=lambda cells: column in cells).frame.to_dict("records")

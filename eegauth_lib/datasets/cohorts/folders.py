@@ -1,10 +1,8 @@
-"""Labels that a pattern, such as `{subject}_{run}.csv`, reads from the names of files.
-
-Cohorts that a folder's layout describes: PhysioNet's, one folder per person, or a pattern.
-"""
+"""Cohorts that a folder's layout describes: a pattern, PhysioNet's, or a folder for each person."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
 import pandas as pd
@@ -12,80 +10,20 @@ import parse
 
 from ...errors import InputError, some
 from ..io import edf, eegmmidb
-from ..io.dates import YEAR_FIRST
-from ..io.formats import RECORDING_SUFFIXES, TEXT_SUFFIXES, later_parts
+from ..io.dates import date_in
+from ..io.formats import RECORDING_SUFFIXES, TEXT_SUFFIXES, has_suffix, later_parts
 from ..io.text import looks_like_samples
 from ..ordering import sortable_dates, time_key
 from .recording import FileRecording
-from .table import listed_recordings
+from .table import Found, listed_recordings
 
 FIELDS = {"subject", "session", "task", "run"}
 
-
-def labels_by_pattern(names: Sequence[str], pattern: str) -> dict[str, dict[str, str]]:
-    """The labels of each name that fits. No field reaches across folders."""
-    pattern = pattern.replace("\\", "/").removeprefix("./")
-    try:
-        parser = parse.compile(pattern)
-        found = {
-            name: parser.parse(name) for name in names if name.count("/") == pattern.count("/")
-        }
-    except (ValueError, KeyError, NotImplementedError) as error:
-        raise InputError(f"The pattern {pattern!r} is not valid ({error}). Correct it.") from None
-    if "subject" not in parser.named_fields or not FIELDS.issuperset(parser.named_fields):
-        raise InputError(
-            f"The pattern {pattern!r} needs {{subject}}, and its only other fields may be "
-            "{session}, {task}, {run}, and {} for a part to ignore."
-        )
-    return {
-        name: {field: str(label) for field, label in result.named.items()}
-        for name, result in found.items()
-        if result
-    }
-
-
-def suggestion(names: Sequence[str]) -> str:
-    """A pattern that fits most of the names, and how it would read one of them."""
-    paths = [PurePosixPath(name) for name in names]
-    model = paths[len(paths) // 2]
-    stems = [path.stem for path in paths if path.with_stem(model.stem) == model]
-    mark = max("_- ", key=lambda mark: sum(mark in stem for stem in stems))
-    n_marks = sorted(stem.count(mark) for stem in stems)[len(stems) // 4]
-    rows = [stem.split(mark, n_marks) for stem in stems if stem.count(mark) >= n_marks]
-    columns = list(zip(*rows, strict=True))
-    parts = [column[0] if len(set(column)) == 1 else "{}" for column in columns]
-    varying = [at for at, part in enumerate(parts) if part == "{}"] or [0]
-    fields = {varying[-1]: "run", varying[0]: "subject"}
-    if len(varying) > 2:
-        is_day = re.match("day|ses|visit", columns[varying[1]][0], re.IGNORECASE)
-        fields[varying[1]] = "session" if is_day else "task"
-    for at, field in fields.items():
-        parts[at] = f"{{{field}}}"
-    pattern = str(model.with_name(mark.join(parts) + model.suffix))
-    example = ", ".join(f"{field} {rows[0][at]}" for at, field in sorted(fields.items()))
-    return f'--pattern "{pattern}", which reads {mark.join(rows[0])}{model.suffix} as {example}'
-
-
-_ISO_DATE = re.compile(rf"{YEAR_FIRST.pattern}(?!\d)")
-_NAMES_A_DAY = re.compile(
-    r"day|(?<![a-z])ses|visit|week|month|\d+[-_. ]\w+[-_., ]+\d\d", re.IGNORECASE
-)
+_NAMES_A_DAY = re.compile(r"(?i)day|(?<![a-z])ses|visit|week|month|\d+[-_. ]\w+[-_., ]+\d\d")
 #: MNE's names for the FIF files that hold events, epochs, averages and other results.
 _NOT_RAW = re.compile(
-    r"[-_](eve|annot|epo|ave|cov|ica|proj|trans|fwd|inv|src|bem|sol|fiducials|dig)\.fif(\.gz)?$"
+    r"(?i)[-_](eve|annot|epo|ave|cov|ica|proj|trans|fwd|inv|src|bem|sol|fiducials|dig)\.fif(\.gz)?$"
 )
-
-
-def single_recording(path: Path, name: str | None = None) -> FileRecording:
-    """A file on its own. Its name stands for the person, unless it is one of PhysioNet's."""
-    person, run = eegmmidb.person_and_run(path) or (_bare_name(path), 0)
-    return FileRecording(
-        person=person,
-        run=str(run or 1),
-        task=eegmmidb.REST_TASKS.get(run, ""),
-        name=name or path.name,
-        path=path.absolute(),
-    )
 
 
 class Unlabelled(InputError):
@@ -94,131 +32,167 @@ class Unlabelled(InputError):
     example: FileRecording
 
 
-def scan_by_pattern(folder: Path, pattern: str) -> tuple[list[FileRecording], list[str]]:
-    """The recordings whose paths fit, as if a table listed them, and notes on the others."""
-    files = {file.relative_to(folder).as_posix(): file for file in _recording_files(folder)}
-    labels = labels_by_pattern(list(files), pattern)
-    labels = {name: own for name, own in labels.items() if _holds_samples(files[name])}
-    if not labels:
-        raise _unlabelled(folder, f"has no recording that fits {pattern!r}")
-    rows = pd.DataFrame.from_dict(labels, "index").assign(file=list(labels))
-    recordings, notes = listed_recordings(rows, folder, f"The names in {folder} need correcting")
-    if others := [name for name in files if name not in labels]:
-        notes.append(f"Not read, as they hold no EEG or do not fit the pattern: {some(others)}.")
-    return recordings, notes
-
-
-def _unlabelled(folder: Path, cause: str) -> InputError:
-    files = list(filter(_holds_samples, _recording_files(folder)))
-    if not files:
-        return InputError(
-            f"{folder} holds no recordings. Give a folder of EEG files, or list them in a "
-            "recordings.csv with the columns 'file' and 'subject'."
-        )
-    names = [file.relative_to(folder).as_posix() for file in files]
-    error = Unlabelled(
-        f"{folder} {cause}. Give a pattern for the files' names (in Python, pattern=), such as "
-        f"{suggestion(names)}. Or give each person a folder, or list the files in a recordings.csv."
+def single_recording(path: Path, name: str | None = None) -> FileRecording:
+    """A file on its own. Its name stands for the person, unless it is one of PhysioNet's."""
+    person, run = eegmmidb.person_and_run(path)
+    return FileRecording(
+        person=person or _bare(path.name),
+        run=str(run or 1),
+        task=eegmmidb.REST_TASKS.get(run, ""),
+        name=name or path.name,
+        path=path.absolute(),
     )
-    error.example = single_recording(files[0])
-    return error
 
 
-def scan_folder(folder: Path, one_person: bool = False) -> tuple[list[FileRecording], list[str]]:
-    """The recordings in time order within each person, and notes on what was passed over.
+def scan_by_pattern(folder: Path, pattern: str) -> Found:
+    """The recordings whose paths fit, as if a table listed them."""
+    names = list(_recording_names(folder))
+    fitting = _labels_by_pattern(names, pattern.replace("\\", "/").removeprefix("./"))
+    labels = {name: fitting[name] for name in _with_samples(folder, fitting)}
+    if not labels:
+        raise _unlabelled(
+            folder, _with_samples(folder, names), f"has no recording that fits {pattern!r}"
+        )
+    rows = pd.DataFrame.from_dict(labels, "index").astype(str).assign(file=list(labels))
+    recordings, notes = listed_recordings(rows, folder, f"The names in {folder} need correcting")
+    return recordings, notes + _passed_over(names, labels, "do not fit the pattern")
 
-    With `one_person`, a folder whose recordings all lie directly in it is that person's own.
-    """
-    files = _recording_files(folder)
-    files = sorted(set(files) - later_parts(files).keys())
-    physionet = [file for file in files if _in_physionet_layout(file, folder)]
-    if physionet and all(f in physionet or f.suffix.lower() in TEXT_SUFFIXES for f in files):
-        recordings = [single_recording(f, f.relative_to(folder).as_posix()) for f in physionet]
-        return sorted(recordings, key=lambda r: (r.person, int(r.run))), []
 
-    eeg = list(filter(_holds_samples, files))
-    if one_person and eeg and all(file.parent == folder for file in files):
+def scan_folder(folder: Path, one_person: bool = False) -> Found:
+    """With `one_person`, a folder whose recordings all lie directly in it is that person's own."""
+    names = list(_recording_names(folder))
+    parts = later_parts(map(folder.joinpath, names))
+    names = [name for name in names if folder / name not in parts]
+
+    physionet = list(filter(_is_physionets, names))
+    if physionet and all(
+        _is_physionets(name) or name.lower().endswith(TEXT_SUFFIXES) for name in names
+    ):
+        recordings = [single_recording(folder / name, name) for name in physionet]
+        return sorted(recordings, key=lambda each: (each.person, int(each.run))), []
+
+    eeg = _with_samples(folder, names)
+    if one_person and eeg and not any("/" in name for name in names):
         own = folder.resolve()
         folder = own.parent
-        files = [own / file.name for file in files]
-        eeg = [own / file.name for file in eeg]
-    used = [file for file in eeg if file.parent != folder]
-    if not used:
-        whose = some([file.name for file in eeg], 3)
-        raise _unlabelled(folder, f"does not say whose {whose} are")
-    others = [file.relative_to(folder).as_posix() for file in sorted(set(files) - set(used))]
-    notes = (
-        [f"Not read, as they hold no EEG or are in no person's folder: {some(others)}."]
-        if others
-        else []
-    )
-    return _by_person(used, folder), notes
+        names, eeg = ([f"{own.name}/{name}" for name in each] for each in (names, eeg))
+    if not (used := [name for name in eeg if "/" in name]):
+        raise _unlabelled(folder, eeg, f"does not say whose {some(eeg, 3)} are")
+    return _by_person(folder, used), _passed_over(names, set(used), "are in no person's folder")
 
 
-def _recording_files(folder: Path) -> list[Path]:
-    files = []
+def _recording_names(folder: Path, prefix: str = "") -> Iterator[str]:
+    """The paths, from `folder`, of the files that may be recordings."""
     for path in sorted(folder.iterdir()):
         if path.name.startswith((".", "__MACOSX", "~$")):
             continue
-        if path.name.lower().endswith(RECORDING_SUFFIXES):
-            files.append(path)
+        if has_suffix(path, RECORDING_SUFFIXES):
+            yield prefix + path.name
         elif path.is_dir() and not folder.resolve().is_relative_to(path.resolve()):
-            files += _recording_files(path)
-    return files
+            yield from _recording_names(path, f"{prefix}{path.name}/")
 
 
-def _in_physionet_layout(file: Path, folder: Path) -> bool:
-    identity = eegmmidb.person_and_run(file)
-    return identity is not None and (
-        file.parent == folder or file.parent.name.upper() == identity[0]
-    )
+def _is_physionets(name: str) -> bool:
+    """As `S001/S001R03.edf`, or without its folder."""
+    path = Path(name)
+    person, _ = eegmmidb.person_and_run(path)
+    return bool(person) and path.parent.name.upper() in ("", person)
+
+
+def _with_samples(folder: Path, names: Collection[str]) -> list[str]:
+    return [name for name in names if _holds_samples(folder / name)]
 
 
 def _holds_samples(file: Path) -> bool:
     """False for the notes, events and motion that people and headsets keep beside recordings."""
-    if file.suffix.lower() in edf.SUFFIXES:
-        try:
-            return bool(edf.read_edf_header(file).eeg)
-        except InputError:  # reported when it is read
-            return True
-    if file.suffix.lower() not in TEXT_SUFFIXES:
-        return not _NOT_RAW.search(file.name.lower())
-    return looks_like_samples(file)
+    if has_suffix(file, TEXT_SUFFIXES):
+        return looks_like_samples(file)
+    if has_suffix(file, edf.SUFFIXES):
+        with suppress(InputError):  # reported when it is read
+            return bool(edf.EdfFile(file).eeg)
+    return not _NOT_RAW.search(file.name)
 
 
-def _by_person(files: list[Path], folder: Path) -> list[FileRecording]:
+def _passed_over(names: list[str], used: Collection[str], cause: str) -> list[str]:
+    others = some(name for name in names if name not in used)
+    return [f"Not read, as they hold no EEG or {cause}: {others}."] if others else []
+
+
+def _by_person(folder: Path, names: list[str]) -> list[FileRecording]:
     """A file's session is a date in its path, or else a subfolder that is named for a day.
 
     Other subfolders, such as `eyes_open`, may be of one sitting, and only tell runs apart.
     """
-    parts = {file: file.relative_to(folder).parts for file in files}
-    sessions, runs = {}, {}
-    for file, (_, *inner, name) in parts.items():
-        date = _ISO_DATE.search("/".join([*inner, name]))
-        day = next(filter(_NAMES_A_DAY.search, reversed(inner)), None)
-        sessions[file] = "-".join(date.group("year", "month", "day")) if date else day or "1"
-        runs[file] = "/".join([*(() if date or day else inner), _bare_name(file)])
+    labels = {}
+    for name in names:
+        person, *inner, file = _bare(name).split("/")
+        named = filter(_NAMES_A_DAY.search, reversed(inner))
+        day = date_in(name.removeprefix(person)) or next(named, "")
+        labels[name] = person, day or "1", file if day else "/".join([*inner, file])
     try:
-        dates = sortable_dates(sessions.values())
+        dates = sortable_dates(session for _, session, _ in labels.values())
     except InputError as error:
         raise InputError(f"In the names of the folders in {folder}, {error}") from None
     recordings = [
         FileRecording(
-            person=parts[file][0],
-            session=dates[sessions[file]],
-            run=runs[file],
-            name="/".join(parts[file]),
-            path=file.absolute(),
+            person=person, session=dates[session], run=run, name=name, path=folder.absolute() / name
         )
-        for file in files
+        for name, (person, session, run) in labels.items()
     ]
-    return sorted(recordings, key=lambda r: [*map(time_key, (r.person, r.session, _bare_path(r)))])
+    return sorted(
+        recordings, key=lambda each: time_key(each.person, each.session, _bare(each.name))
+    )
 
 
-def _bare_path(recording: FileRecording) -> str:
-    """Without its extension, `rest` sorts before `rest-2`."""
-    return recording.name.removesuffix(recording.path.name) + _bare_name(recording.path)
+def _bare(name: str) -> str:
+    """Without its extension, so that `rest` sorts before `rest-2`."""
+    return re.sub(r"\.\w+(\.gz)?$", "", name)
 
 
-def _bare_name(file: Path) -> str:
-    return Path(file.name.removesuffix(".gz")).stem
+def _labels_by_pattern(names: Sequence[str], pattern: str) -> dict[str, dict[str, str]]:
+    """The labels of each name that fits. No field reaches across folders."""
+    try:
+        parser = parse.compile(pattern)
+        found = {
+            name: parser.parse(name) for name in names if name.count("/") == pattern.count("/")
+        }
+    except (ValueError, KeyError, NotImplementedError) as error:
+        raise InputError(f"The pattern {pattern!r} is not valid ({error}). Correct it.") from None
+    if not {"subject"} <= set(parser.named_fields) <= FIELDS:
+        raise InputError(
+            f"The pattern {pattern!r} needs {{subject}}, and its only other fields may be "
+            "{session}, {task}, {run}, and {} for a part to ignore."
+        )
+    return {name: result.named for name, result in found.items() if result}
+
+
+def _unlabelled(folder: Path, eeg: list[str], cause: str) -> InputError:
+    if not eeg:
+        return InputError(
+            f"{folder} holds no recordings. Give a folder of EEG files, or list them in a "
+            "recordings.csv with the columns 'file' and 'subject'."
+        )
+    error = Unlabelled(
+        f"{folder} {cause}. Give a pattern for the files' names (in Python, pattern=), such as "
+        f"{suggestion(eeg)}. Or give each person a folder, or list the files in a recordings.csv."
+    )
+    error.example = single_recording(folder / eeg[0])
+    return error
+
+
+def suggestion(names: Sequence[str]) -> str:
+    """A pattern with a field for each part of the names that varies, and how it reads one."""
+    words = {name: re.split(r"([-_ ])", Path(name).stem) for name in names}
+    example = PurePosixPath(min(words, key=lambda name: len(words[name])))
+    columns = list(zip(*words.values(), strict=False))  # the last field takes the rest
+    parts = [column[0] if len(set(column)) == 1 else "{}" for column in columns]
+    varying = [at for at, part in enumerate(parts) if part == "{}"] or [0]
+    fields = {varying[-1]: "run", varying[0]: "subject"}
+    if len(varying) > 2:
+        fields[varying[1]] = "session" if _NAMES_A_DAY.search(example.name) else "task"
+    labels = []
+    for at, field in sorted(fields.items()):
+        parts[at] = f"{{{field}}}"
+        labels.append(f"{field} {words[str(example)][at]}")
+    pattern = example.with_stem("".join(parts))
+    return f'--pattern "{pattern}", which reads {example.name} as {some(labels)}'

@@ -1,8 +1,8 @@
 """A MOABB dataset as a source. MOABB downloads it, and names its sessions, runs and events."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from functools import lru_cache
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Protocol, runtime_checkable
@@ -12,7 +12,7 @@ import mne
 from ...errors import InputError, some
 from ..io.formats import keep_eeg
 from ..ordering import Choice, choose, time_key
-from .recording import Header, Recording, raw_checksum, raw_header
+from .recording import Header, RawRecording, Recording, raw_header
 
 PREFIX = "moabb:"
 
@@ -32,9 +32,9 @@ class MoabbDataset(Protocol):
 
 @dataclass(frozen=True, kw_only=True)
 class MoabbRecording(Recording):
-    dataset: MoabbDataset = field(repr=False)
+    dataset: MoabbDataset
     number: Any  # the dataset's own name for the person
-    found: tuple[Header, str] = field(repr=False)
+    found: tuple[Header, str]  # its header and checksum, from when the person was in memory
 
     def read(self) -> mne.io.BaseRaw:
         return _runs_of(self.dataset, self.number)[self.session, self.run]
@@ -42,7 +42,7 @@ class MoabbRecording(Recording):
     def header(self) -> Header:
         return self.found[0]
 
-    @property
+    @cached_property
     def checksum(self) -> str:
         return self.found[1]
 
@@ -53,11 +53,11 @@ def named_dataset(source: str) -> MoabbDataset:
         raise InputError("This source needs MOABB. Install eegauth's `moabb` extra.")
     from moabb.datasets.utils import dataset_list
 
-    known = {kind.__name__.casefold(): kind for kind in dataset_list}
-    if (kind := known.get(source.removeprefix(PREFIX).casefold())) is None:
-        choices = some(sorted(kind.__name__ for kind in dataset_list), 300)
-        raise InputError(f"There is no dataset {source}. Choose from {choices}.")
-    return kind()
+    for kind in dataset_list:
+        if PREFIX + kind.__name__.casefold() == source.casefold():
+            return kind()
+    choices = some(sorted(kind.__name__ for kind in dataset_list), 300)
+    raise InputError(f"There is no dataset {source}. Choose from {choices}.")
 
 
 def moabb_recordings(
@@ -67,10 +67,11 @@ def moabb_recordings(
     digits = max(len(str(number)) for number in dataset.subject_list)
     numbers = {str(number).zfill(digits): number for number in dataset.subject_list}
     is_fake = any(kind.__name__ == "FakeDataset" for kind in type(dataset).__mro__)
-    for person in sorted(choose(list(numbers), subjects, "subject"))[:max_people]:
+    for person in sorted(choose(numbers, subjects, "subject"))[:max_people]:
         runs = _runs_of(dataset, numbers[person])
-        for session, run in sorted(runs, key=lambda labels: [*map(time_key, labels)]):
-            name, raw = f"{person}/{session}/{run}", runs[session, run]
+        for session, run in sorted(runs, key=lambda labels: time_key(*labels)):
+            name = f"{person}/{session}/{run}"
+            loaded = RawRecording(person=person, name=name, raw=runs[session, run])
             yield MoabbRecording(
                 person=person,
                 session=session,
@@ -80,14 +81,14 @@ def moabb_recordings(
                 session_is_day=False,  # in many of its datasets, sessions share a day
                 dataset=dataset,
                 number=numbers[person],
-                found=(raw_header(raw, Path(name)), raw_checksum(raw)),
+                found=(raw_header(loaded.raw, Path(name)), loaded.checksum),
             )
 
 
 @lru_cache(maxsize=1)
 def _runs_of(dataset: MoabbDataset, number: Any) -> dict[tuple[str, str], mne.io.BaseRaw]:
     with mne.use_log_level("error"):
-        sessions = dataset.get_data(subjects=[number])[number]
+        sessions = dataset.get_data([number])[number]
     return {
         (str(session), str(run)): keep_eeg(raw, f"{dataset.code}, subject {number}")
         for session, runs in sessions.items()

@@ -1,81 +1,37 @@
-"""What a cohort must know of each recording to settle its channels, rate and order.
-
-A recording that has been found but not yet read.
-"""
+"""A recording that has been found but not yet read, and what a cohort must know of it."""
 
 import hashlib
-from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cached_property
+from itertools import compress
 from pathlib import Path
+from typing import NamedTuple
 
 import mne
 import numpy as np
 
-from ...constants import MAX_CHANNELS
 from ..io import edf
 from ..io.channels import standard_names
 from ..io.dropouts import remarks
-from ..io.formats import check_file, companion_files, open_recording
+from ..io.formats import check_file, companion_files, has_suffix, open_recording
 from ..io.integrity import reading
 
 
-@dataclass(frozen=True)
-class Header:
+class Header(NamedTuple):
+    """What settles a cohort's channels, rate and order."""
+
     ch_names: tuple[str, ...]
     sfreq: float
-    dead: frozenset[str] = frozenset()  # channels marked bad, or flat wherever they were sampled
-    ignored: tuple[str, ...] = ()  # channels that are not EEG
+    dead: Collection[str] = ()  # channels marked bad, or flat wherever they were sampled
+    ignored: Sequence[str] = ()  # channels that are not EEG
     start: datetime | None = None
     seconds: float = 0.0
 
 
-def raw_header(raw: mne.io.BaseRaw, path: Path) -> Header:
-    def flat_channels(fraction: float) -> set[str]:
-        start = int(fraction * raw.n_times)
-        second = raw.get_data(start=start, stop=start + max(2, int(raw.info["sfreq"])))
-        flat = (second == second[:, :1]).all(axis=1) | ~np.isfinite(second).any(axis=1)
-        return set(np.array(raw.ch_names)[flat].tolist())
-
-    with reading(path):
-        dead = _always_flat(raw.ch_names, flat_channels) | set(raw.info["bads"])
-    sfreq = raw.info["sfreq"]
-    ignored = tuple(remarks(raw).ignored)
-    start = raw.info["meas_date"] and raw.info["meas_date"] + timedelta(seconds=raw.first_time)
-    if (raw.info["description"] or "").startswith("Anonymized"):
-        start = None
-    return Header(tuple(raw.ch_names), sfreq, frozenset(dead), ignored, start, raw.n_times / sfreq)
-
-
-def quick_header(path: Path) -> Header | None:
-    """The header of an ordinary EDF or BDF file, in a tenth of the time that MNE needs."""
-    if path.suffix.lower() not in edf.SUFFIXES:
-        return None
-    check_file(path)
-    header = edf.read_edf_header(path)
-    labels = header.eeg
-    if not 0 < len(labels) <= MAX_CHANNELS or len(set(labels)) < len(labels):
-        return None
-    names = dict(zip(labels, standard_names(labels), strict=True))
-    dead = frozenset(names[label] for label in _always_flat(labels, header.flat_signals))
-    sfreq = header.sfreq(labels)
-    seconds = header.n_records * header.record_seconds
-    return Header(tuple(names.values()), sfreq, dead, tuple(header.others), header.start, seconds)
-
-
-def _always_flat(channels: list[str], flat_at: Callable[[float], set[str]]) -> set[str]:
-    """Looks in up to three places. If all channels are flat, the fault is the recording's."""
-    flat = set(channels)
-    for fraction in (0.5, 0.1, 0.9):
-        if flat:
-            flat &= flat_at(fraction)
-    return flat if len(flat) < len(channels) else set()
-
-
 @dataclass(frozen=True, kw_only=True)
-class Recording(ABC):
+class Recording:
     """Light and picklable, so that a worker can be sent one and read it there."""
 
     person: str
@@ -89,61 +45,32 @@ class Recording(ABC):
     session_is_day: bool = True  # whether, with no clock, another session means another day
     extras: tuple[tuple[str, str], ...] = ()  # further labels, such as ("sex", "F")
 
-    @abstractmethod
     def read(self) -> mne.io.BaseRaw:
         """EEG channels only, in volts, unfiltered."""
+        raise NotImplementedError
 
-    @abstractmethod
     def header(self) -> Header:
-        """Much cheaper than `read`."""
+        """Where it can be, much cheaper than `read`."""
+        raw = self.read()
+        return Header(tuple(raw.ch_names), raw.info["sfreq"])
+
+    def annotation_names(self) -> set[str]:
+        return set(map(str, self.read().annotations.description))
 
     @property
     def size(self) -> int:
         """About how many bytes it would take as a file."""
         return 40_000 * len(self.header().ch_names)
 
-    def annotation_names(self) -> set[str]:
-        return set(map(str, self.read().annotations.description))
-
-    @property
-    @abstractmethod
-    def checksum(self) -> str:
-        """SHA-256 of everything that decides the signal, and of none of the labels."""
-
-
-@dataclass(frozen=True, kw_only=True)
-class FileRecording(Recording):
-    path: Path
-    sfreq: float | None = None  # these two serve files that do not state their own
-    unit: str | None = None
-    stream: str | None = None  # the name of one in an XDF file
-
-    def open(self, header_only: bool) -> mne.io.BaseRaw:
-        return open_recording(self.path, self.sfreq, self.unit, header_only, self.stream)
-
-    def files(self) -> list[Path]:
-        return companion_files(self.path)
-
-    def read(self) -> mne.io.BaseRaw:
-        return self.open(header_only=False)
-
-    def header(self) -> Header:
-        return quick_header(self.path) or raw_header(self.open(header_only=True), self.path)
-
-    @property
-    def size(self) -> int:
-        return sum(file.stat().st_size for file in self.files())
-
     @cached_property
     def checksum(self) -> str:
-        digest = hashlib.sha256()
-        for path in self.files():
-            with path.open("rb") as stream:
-                hashlib.file_digest(stream, lambda: digest)
-        if self.sfreq or self.unit:
-            digest.update(f"{self.sfreq} {self.unit}".encode())
-        digest.update((self.stream or "").encode())
-        return digest.hexdigest()
+        """SHA-256 of everything that decides the signal, and of none of the labels."""
+        raw = self.read()
+        events = [
+            (each["onset"], each["duration"], each["description"]) for each in raw.annotations
+        ]
+        facts = repr((raw.ch_names, raw.info["sfreq"], events))
+        return hashlib.sha256(raw.get_data().tobytes() + facts.encode()).hexdigest()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -155,16 +82,74 @@ class RawRecording(Recording):
     def read(self) -> mne.io.BaseRaw:
         return self.raw
 
+
+@dataclass(frozen=True, kw_only=True)
+class FileRecording(Recording):
+    path: Path
+    sfreq: float | None = None  # these two serve files that do not state their own
+    unit: str | None = None
+    stream: str | None = None  # the name of one in an XDF file
+
+    def read(self, header_only: bool = False) -> mne.io.BaseRaw:
+        return open_recording(self.path, self.sfreq, self.unit, header_only, self.stream)
+
     def header(self) -> Header:
-        return Header(tuple(self.raw.ch_names), self.raw.info["sfreq"])
+        return _edf_header(self.path) or raw_header(self.read(header_only=True), self.path)
+
+    def files(self) -> list[Path]:
+        return companion_files(self.path)
+
+    @property
+    def size(self) -> int:
+        return sum(file.stat().st_size for file in self.files())
 
     @cached_property
     def checksum(self) -> str:
-        return raw_checksum(self.raw)
+        digest = hashlib.sha256()
+        for path in self.files():
+            with path.open("rb") as file:
+                hashlib.file_digest(file, lambda: digest)
+        given = f"{self.sfreq} {self.unit}" if self.sfreq or self.unit else ""
+        digest.update((given + (self.stream or "")).encode())
+        return digest.hexdigest()
 
 
-def raw_checksum(raw: mne.io.BaseRaw) -> str:
-    digest = hashlib.sha256(raw.get_data().tobytes())
-    events = [(each["onset"], each["duration"], each["description"]) for each in raw.annotations]
-    digest.update(repr((raw.ch_names, raw.info["sfreq"], events)).encode())
-    return digest.hexdigest()
+def raw_header(raw: mne.io.BaseRaw, path: Path) -> Header:
+    sfreq = raw.info["sfreq"]
+
+    def flat_at(fraction: float) -> np.ndarray:
+        start = int(fraction * raw.n_times)
+        second = raw.get_data(start=start, stop=start + max(2, int(sfreq)))
+        return ((second == second[:, :1]) | ~np.isfinite(second)).all(axis=1)
+
+    with reading(path):
+        dead = _always_flat(raw.ch_names, flat_at).union(raw.info["bads"])
+    start = raw.info["meas_date"] and raw.info["meas_date"] + timedelta(seconds=raw.first_time)
+    if str(raw.info["description"]).startswith("Anonymized"):
+        start = None
+    return Header(
+        tuple(raw.ch_names), sfreq, dead, remarks(raw).ignored, start, raw.n_times / sfreq
+    )
+
+
+def _edf_header(path: Path) -> Header | None:
+    """The header of an ordinary EDF or BDF file, in a tenth of the time that MNE needs."""
+    if not has_suffix(path, edf.SUFFIXES):
+        return None
+    check_file(path)
+    file = edf.EdfFile(path)
+    names = tuple(standard_names(file.eeg).values())
+    if not names or len(names) < len(file.eeg):  # MNE numbers a repeated name
+        return None
+    sfreq = max(file.stored[label].shape[1] for label in file.eeg) / file.record_seconds
+    seconds = file.n_records * file.record_seconds
+    return Header(names, sfreq, _always_flat(names, file.flat_at), file.others, file.start, seconds)
+
+
+def _always_flat(channels: Sequence[str], flat_at: Callable[[float], Iterable[bool]]) -> set[str]:
+    """Looks in up to three places. If all channels are flat, the fault is the recording's."""
+    flat = set(channels)
+    for fraction in (0.5, 0.1, 0.9):
+        if flat:
+            flat &= set(compress(channels, flat_at(fraction)))
+    return flat if len(flat) < len(channels) else set()

@@ -1,8 +1,9 @@
 """A seeded cohort that looks like EEG. It shows only what it was told, and proves no accuracy."""
 
 import hashlib
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
 import mne
@@ -34,6 +35,9 @@ SOURCES = ("O1", "O2", "C4", "C3", *ELECTRODES[:32])
 
 # How far every trait varies between people, between a person's days, and between a day's runs.
 PERSON_SPREAD, DAY_SPREAD, RUN_SPREAD = 1.8, 1.2, 0.5
+
+#: Gives the next traits of one recording, in an array of some shape.
+Draw = Callable[..., np.ndarray]
 
 
 @dataclass(frozen=True)
@@ -128,49 +132,47 @@ class SimulatedRecording(Recording):
     def header(self) -> Header:
         return Header(ELECTRODES[: self.n_channels], SFREQ)
 
-    @property
+    @cached_property
     def checksum(self) -> str:
         recipe = f"simulated {GENERATOR} {self.key} {self.n_channels} {self.n_trials}"
         return hashlib.sha256(recipe.encode()).hexdigest()
 
     def read(self) -> mne.io.BaseRaw:
         rng = np.random.default_rng([*self.key, 4])
-        traits = _Traits(self.key)
+        draw = _traits(self.key)
         hands = rng.permutation((np.arange(self.n_trials) + self.key[3]) % 2)
         onsets = REST_SECONDS + np.arange(self.n_trials) * (CUE_SECONDS + REST_SECONDS)
         times = np.arange(np.ceil(onsets[-1] + CUE_SECONDS) * SFREQ) / SFREQ
 
-        sources = _brain_sources(traits, rng, times)
+        sources = _brain_sources(draw, rng, times)
         for onset, hand in zip(onsets, hands, strict=True):  # a fist calms the opposite mu rhythm
             sources[MU][hand] *= 1 - 0.6 * np.exp(-(((times - onset - 2.2) / 1.8) ** 4))
-        microvolts = _mixing(traits)[: self.n_channels].astype(np.float32) @ sources
+        microvolts = _mixing(draw)[: self.n_channels].astype(np.float32) @ sources
         microvolts += _artefacts(rng, times, self.n_channels)
 
         info = mne.create_info(list(ELECTRODES[: self.n_channels]), SFREQ, "eeg")
         info["description"] = "simulated"
         raw = mne.io.RawArray(microvolts.astype(float) * 1e-6, info, verbose="error")
-        raw.annotations.append(onsets - REST_SECONDS, [REST_SECONDS] * len(onsets), "rest")
-        raw.annotations.append(onsets, [CUE_SECONDS] * len(onsets), [TASKS[0][h] for h in hands])
+        raw.annotations.append(onsets - REST_SECONDS, REST_SECONDS, "rest")
+        raw.annotations.append(onsets, CUE_SECONDS, np.take(TASKS[0], hands))
         return raw
 
 
-class _Traits:
+def _traits(key: tuple[int, int, int, int]) -> Draw:
     """Draws numbers that are mostly the person's, partly the day's and a little the run's."""
-
-    def __init__(self, key: tuple[int, int, int, int]) -> None:
-        self.levels = [np.random.default_rng([*key[:depth], 0, depth]) for depth in (2, 3, 4)]
-
-    def draw(self, *shape: int) -> np.ndarray:
-        spreads = (PERSON_SPREAD, DAY_SPREAD, RUN_SPREAD)
-        person, day, run = (rng.standard_normal(shape) for rng in self.levels)
-        return spreads[0] * person + spreads[1] * day + spreads[2] * run
+    person, day, run = (np.random.default_rng([*key[:depth], 0, depth]) for depth in (2, 3, 4))
+    return lambda *shape: (
+        person.normal(0, PERSON_SPREAD, shape)
+        + day.normal(0, DAY_SPREAD, shape)
+        + run.normal(0, RUN_SPREAD, shape)
+    )
 
 
-def _brain_sources(traits: _Traits, rng: np.random.Generator, times: np.ndarray) -> np.ndarray:
+def _brain_sources(draw: Draw, rng: np.random.Generator, times: np.ndarray) -> np.ndarray:
     """(n_sources, n_times) in microvolts: coloured noise that waxes and wanes."""
     n_fft = fft.next_fast_len(len(times), real=True)
     freqs = np.maximum(fft.rfftfreq(n_fft, 1 / SFREQ), 0.5)
-    alpha_peak, mu_peak, beta_peak, slope = traits.draw(4)
+    alpha_peak, mu_peak, beta_peak, slope = draw(4)
 
     def peak(centre: float, width: float) -> np.ndarray:
         return 1 / (1 + ((freqs - centre) / width) ** 2)
@@ -184,24 +186,26 @@ def _brain_sources(traits: _Traits, rng: np.random.Generator, times: np.ndarray)
     sources = fft.irfft(noise * shapes, n_fft)[:, : len(times)] * (n_fft / 2)
 
     strength = np.full(len(SOURCES), 9.0)
-    strength[ALPHA], strength[MU] = 11.0, 7.0
-    strength *= np.exp(0.1 * traits.draw(len(SOURCES)))
+    strength[ALPHA] = 11
+    strength[MU] = 7
+    strength *= np.exp(0.1 * draw(len(SOURCES)))
     knots = np.arange(0, times[-1] + 3, 3.0)
     for source, level in zip(sources, strength, strict=True):
         source *= np.interp(times, knots, level * rng.lognormal(0, 0.25, len(knots)))
     return sources
 
 
-def _mixing(traits: _Traits) -> np.ndarray:
+def _mixing(draw: Draw) -> np.ndarray:
     """(64, n_sources): each source fades with distance, from a place that is the person's own."""
-    places = _positions(SOURCES) + 0.0015 * traits.draw(len(SOURCES), 3)
-    gains = np.exp(0.015 * traits.draw(len(ELECTRODES), 1))
-    return gains * _fading(places, 0.05)
+    places = _positions(SOURCES) + 0.0015 * draw(len(SOURCES), 3)
+    gains = np.exp(0.015 * draw(len(ELECTRODES), 1))
+    return gains * _fading(places)
 
 
-def _fading(places: np.ndarray, metres: float) -> np.ndarray:
+def _fading(places: np.ndarray) -> np.ndarray:
+    """(64, n_places): the share of a source that reaches each electrode. It is a half at 5 cm."""
     distances = np.linalg.norm(_positions(ELECTRODES)[:, None] - places, axis=-1)
-    return 1 / (1 + (distances / metres) ** 2)
+    return 1 / (1 + (distances / 0.05) ** 2)
 
 
 def _artefacts(rng: np.random.Generator, times: np.ndarray, n_channels: int) -> np.ndarray:
@@ -210,7 +214,7 @@ def _artefacts(rng: np.random.Generator, times: np.ndarray, n_channels: int) -> 
     starts = rng.integers(0, len(times), rng.poisson(times[-1] / 8))
     blinks[starts] = rng.uniform(60, 160, len(starts))
     blinks = np.convolve(blinks, np.hanning(int(0.35 * SFREQ)), "same")
-    eyes = _fading(_positions(("Fpz",)), 0.05)[:n_channels]
+    eyes = _fading(_positions(("Fpz",)))[:n_channels]
     hum = np.sin(2 * np.pi * 50 * times + rng.uniform(0, 2 * np.pi))
     hum_levels = rng.uniform(1, 8, (len(ELECTRODES), 1))[:n_channels]
     offsets = rng.normal(0, 30, (len(ELECTRODES), 1))[:n_channels]

@@ -8,13 +8,14 @@ from pathlib import Path
 
 from ...errors import InputError
 from ..io.channels import locate_channels
-from ..io.formats import TEXT_SUFFIXES, check_file
+from ..io.eegmmidb import PAPER_RUNS, SUBJECTS, download_physionet
+from ..io.formats import TEXT_SUFFIXES, check_file, has_suffix
 from ..ordering import Choice, choice_items, choose, chosen_numbers
 from .folders import Unlabelled, scan_by_pattern, scan_folder, single_recording
 from .moabb_source import PREFIX, MoabbDataset, moabb_recordings, named_dataset
 from .recording import FileRecording, Recording
 from .simulated import ELECTRODES, SimulatedCohort
-from .table import is_recordings_table, read_recordings_table, with_participants
+from .table import Found, is_recordings_table, read_recordings_table, with_participants
 
 Source = str | Path | SimulatedCohort | MoabbDataset
 
@@ -47,38 +48,34 @@ def find_recordings(
         found = list(moabb_recordings(source, subjects, max_people))
         subjects = None
     elif source == "physionet":
-        from .physionet import physionet_recordings
-
-        found = physionet_recordings(subjects, runs, max_people)
+        people = chosen_numbers(subjects, "subjects") or SUBJECTS
+        paths = download_physionet(people[:max_people], chosen_numbers(runs, "runs") or PAPER_RUNS)
+        found = [single_recording(path, f"{path.parent.name}/{path.name}") for path in paths]
     else:
         path = Path(source).expanduser()
-        read_as_given = partial(replace, sfreq=sfreq, unit=unit, stream=stream)
+        as_given = partial(replace, sfreq=sfreq, unit=unit, stream=stream)
         try:
             files, notes = scan_by_pattern(path, pattern) if pattern else _on_disk(path, one_person)
         except Unlabelled as error:
-            raise _with_other_needs(error, read_as_given(error.example)) from None
+            try:  # one message asks for all that is missing
+                as_given(error.example).header()
+            except InputError as other:
+                raise InputError(f"{error}\n  Also, {other}") from None
+            raise
         if path.is_dir() or len(files) > 1:
             files, remarks = with_participants(files, path if path.is_dir() else path.parent)
             notes += remarks
-        found = [read_as_given(file) for file in files]
+        found = list(map(as_given, files))
 
-    for label, choice in (("person", subjects), ("session", sessions), ("run", runs)):
-        column = "subject" if label == "person" else label
-        chosen = choose([getattr(recording, label) for recording in found], choice, column)
-        found = [recording for recording in found if getattr(recording, label) in chosen]
-    if max_people:
-        people = set(list(dict.fromkeys(recording.person for recording in found))[:max_people])
-        found = [recording for recording in found if recording.person in people]
-    return [replace(recording, position=at) for at, recording in enumerate(found)], notes
-
-
-def _with_other_needs(error: InputError, example: Recording) -> InputError:
-    """One message asks for all that is missing."""
-    try:
-        example.header()
-    except InputError as other:
-        return InputError(f"{error}\n  Also, {other}")
-    return InputError(str(error))
+    for what, label, choice in (
+        ("subject", "person", subjects),
+        ("session", "session", sessions),
+        ("run", "run", runs),
+    ):
+        chosen = choose([getattr(each, label) for each in found], choice, what)
+        found = [each for each in found if getattr(each, label) in chosen]
+    first_people = set(list(dict.fromkeys(each.person for each in found))[: max_people or None])
+    return [each for each in found if each.person in first_people], notes
 
 
 def resolved(source: Source) -> Source:
@@ -102,7 +99,7 @@ def source_name(source: Source) -> str:
 
 def data_folders(source: object, recordings: Sequence[Recording]) -> set[Path]:
     """The folders that hold recordings, and the one around them if the user named it."""
-    folders = {r.path.parent for r in recordings if isinstance(r, FileRecording)}
+    folders = {each.path.parent for each in recordings if isinstance(each, FileRecording)}
     if folders and isinstance(source, str | Path) and source != "physionet":
         named = Path(source).expanduser()
         if named.is_dir():
@@ -121,7 +118,7 @@ def _simulation(
     seed: int,
 ) -> SimulatedCohort:
     """The default cohort, grown to hold whatever was chosen."""
-    default = SimulatedCohort()
+    default = SimulatedCohort
     electrodes = locate_channels(choice_items(channels), ELECTRODES)
     return SimulatedCohort(
         n_people=max(chosen_numbers(subjects, "subjects"), default=max_people or default.n_people),
@@ -132,13 +129,13 @@ def _simulation(
     )
 
 
-def _on_disk(path: Path, one_person: bool) -> tuple[list[FileRecording], list[str]]:
+def _on_disk(path: Path, one_person: bool) -> Found:
     if not path.exists():
         raise InputError(
             f"{path} does not exist. Give 'simulated', 'physionet', a folder of recordings, "
             "or a recordings.csv."
         )
-    if path.is_dir() and path.suffix.lower() != ".mff":
+    if path.is_dir() and not has_suffix(path, ".mff"):
         for file in sorted(path.iterdir()):
             if file.name.lower() in ("recordings.csv", "recordings.tsv"):
                 return read_recordings_table(file)
@@ -150,8 +147,8 @@ def _on_disk(path: Path, one_person: bool) -> tuple[list[FileRecording], list[st
             return scan_bids(path), []
         return scan_folder(path, one_person)
     check_file(path)
-    if path.suffix.lower() in (".xlsx", ".xls", ".ods"):
+    if has_suffix(path, (".xlsx", ".xls", ".ods")):
         raise InputError(f"{path} is a workbook. Save it as 'CSV UTF-8', named recordings.csv.")
-    if path.suffix.lower() in TEXT_SUFFIXES and is_recordings_table(path):
+    if has_suffix(path, TEXT_SUFFIXES) and is_recordings_table(path):
         return read_recordings_table(path)
     return [single_recording(path)], []

@@ -1,12 +1,9 @@
-"""Channel names: their standard spelling, and which of them are EEG.
-
-Units of voltage, as people spell them.
-"""
+"""Channels: their standard names, which of them are EEG, their positions and their units."""
 
 import re
 from collections import Counter
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cache
 from pathlib import Path
 from typing import TypeVar
 
@@ -17,72 +14,83 @@ from ...errors import InputError, some
 
 Placed = TypeVar("Placed", bound="mne.io.BaseRaw | mne.BaseEpochs")
 
+MUSE_CHANNELS = ["TP9", "AF7", "AF8", "TP10"]
+OPENBCI_CHANNEL_COUNTS = (4, 8, 16)  # Ganglion, Cyton, Cyton with Daisy
+#: As UnicornLSL sends them and BrainFlow saves them, without their names.
+UNICORN_COLUMNS = """Fz C3 Cz C4 Pz PO7 Oz PO8 AccX AccY AccZ GyroX GyroY GyroZ
+    Battery Counter Valid""".split()  # noqa: SIM905
+
 _ELECTRODE = re.compile(
-    r"(Fp|AFp|AFF|AF|FFC|FFT|FCC|FTT|FC|FT|F|CCP|CPP|CP|C|TTP|TPP|TP|T|PPO|POO|PO|P|OI|O|I|N|A|M)"
-    r"(z|\d{1,2}h?)",
-    re.IGNORECASE,
+    r"(?i)(Fp|AFp|AFF|AF|FFC|FFT|FCC|FTT|FC|FT|F|CCP|CPP|CP|C|TTP|TPP|TP|T|PPO|POO|PO|P|OI|O|I|N|A|M)"
+    r"(z|\d{1,2}h?)"
 )
-_PREFIX = re.compile(r"^(EEG|RAW)[ ._:-]+(?=[a-z])", re.IGNORECASE)
-_REFERENCE = re.compile(r"[ _-]+(REF|LE|AR|AVG?|CAR)$", re.IGNORECASE)
-_UNIT = re.compile(r"\s*[(\[]\s*([uµμmn]?V)\s*[)\]]$|[ _]([uµμmn]V)$", re.IGNORECASE)
+_NUMBERED = re.compile(r"(?i)[a-z]{1,3}\d{1,3}|(eeg|exg|ch|chan|channel)[\W_]*\d+")
+_EXTERNAL = re.compile(r"(?i)EXG[1-8]")  # BioSemi's eye, heart and mastoid leads
+_PREFIX_OR_REFERENCE = re.compile(r"(?i)^(EEG|RAW)[ ._:-]+(?=[a-z])|[ _-]+(REF|LE|AR|AVG?|CAR)$")
+_UNIT = re.compile(r"(?i)\s*[(\[]\s*([uµμmn]?V)\s*[)\]]$|[ _]([uµμmn]V)$")
 _OLD_NAMES = {"t3": "t7", "t4": "t8", "t5": "p7", "t6": "p8"}
-
-# Whatever follows one of these at the start of a word, the channel is not EEG.
-_OTHER_STEMS = """
-    ppg gsr resp pleth spo2 sao2 pulse heart temperature eye chin snore airflow
-    acc gyr magn motion quat status stim trig mark event annot photic sync aux misc analog digital
-    count sample time index packet package seq epoch interp batter qual contact imped rawcq
-    headband element label class target subject participant session trial condition other unnamed
-    delta theta alpha beta gamma attention meditation validation
-"""
-# These count only as whole words.
-_OTHER_WORDS = """
-    cq eq hsi pow pm fe mc sti ttl dc eda erg hr bpm plet ibi bvp rssi bursts suppr loc roc leg abd
-    thor flow mag magx magy magz x y z ax ay az gx gy gz id idx no nr run task date sec secs
-    seconds ms used mk ts row frame cms drl gnd heo veo io lo so temp mot cnt valid dt trg
-"""
 _NOT_EEG = re.compile(
-    rf"(?<![a-z])(?:{'|'.join(_OTHER_STEMS.split())}|(?:{'|'.join(_OTHER_WORDS.split())})(?![a-z]))"
-    r"|^(?:t|n|#|q[0-3])$|^cq|time|count|eog|ecg|ekg|emg"
+    r"""
+    # At the start of a word
+    (?<![a-z])(ppg|gsr|resp|pleth|spo2|sao2|pulse|heart|temperature|eye|chin|snore|airflow
+      |acc|gyr|magn|motion|quat|status|stim|trig|mark|event|annot|photic|sync|aux|misc|analog
+      |digital|sample|index|packet|package|seq|epoch|interp|batter|qual|contact|imped|rawcq
+      |headband|element|label|class|target|subject|participant|session|trial|condition|other
+      |unnamed|delta|theta|alpha|beta|gamma|attention|meditation|validation)
+    # As a whole word
+    |(?<![a-z])(cq|eq|hsi|pow|pm|fe|mc|sti|ttl|dc|eda|erg|hr|bpm|plet|ibi|bvp|rssi|bursts|suppr
+      |loc|roc|leg|abd|thor|flow|mag|magx|magy|magz|x|y|z|ax|ay|az|gx|gy|gz|id|idx|no|nr|run|task
+      |date|sec|secs|seconds|ms|used|mk|ts|row|frame|cms|drl|gnd|heo|veo|io|lo|so|temp|mot|cnt
+      |valid|dt|trg)(?![a-z])
+    # As the whole name, at its start, and anywhere
+    |^(t|n|\#|q[0-3]|)$ |^cq |time|count|eog|ecg|ekg|emg
+    """,
+    re.VERBOSE,
 )
-_NUMBERED = re.compile(r"[a-z]{1,3}\d{1,3}|(?:eeg|exg|ch|chan|channel)[\W_]*\d+", re.IGNORECASE)
-_EXTERNAL = re.compile(r"EXG[1-8]", re.IGNORECASE)  # BioSemi's eye, heart and mastoid leads
+#: The channels that say something about the samples, by their names without punctuation.
+_ROLES = re.compile(
+    r"(?P<counter>sampleindex|(eeg)?counter|cnt|counterindicator)"
+    r"|(?P<interpolated>(eeg)?interpolated?)"
+    r"|(?P<valid>valid|validationindicator)"
+    r"|(?P<marker>markers?(\d*|channel|valueint)|status|events?|elements|trg|trig(gers?)?"
+    r"|stim?(\d*|channel))"
+)
+#: EDF headers are read as Latin-1, so a µ in UTF-8 or Shift JIS comes as two characters.
+_VOLTS = {"": 1.0, "m|milli": 1e-3, "u|μ|micro|âμ|î¼|\x83ê": 1e-6, "n|nano": 1e-9}
 
 
-@lru_cache(maxsize=4096)
+@cache
 def standard_name(name: str) -> str:
     """`Fc5.`, `EEG FC5-REF`, `EEG.FC5` and `fc5 (uV)` are all `FC5`. Other names are kept."""
     name = _UNIT.sub("", name.replace("\xa0", " ").strip()).rstrip(". ")
-    electrodes = _REFERENCE.sub("", _PREFIX.sub("", name)).split("-")
-    matches = [_ELECTRODE.fullmatch(electrode.strip()) for electrode in electrodes]
-    if not all(matches):
-        return name
-    return "-".join(
-        match[1].upper().replace("FP", "Fp") + match[2].lower() for match in matches if match
-    )
+    electrodes = []
+    for part in _PREFIX_OR_REFERENCE.sub("", name).split("-"):
+        if not (match := _ELECTRODE.fullmatch(part.strip())):
+            return name
+        electrodes.append(match[1].upper().replace("FP", "Fp") + match[2].lower())
+    return "-".join(electrodes)
 
 
-def standard_names(names: Sequence[str]) -> list[str]:
-    """Two names that would become one are left as they are."""
+def standard_names(names: Sequence[str]) -> dict[str, str]:
+    """What each name becomes. Two that would become one are left as they are."""
     uses = Counter(map(standard_name, names))
-    return [standard_name(name) if uses[standard_name(name)] == 1 else name for name in names]
+    return {name: standard_name(name) if uses[standard_name(name)] == 1 else name for name in names}
 
 
-def stated_unit(name: str) -> str | None:
-    """The unit in a column name such as `C3 (uV)`."""
-    match = _UNIT.search(name.strip())
-    return match and (match[1] or match[2])
+def openbci_names(count: int) -> list[str]:
+    """Its pins go to any electrodes that the user likes."""
+    return [f"EXG Channel {number}" for number in range(count)]
 
 
-@lru_cache(maxsize=4096)
+@cache
 def is_electrode(name: str) -> bool:
     """Whether this names a position of the 10-5 system, or a pair of them."""
-    return all(_ELECTRODE.fullmatch(part) for part in standard_name(name).split("-"))
+    return all(map(_ELECTRODE.fullmatch, standard_name(name).split("-")))
 
 
-def is_numbered_channel(name: str) -> bool:
-    """As in `B12`, `ch 3` and `EEG 001`."""
-    return bool(_NUMBERED.fullmatch(standard_name(name)))
+def is_channel(name: str) -> bool:
+    """Whether this names an electrode, or numbers one, as `B12`, `ch 3` and `EEG 001` do."""
+    return is_electrode(name) or bool(_NUMBERED.fullmatch(standard_name(name)))
 
 
 def eeg_names(names: Sequence[str]) -> list[str]:
@@ -90,20 +98,25 @@ def eeg_names(names: Sequence[str]) -> list[str]:
 
     A name that says nothing either way counts as EEG, unless half the rest name electrodes.
     """
-    electrodes = set(filter(is_electrode, names))
-    possible = [name for name in names if name in electrodes or not _names_something_else(name)]
+    possible = [name for name in names if is_electrode(name) or not _names_something_else(name)]
     possible = [name for name in possible if not _EXTERNAL.fullmatch(name)] or possible
-    if 2 * len(electrodes) < len(possible):
+    if 2 * sum(map(is_electrode, possible)) < len(possible):
         return possible
-    return [name for name in possible if name in electrodes or is_numbered_channel(name)]
+    return list(filter(is_channel, possible))
 
 
 def _names_something_else(name: str) -> bool:
-    words = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", standard_name(name)).lower()
-    return not words or bool(_NOT_EEG.search(words) or _NOT_EEG.match(name.lower()))
+    words = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", standard_name(name))  # `AccX` is two
+    return bool(_NOT_EEG.search(words.lower()) or _NOT_EEG.match(name.lower()))
 
 
-@lru_cache(maxsize=4096)
+def role(name: str) -> str | None:
+    """Of a channel beside the EEG: "counter", "interpolated", "valid", "marker" or None."""
+    match = _ROLES.fullmatch(re.sub(r"[\W_]", "", name.lower()))
+    return match and match.lastgroup
+
+
+@cache
 def channel_key(name: str) -> str:
     """Equal for all spellings of one electrode, the old T3 to T6 included.
 
@@ -117,10 +130,8 @@ def channel_key(name: str) -> str:
 
 def locate_channels(wanted: Sequence[str], present: Sequence[str]) -> list[int | None]:
     """The position in `present` of each wanted channel, or None."""
-    exact = {name: position for position, name in enumerate(present)}
-    if all(name in exact for name in wanted):
-        return [exact[name] for name in wanted]
-    by_key = {channel_key(name): position for name, position in exact.items()}
+    exact = {name: at for at, name in enumerate(present)}
+    by_key = {channel_key(name): exact[name] for name in exact}
     return [exact.get(name, by_key.get(channel_key(name))) for name in wanted]
 
 
@@ -131,7 +142,7 @@ def channel_indices(wanted: Sequence[str], present: Sequence[str], name: str) ->
             f"{name} has no channel {some(missing)}; it has {some(present, 16)}. "
             "Use channels that every recording has, or with a saved model, its own headset."
         )
-    return [at for at in found if at is not None]
+    return found  # type: ignore[return-value]
 
 
 def standard_montage() -> "mne.channels.DigMontage":  # quoted, as mne.channels is slow to import
@@ -142,11 +153,8 @@ def standard_montage() -> "mne.channels.DigMontage":  # quoted, as mne.channels 
 
 def with_montage(data: Placed) -> Placed:
     """With standard positions for the names that have one, unless it has positions of its own."""
-    places = electrode_positions(data.ch_names)
-    known = {name: at for name, at in zip(data.ch_names, places, strict=True) if np.isfinite(at[0])}
-    if known and data.get_montage() is None:
-        standard = standard_montage().get_positions() | {"ch_pos": known}
-        montage = mne.channels.make_dig_montage(**standard)
+    montage = standard_montage()
+    if data.get_montage() is None and set(data.ch_names) & set(montage.ch_names):
         data.set_montage(montage, on_missing="ignore", verbose="error")
     return data
 
@@ -172,18 +180,18 @@ def electrode_positions(ch_names: Sequence[str]) -> np.ndarray:
     known = standard_montage().get_positions()["ch_pos"]
     places = list(known.values())
     found = locate_channels(ch_names, list(known))
-    return np.array([np.full(3, np.nan) if at is None else places[at] for at in found])
+    return np.array([[np.nan] * 3 if at is None else places[at] for at in found])
 
 
-# EDF headers are read as Latin-1, so a µ in UTF-8 or Shift JIS comes as two characters.
-_MICRO = "u|μ|micro|âμ|î¼|\x83ê"
-_PREFIXES = {"": 1.0, "m|milli": 1e-3, _MICRO: 1e-6, "n|nano": 1e-9}
+def stated_unit(name: str) -> str | None:
+    """The unit in a column name such as `C3 (uV)`."""
+    match = _UNIT.search(name)
+    return match and (match[1] or match[2])
 
 
 def known_volts_per(unit: str) -> float | None:
     text = re.sub(r"[ \0()\[\]-]", "", unit).casefold()
-    matches = (v for name, v in _PREFIXES.items() if re.fullmatch(f"({name})v(olts?)?", text))
-    return next(matches, None)
+    return next((_VOLTS[name] for name in _VOLTS if re.fullmatch(f"({name})v(olts?)?", text)), None)
 
 
 def volts_per(unit: str) -> float:
@@ -192,16 +200,18 @@ def volts_per(unit: str) -> float:
     return volts
 
 
-def in_volts(
-    signal: np.ndarray, units: Sequence[str | None], sfreq: float | None, path: Path
-) -> np.ndarray:
-    """Scale each channel in place. A missing rate is asked for in the same message as a unit."""
-    if not sfreq or not all(units):
-        needs = {"sampling rate": "--sfreq HZ"} if not sfreq else {}
-        needs |= {} if all(units) else {"unit": "--unit uV, mV or V"}
+def columns_to_raw(
+    columns: dict[str, np.ndarray], units: Sequence[str | None], sfreq: float | None, path: Path
+) -> mne.io.BaseRaw:
+    """EEG by name, each column in its unit. One message asks for a missing rate and unit."""
+    needs = {} if sfreq else {"sampling rate": "--sfreq HZ"}
+    if not all(units):
+        needs["unit"] = "--unit uV, mV or V"
+    if needs:
         raise InputError(
             f"{path} does not state its {' or '.join(needs)}. Give {' and '.join(needs.values())} "
             "(in Python, sfreq= and unit=)."
         )
-    signal *= np.array([[volts_per(unit)] for unit in units if unit])
-    return signal
+    signal = np.array(list(columns.values()))
+    signal *= [[volts_per(unit)] for unit in units if unit]
+    return mne.io.RawArray(signal, mne.create_info(list(columns), sfreq, "eeg"), verbose="error")

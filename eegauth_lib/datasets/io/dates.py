@@ -1,9 +1,11 @@
-"""When recordings were made, as far as real clocks say. All times are compared as UTC."""
+"""Dates in labels, names and headers, and which of them to believe. Times are compared as UTC."""
 
 import re
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
-from itertools import pairwise
+from itertools import pairwise, repeat
+
+from dateutil import parser
 
 Moments = list[datetime | None]
 
@@ -12,60 +14,52 @@ EARLIEST = datetime(2000, 1, 2, tzinfo=UTC)
 #: BIDS hides a person's dates by moving them all, by equally many days, to this year or before.
 LAST_SHIFTED_YEAR = 1925
 
-YEAR_FIRST = re.compile(
-    r"(?<!\d)(?P<year>(?:19|20|18(?=\d\d-\d\d-\d\d[T ]))\d\d)"
-    r"(?P<mark>[-_./]?)(?P<month>0[1-9]|1[0-2])(?P=mark)"
-    r"(?P<day>0[1-9]|[12]\d|3[01])"
+#: A date within other text. The day comes first only where it cannot be the month.
+_MOMENT = re.compile(
+    r"""(?<!\d)
+    (?P<date>
+      (19|20|18(?=\d\d-\d\d-\d\d[T ]))\d\d (?P<mark>[-_./]?)              # 2024-03-01, 20240301
+        (0[1-9]|1[0-2]) (?P=mark) (0[1-9]|[12]\d|3[01])
+      | (?P<day_first>
+          \d\d\.\d\d\.20\d\d | (1[3-9]|[23]\d)(-\d\d-|_\d\d_)20\d\d       # 01.03.2024, 25-03-2024
+          | \d\d?\.\d\d?\.\d\d (?=\ +\d\d?[.:]\d\d[.:]\d\d)))             # EDF's 01.03.24 10.15.00
+    ( ([-_.T ]{0,3}|[ _]at[ _]) (?P<hour>[01]\d|2[0-3]|\d(?=[.:]\d\d))
+      [-_.:h]? (?P<minute>[0-5]\d) ([-_.:m]? (?P<second>[0-5]\d))? (\.\d+)?
+      ( \W?(?P<half>[AaPp][Mm])(?![a-z])
+        | (?P<zone>(\+|-(?=\d\d:\d\d))\d\d) [.:]? (?P<zone_minutes>\d\d))?
+    )? (?!\d)""",
+    re.VERBOSE,
 )
-#: Only where the day cannot be the month: with dots, or past the 12th.
-_DAY_FIRST = (
-    r"(?<!\d)(?P<day>\d\d(?=\.)|1[3-9]|[23]\d)(?P<mark>[-_.])(?P<month>\d\d)(?P=mark)"
-    r"(?P<year>20\d\d)"
-)
-_TIME = (
-    r"(?:(?:[-_.T ]{0,3}|[ _]at[ _])(?P<hour>[01]\d|2[0-3]|\d(?=[.:]\d\d))"
-    r"[-_.:h]?(?P<minute>[0-5]\d)(?:[-_.:m]?(?P<second>[0-5]\d))?(?:\.\d+)?"
-    r"(?:\W?(?P<half>[AaPp])[Mm]|(?P<sign>\+|-(?=\d\d:\d\d))(?P<zone>\d\d[.:]?\d\d))?)?(?!\d)"
-)
-_MOMENTS = [re.compile(date + _TIME) for date in (YEAR_FIRST.pattern, _DAY_FIRST)]
+_SPELLING = "{date} {hour:0>2}:{minute:0>2}:{second:0>2} {half}{zone}{zone_minutes}"
+
+
+def parse_date(text: str, day_first: bool, with_zone: bool = False) -> datetime | None:
+    """The one date parser. None for a date that does not exist, as in an anonymised header."""
+    try:
+        return parser.parse(
+            text, default=datetime(2000, 1, 1), dayfirst=day_first, ignoretz=not with_zone
+        )
+    except (ValueError, OverflowError):
+        return None
 
 
 def moment_in(text: str, needs_time: bool = False) -> datetime | None:
-    """The last date in a text, and the time of day if that follows."""
-    matches = (match for form in _MOMENTS for match in reversed(list(form.finditer(text))))
-    if not (match := next((m for m in matches if m["hour"] or not needs_time), None)):
+    """The last date in a text, such as a file's name, and the time of day if that follows."""
+    found = [match for match in _MOMENT.finditer(text) if match["hour"] or not needs_time]
+    if not found:
         return None
-    fields = ("year", "month", "day", "hour", "minute", "second")
-    year, month, day, hour, minute, second = (int(match[name] or 0) for name in fields)
-    if match["half"]:
-        hour = hour % 12 + 12 * (match["half"] in "Pp")
-    local = _moment(year, month, day, hour, minute, second)
-    zone = match["zone"] or "0000"
-    ahead = timedelta(hours=int(zone[:2]), minutes=int(zone[-2:]))
-    return local and (local + ahead if match["sign"] == "-" else local - ahead)
+    parts = found[-1].groupdict("")
+    moment = parse_date(
+        _SPELLING.format_map(parts).replace("_", "-"), bool(parts["day_first"]), True
+    )
+    return moment and moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC)
 
 
-def _moment(
-    year: int, month: int, day: int, hour: int, minute: int, second: int
-) -> datetime | None:
-    """None for a date that does not exist, such as the zeros of an anonymised header."""
-    try:
-        return datetime(year, month, day, hour, minute, second, tzinfo=UTC)
-    except ValueError:
-        return None
-
-
-def dotted_moment(text: str) -> datetime | None:
-    """`01.03.18 10.15.00`, as in EDF headers and older Emotiv titles, is 1 March 2018."""
-    if len(numbers := [int(digits) for digits in re.findall(r"\d\d?", text)]) != 6:
-        return None
-    day, month, year, hour, minute, second = numbers
-    return _moment(year + (1900 if year >= 85 else 2000), month, day, hour, minute, second)
-
-
-def since_1970(seconds: float) -> datetime | None:
-    """None for a clock that counts from the start of the recording, or of the computer."""
-    return datetime.fromtimestamp(seconds, UTC) if 1e9 < seconds < 4e9 else None
+def date_in(text: str) -> str:
+    """The first date in a text that has its year first, as 2024-03-01, or ""."""
+    dates = (match["date"] for match in _MOMENT.finditer(text) if not match["day_first"])
+    moment = moment_in(next(dates, ""))
+    return f"{moment:%Y-%m-%d}" if moment else ""
 
 
 def believable(
@@ -86,10 +80,10 @@ def believable(
         return EARLIEST <= start <= latest or (shifted and start.year <= LAST_SHIFTED_YEAR)
 
     moments = [start if start and is_real(start) else None for start in moments]
-    rows = zip(moments, sessions, durations or [0.0] * len(moments), strict=True)
+    rows = zip(moments, sessions, durations or repeat(0.0), strict=False)
     known = sorted((start, session, seconds) for start, session, seconds in rows if start)
     for (start, session, seconds), (following, next_session, _) in pairwise(known):
         apart = (following - start).total_seconds()
-        if (session != next_session) if apart == 0 else (apart < seconds / 2):
+        if 0 < apart < seconds / 2 or (not apart and session != next_session):
             return [None] * len(moments)
     return moments
