@@ -13,7 +13,7 @@ from typing import TextIO
 
 import numpy as np
 import pandas as pd
-from pyarrow import ArrowInvalid
+from pyarrow import ArrowInvalid, py_buffer
 from pyarrow import csv as arrow
 
 from ..errors import InputError
@@ -137,17 +137,17 @@ def read_text_table(
 def _read_rows(
     text: TextIO, separator: str, n_above: int, width: int, as_text: list[int], max_rows: int | None
 ) -> pd.DataFrame:
-    """A row for each line. Arrow is several times faster, but takes only even rows of numbers."""
+    """A row for each line. Arrow parses on all cores, but takes only even rows of numbers."""
     if not as_text and not max_rows:
         text.seek(0)
         with suppress(ArrowInvalid):
             frame = arrow.read_csv(
-                text.buffer,
-                arrow.ReadOptions(
-                    skip_rows=n_above, autogenerate_column_names=True, use_threads=False
-                ),
+                py_buffer(text.buffer.read()),
+                arrow.ReadOptions(skip_rows=n_above, autogenerate_column_names=True),
                 arrow.ParseOptions(delimiter=separator, ignore_empty_lines=False),
-                arrow.ConvertOptions(column_types={f"f{at}": "float64" for at in range(width)}),
+                arrow.ConvertOptions(
+                    column_types={f"f{at}": "float64" for at in range(width)}, null_values=[""]
+                ),
             ).to_pandas()
             return frame.rename(columns=frame.columns.get_loc).reindex(columns=range(width))
     text.seek(0)

@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 from eegauth_lib import InputError, load_trials, read_recording
+from eegauth_lib.preprocessing import open_cohort
 
 N = 3000
 MICROVOLTS = np.random.default_rng(0).normal(800, 20, (16, N)).round(3)
@@ -82,6 +83,15 @@ def test_muse_lsl_with_markers_and_a_pause(save, style):
     assert trials.table["onset"].tolist() == [0, 1500 / 256]
     assert trials.dropped.empty
     assert load_trials(path, events="2").table["onset"].tolist() == [1]
+
+
+def test_a_long_export_is_parsed_once(save):
+    signal = np.tile(MICROVOLTS[:4], 12)
+    path = save({"timestamps": np.arange(12 * N) / 256, **dict(zip(MUSE, signal, strict=True))})
+    path.write_text(path.read_text() + "1,word,1,1,1\n")
+    assert open_cohort(path).preprocessing.sfreq == 256  # from its first minute alone
+    with pytest.raises(InputError, match=rf"line {12 * N + 2}: 'word'"):
+        load_trials(path)
 
 
 def test_emotivpro(save):

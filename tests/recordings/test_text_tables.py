@@ -32,6 +32,11 @@ def test_a_table_reads_alike_however_it_was_saved(text):
     assert table.numbers("score").tolist() == [1.5, -2]
 
 
+@pytest.mark.parametrize("text", ['name,score\na,"-1,234.5"\n', "name;score\na;-1.234,5\n"])
+def test_thousands_may_be_marked_beside_decimals(text):
+    assert read(text).numbers("score").tolist() == [-1234.5]
+
+
 def test_a_table_without_a_header_starts_below_its_comments():
     table = read("# two columns, no header\na,1\nb,\nc,3\n")
     assert not table.has_header

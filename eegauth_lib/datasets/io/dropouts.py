@@ -173,7 +173,7 @@ def _gaps(
     """The samples missing at each step, the pauses, and the share lost at unknown places."""
     sfreq = raw.info["sfreq"]
     missing = np.zeros(raw.n_times - 1, int)
-    steps: np.ndarray | int = 0  # by the clock, in samples
+    steps = np.zeros(len(missing))  # by the clock, in samples
     unplaced = 0.0
     if seconds is not None:
         seconds, paused = closed_up(seconds, joined)
@@ -181,8 +181,8 @@ def _gaps(
             joined = paused
             steps = np.diff(seconds) * sfreq
             missing = _missing_by_clock(seconds, sfreq)
-            placed = raw.n_times + missing.sum() + min(np.max(steps), sfreq)
-            unplaced = 1 - placed / (np.sum(steps) + 1)
+            placed = raw.n_times + missing.sum() + min(steps.max(), sfreq)
+            unplaced = 1 - placed / (steps.sum() + 1)
             if raw.ch_names == MUSE_CHANNELS and sfreq == MUSE_RATES[0]:
                 missing = _missing_from_muse_lsl(steps, missing)
     if counter is not None and (counted := _missing_by_counter(counter)):
