@@ -19,8 +19,8 @@ def physionet_like(n_people: int) -> SimulatedCohort:
 
 def main(source: str) -> None:
     cohort = open_cohort(physionet_like(int(source)) if source.isdecimal() else source)
-    with tempfile.TemporaryDirectory() as spools:
-        gather(cohort, {"entropy": feature_matrix}, False, Path(spools), Workers(progress=False))
+    with tempfile.TemporaryDirectory() as folder:
+        gather(cohort, {"entropy": feature_matrix}, False, Path(folder), Workers(progress=False))
 
 
 if __name__ == "__main__":

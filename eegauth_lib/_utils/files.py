@@ -1,7 +1,4 @@
-"""Writing files without harming what is there, and without leaving anything behind.
-
-Tables as CSV in which a spreadsheet finds no formula.
-"""
+"""Writing files without harming what is there, and without leaving anything behind."""
 
 import hashlib
 import os
@@ -19,7 +16,10 @@ if TYPE_CHECKING:
 
 from ..errors import InputError
 
-_SCRATCH, _LOCK = "eegauth-partial-", ".eegauth-lock"
+FORMULA_STARTS = ("=", "+", "-", "@")
+_SCRATCH = "eegauth-partial-"
+_LOCK = ".eegauth-lock"
+_HEX_DIGIT = "[0-9a-f]"
 
 
 @contextmanager
@@ -45,7 +45,8 @@ def locked(path: Path, wait: bool = True) -> Iterator[None]:
 def scratch_folder(parent: Path, hidden: bool = True) -> Iterator[Path]:
     """A private folder that goes when the block ends or, after a kill, with the next one here."""
     sweep(parent)
-    folder = parent / f"{'.' * hidden}{_SCRATCH}{secrets.token_hex(8)}"
+    name = _SCRATCH + secrets.token_hex(8)
+    folder = parent / (f".{name}" if hidden else name)
     with locked(folder):
         try:
             folder.mkdir(mode=0o700)
@@ -61,7 +62,8 @@ def temporary_folder() -> AbstractContextManager[Path]:
 
 def sweep(parent: Path) -> None:
     """Delete the scratch folders in `parent` that no running process holds."""
-    for path in list(parent.glob(f"*{_SCRATCH}{'[0-9a-f]' * 16}*")):
+    token = _HEX_DIGIT * 16
+    for path in list(parent.glob(f"*{_SCRATCH}{token}*")):
         folder = parent / path.name.removesuffix(_LOCK)
         with suppress(OSError), locked(folder, wait=False):  # in use, or another user's
             shutil.rmtree(folder)
@@ -70,13 +72,13 @@ def sweep(parent: Path) -> None:
 @contextmanager
 def atomic_file(path: Path, scratch: Path) -> Iterator[IO[bytes]]:
     """A binary file, readable by its owner alone, that replaces `path` once it is complete."""
-    partial = scratch / secrets.token_hex(8)
+    descriptor, partial = tempfile.mkstemp(dir=scratch)
     try:
-        with open(partial, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+        with open(descriptor, "wb") as file:
             yield file
-        partial.replace(path)
+        os.replace(partial, path)
     finally:
-        partial.unlink(missing_ok=True)
+        Path(partial).unlink(missing_ok=True)
 
 
 def write_text(path: Path, text: str) -> None:
@@ -126,9 +128,6 @@ def refuse_data_folder(path: Path, data_folders: Iterable[Path], advice: str) ->
             raise InputError(
                 f"{path} lies in the data folder {folder}, where eegauth never writes. {advice}"
             )
-
-
-FORMULA_STARTS = ("=", "+", "-", "@")
 
 
 def to_csv(frame: "pd.DataFrame") -> str:

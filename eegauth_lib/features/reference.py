@@ -3,6 +3,7 @@
 The tests, the course and the benchmark check the fast kernels against these.
 """
 
+import math
 from itertools import pairwise
 
 import numpy as np
@@ -10,42 +11,7 @@ from PyEMD import EMD
 from scipy.signal import periodogram
 from scipy.signal.windows import dpss
 
-from .layout import BAND_EDGES, MICROVOLTS_PER_VOLT, N_IMFS, N_TAPERS, TIME_BANDWIDTH, TOLERANCE
-from .spectra import GRID_HZ
-
-
-def emd(signal: np.ndarray, max_imfs: int = -1) -> np.ndarray:
-    """IMFs ``(n_imfs, n_times)`` without the residue. PyEMD's thresholds assume an SD near 1."""
-    spread = signal.std() or 1.0
-    sifter = EMD()
-    sifter.emd(signal / spread, max_imf=max_imfs)
-    imfs, _residue = sifter.get_imfs_and_residue()
-    return imfs * spread
-
-
-def entropies(signal: np.ndarray) -> np.ndarray:
-    """Shannon, log-energy, sample and approximate entropy of one signal that is not constant."""
-    import antropy  # compiles for several seconds
-
-    signal = np.ascontiguousarray(signal, dtype=np.float64)
-    energy = signal[signal != 0] ** 2
-    tolerance = float(TOLERANCE * signal.std())
-    sample = antropy.sample_entropy(signal, order=2, tolerance=tolerance)
-    if not np.isfinite(sample):  # no templates match
-        sample = np.log((len(signal) - 2) * (len(signal) - 3) / 2)
-    approximate = antropy.app_entropy(signal, order=2, tolerance=tolerance)
-    return np.array([-np.sum(energy * np.log(energy)), np.sum(np.log(energy)), sample, approximate])
-
-
-def multitaper_band_power(signal: np.ndarray, sfreq: float) -> np.ndarray:
-    """The mean power of one signal in each of the 20 bands."""
-    n_fft = 2 ** int(np.ceil(np.log2(max(len(signal), sfreq / GRID_HZ))))
-    spectra = []
-    for taper in dpss(len(signal), TIME_BANDWIDTH, N_TAPERS):
-        freqs, power = periodogram(signal, sfreq, window=taper, nfft=n_fft, detrend=False)
-        spectra.append(power)
-    power = np.mean(spectra, axis=0)
-    return np.array([power[(lo <= freqs) & (freqs < hi)].mean() for lo, hi in pairwise(BAND_EDGES)])
+from .matrix import BAND_EDGES, N_IMFS, N_TAPERS, TIME_BANDWIDTH, TOLERANCE, padded_length
 
 
 def feature_matrix(X: np.ndarray, sfreq: float) -> np.ndarray:
@@ -57,4 +23,38 @@ def feature_matrix(X: np.ndarray, sfreq: float) -> np.ndarray:
             table[row] = entropies(imf)
         return np.append(table, multitaper_band_power(signal, sfreq))
 
-    return np.apply_along_axis(features, -1, np.asarray(X, np.float64) * MICROVOLTS_PER_VOLT)
+    return np.apply_along_axis(features, -1, 1e6 * np.asarray(X, float))
+
+
+def emd(signal: np.ndarray, max_imfs: int = -1) -> np.ndarray:
+    """IMFs ``(n_imfs, n_times)`` without the residue. PyEMD's thresholds assume an SD near 1."""
+    spread = signal.std() or 1.0
+    sifter = EMD()
+    sifter.emd(signal / spread, max_imf=max_imfs)
+    imfs, _ = sifter.get_imfs_and_residue()
+    return imfs * spread
+
+
+def entropies(signal: np.ndarray) -> np.ndarray:
+    """Shannon, log-energy, sample and approximate entropy of one signal that is not constant."""
+    import antropy  # compiles for several seconds
+
+    signal = np.ascontiguousarray(signal, float)
+    energy = signal[signal != 0] ** 2
+    tolerance = float(TOLERANCE * signal.std())
+    sample = antropy.sample_entropy(signal, order=2, tolerance=tolerance)
+    if not np.isfinite(sample):  # no two runs of samples match
+        sample = np.log(math.comb(len(signal) - 2, 2))
+    approximate = antropy.app_entropy(signal, order=2, tolerance=tolerance)
+    return np.array([-energy @ np.log(energy), np.log(energy).sum(), sample, approximate])
+
+
+def multitaper_band_power(signal: np.ndarray, sfreq: float) -> np.ndarray:
+    """The mean power of one signal in each of the 20 bands."""
+    n_fft = padded_length(len(signal), sfreq)
+    spectra = []
+    for taper in dpss(len(signal), TIME_BANDWIDTH, N_TAPERS):
+        freqs, power = periodogram(signal, sfreq, window=taper, nfft=n_fft, detrend=False)
+        spectra.append(power)
+    power = np.mean(spectra, axis=0)
+    return np.array([power[(lo <= freqs) & (freqs < hi)].mean() for lo, hi in pairwise(BAND_EDGES)])

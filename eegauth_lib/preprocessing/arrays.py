@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from .._utils.memmap import Collector
 from ..datasets.io.channels import channel_indices, volts_per
 from ..datasets.io.dates import believable, moment_in
 from ..datasets.io.formats import keep_eeg
@@ -16,7 +17,7 @@ from ..errors import InputError
 from .epoching import Window, cut_trials
 from .quality import dropouts
 from .settings import BAND, Preprocessing, check_rate
-from .trials import Trials, fault_columns, split_by_fault, start_column
+from .trials import Trials, as_epochs, split_by_fault, start_column
 
 
 def array_trials(
@@ -34,12 +35,7 @@ def array_trials(
     band: tuple[float, float] = BAND,
     remove_mains: bool = True,
 ) -> Trials:
-    """Filter and judge each trial on its own.
-
-    `subject`, `session`, `run` and `task` are one label, or one for each trial. Epochs may carry
-    them as metadata instead, and their task defaults to the event's name. An array of (n_trials,
-    n_channels, n_times) needs `sfreq`, and is taken to be in time order within each run.
-    """
+    """Filter and judge each trial on its own. `load_trials` explains the options."""
     if isinstance(source, np.ndarray):
         epochs = _as_epochs(source, sfreq, ch_names, unit)
     else:
@@ -49,31 +45,28 @@ def array_trials(
     n_times = len(epochs.times)
     check_rate(rate, band, "The input")
     picks = channel_indices(choice_items(channels) or epochs.ch_names, epochs.ch_names, "The input")
+    names = tuple(epochs.ch_names[pick] for pick in picks)
     settings = Preprocessing(
-        sfreq=resample or rate,
-        ch_names=tuple(epochs.ch_names[pick] for pick in picks),
-        trial_seconds=n_times / rate,
-        band=band,
-        remove_mains=remove_mains,
-        baseline_seconds=0.0,
+        resample or rate, names, n_times / rate, band, remove_mains, baseline_seconds=0.0
     )
     rows = _table(epochs, {"subject": subject, "session": session, "run": run, "task": task})
 
     signal = epochs.get_data(copy=False)
-    X = np.empty((len(rows), len(picks), settings.n_times))
-    faults, n_usable = [], 0
-    digests = {name: hashlib.sha256() for name in rows["recording"].unique()}
-    for index, name in zip(rows.index, rows["recording"], strict=True):
+    whole = [Window(0, n_times)]
+    guessed = np.zeros(n_times, bool)
+    usable = Collector()
+    faults = []
+    for index in rows.index:
         trial = signal[index, picks]
-        digests[name].update(trial.tobytes())
-        whole = [Window(0, 0, n_times)]
-        cut, (fault,) = cut_trials(trial, rate, whole, dropouts(trial, rate), settings)
-        X[n_usable : n_usable + len(cut)] = cut
-        n_usable += len(cut)
-        faults.append(fault)
-    checksums = {name: digest.hexdigest() for name, digest in digests.items()}
-    table, dropped = split_by_fault(rows.assign(**fault_columns(faults, settings.ch_names)))
-    return Trials(X[:n_usable], table, dropped, settings, checksums=checksums)
+        X, fault = cut_trials(trial, rate, whole, dropouts(trial, rate), settings, guessed)
+        usable.append(X)
+        faults += fault
+    rows[["reason", "channel"]] = faults
+    checksums = {
+        str(name): hashlib.sha256(signal[np.ix_(own.index, picks)]).hexdigest()
+        for name, own in rows.groupby("recording", sort=False)
+    }
+    return Trials(usable.finish(), *split_by_fault(rows), settings, checksums=checksums)
 
 
 def _as_epochs(
@@ -86,13 +79,11 @@ def _as_epochs(
         )
     if not sfreq or not sfreq > 0:
         raise InputError("An array does not say its sampling rate. Give sfreq=, in Hz.")
-    names = [f"Ch{n + 1}" for n in range(X.shape[1])] if ch_names is None else list(ch_names)
-    if len(names) != X.shape[1] or len(set(names)) != len(names):
-        raise InputError(f"Give ch_names= a different name for each of the {X.shape[1]} channels.")
-    events = np.tile([0, 0, 1], (len(X), 1))
-    events[:, 0] = np.arange(len(X)) * X.shape[2]
-    info = mne.create_info(names, sfreq, "eeg")
-    return mne.EpochsArray(X * volts_per(unit), info, events, event_id={"": 1}, verbose="error")
+    n_trials, n_channels, _ = X.shape
+    names = [f"Ch{n + 1}" for n in range(n_channels)] if ch_names is None else list(ch_names)
+    if not len(names) == len(set(names)) == n_channels:
+        raise InputError(f"Give ch_names= a different name for each of the {n_channels} channels.")
+    return as_epochs(X * volts_per(unit), names, sfreq, np.full(n_trials, ""))
 
 
 def _table(epochs: mne.BaseEpochs, given: dict[str, ArrayLike | None]) -> pd.DataFrame:
@@ -101,15 +92,16 @@ def _table(epochs: mne.BaseEpochs, given: dict[str, ArrayLike | None]) -> pd.Dat
     labels = {"session": "1", "run": "1", "task": [event_names[c] for c in epochs.events[:, 2]]}
     if epochs.metadata is not None:
         labels |= {str(name).lower(): column for name, column in epochs.metadata.items()}
-    rows = pd.DataFrame(index=range(len(epochs)))
+    n_trials = len(epochs)
+    rows = pd.DataFrame()
     for name, values in given.items():
         column = np.asarray(labels.get(name) if values is None else values)
-        if column.shape not in ((), (len(rows),)) or (name != "task" and pd.isna(column).any()):
+        if column.shape not in ((), (n_trials,)) or (name != "task" and pd.isna(column).any()):
             raise InputError(
-                f"Give {name}= one label, or one for each of the {len(rows):,} trials, with none "
+                f"Give {name}= one label, or one for each of the {n_trials:,} trials, with none "
                 f"missing. Epochs may have a {name!r} column in their metadata instead."
             )
-        rows[name] = np.broadcast_to(column, len(rows)).astype(str)
+        rows[name] = np.broadcast_to(column, n_trials).astype(str)
     rows["session"] = rows["session"].map(sortable_dates(rows["session"]))
     rows["onset"] = epochs.events[:, 0] / epochs.info["sfreq"]
     rows["recording"] = rows["subject"] + "/" + rows["session"] + "/" + rows["run"]
@@ -121,6 +113,6 @@ def _table(epochs: mne.BaseEpochs, given: dict[str, ArrayLike | None]) -> pd.Dat
     sessions = rows["session"].unique().tolist()
     starts = believable([moment_in(label, needs_time=True) for label in sessions], sessions)
     rows["start"] = start_column(starts)[pd.factorize(rows["session"])[0]]
-    order = np.empty(len(rows), int)
+    order = np.empty(n_trials, int)
     order[np.argsort(ranks[0], kind="stable")] = np.lexsort((rows["onset"], rows["position"]))
     return rows.iloc[order]

@@ -1,8 +1,8 @@
 """Settle, from the recordings' headers, a cohort's order, channels and rate."""
 
-from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from statistics import mode
 from typing import Any
 
 from ..datasets.cohorts.chronology import in_clock_order
@@ -167,7 +167,7 @@ def open_cohort(
         notes.append(f"Left out, as they were not taken for EEG: {some(ignored, 12)}.")
     settings = Preprocessing(
         sfreq=_shared_rate(headers, resample, notes),
-        ch_names=_chosen_channels(headers, wanted) or _shared_channels(headers, notes),
+        ch_names=_chosen_channels(headers, wanted) if wanted else _shared_channels(headers, notes),
         trial_seconds=trial_seconds,
         band=band,
         remove_mains=remove_mains,
@@ -209,9 +209,9 @@ def _read_headers(
 
 
 def _shared_rate(headers: Headers, chosen: float | None, notes: list[str]) -> float:
-    counts = Counter(header.sfreq for header in headers.values())
-    rate = chosen or max(sorted(counts), key=counts.__getitem__)
-    for other in sorted(counts.keys() - {rate}):
+    rates = sorted(header.sfreq for header in headers.values())
+    rate = chosen or mode(rates)
+    for other in sorted({*rates} - {rate}):
         names = [name for name, header in headers.items() if header.sfreq == other]
         notes.append(f"Resampled from {other:g} Hz to {rate:g} Hz: {some(names)}.")
     return rate
@@ -229,8 +229,7 @@ def _shared_channels(headers: Headers, notes: list[str]) -> tuple[str, ...]:
     layouts: dict[tuple[str, ...], list[str]] = {}
     for name, header in headers.items():
         layouts.setdefault(header.ch_names, []).append(name)
-    usual = max(layouts, key=lambda layout: len(layouts[layout]))
-    shared = usual
+    shared = usual = max(layouts, key=lambda layout: len(layouts[layout]))
     for layout, names in layouts.items():
         if lacking := _absent(usual, layout):
             shared = tuple(channel for channel in shared if channel not in lacking)
@@ -246,8 +245,7 @@ def _shared_channels(headers: Headers, notes: list[str]) -> tuple[str, ...]:
 
 
 def _absent(channels: Sequence[str], layout: Sequence[str]) -> list[str]:
-    found = locate_channels(channels, layout)
-    return [channel for channel, at in zip(channels, found, strict=True) if at is None]
+    return [channel for channel in channels if locate_channels([channel], layout) == [None]]
 
 
 def _without_dead_channels(

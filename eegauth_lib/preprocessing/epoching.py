@@ -1,38 +1,108 @@
-"""Where the trials of a recording lie: after its cues, or in consecutive windows.
-
-Lost packets: a trial survives a brief gap, and is dropped for a long one or for many.
-
-Filter a recording around its bad stretches, and cut out the usable trials.
-"""
+"""One recording to its trials: where they lie, which are unusable, and their filtered samples."""
 
 from bisect import bisect_left, bisect_right
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 import mne
 import numpy as np
 
-from ..datasets.io import dropouts as mending
-from ..datasets.io import eegmmidb
+from ..datasets.cohorts.recording import Recording
+from ..datasets.io import dropouts, eegmmidb
+from ..datasets.io.channels import channel_indices
 from . import quality
 from .filters import filter_signal, paper_filter
-from .quality import INTERPOLATED, LOST, MARKED_BAD, Stretch, without_padding
-from .settings import MAINS_HZ, Preprocessing
+from .quality import IMPLAUSIBLE, INTERPOLATED, LOST, MARKED_BAD, RAILED, Stretch, is_implausible
+from .settings import MAINS_HZ, Preprocessing, check_rate
 
-_FILLING = {mending.LOST: LOST, mending.INTERPOLATED: INTERPOLATED}
+#: Why a trial is unusable, and the name of the first channel at fault. Either may be "".
+Fault = tuple[str, str]
+
+# A trial survives a brief gap, and is dropped for a long one or for many.
+BRIEF_SECONDS = 0.1  # a Muse's packet lasts 0.047 s
+SPARE_SHARE = 0.1  # of the samples of a trial
+
+#: The reason that a reader's annotation of a gap gives.
+_GAPS = {dropouts.LOST: LOST, dropouts.INTERPOLATED: INTERPOLATED}
 #: How MNE, EEGLAB and BrainVision begin the name of a join.
 _JOINS = ("edge", "boundary", "bad boundary", "bad_boundary", "new segment")
-#: Where nothing was recorded. MNE marks so a pause, and what it adds to fill an EDF's last second.
-_SKIPPED = "bad_acq_skip"
 
 
 class Window(NamedTuple):
-    """In samples, at the recording's own rate."""
+    """Where a trial lies, in samples at the recording's own rate."""
 
-    rest: int  # where the baseline starts; equal to `start` if there is none
     start: int
     stop: int
+    n_rest: int = 0  # the samples before it whose mean is its baseline
     cue: str = ""
+
+    def of(self, signal: np.ndarray) -> np.ndarray:
+        return signal[..., self.start : self.stop]
+
+    def spoilt(self, reason: str, channel: int | None = None) -> Stretch:
+        return Stretch(self.start, self.stop, reason, channel)
+
+
+def cut_recording(
+    recording: Recording, settings: Preprocessing
+) -> tuple[np.ndarray, list[tuple], list[str]]:
+    """Match the channels, filter, resample, cut and judge.
+
+    Returns the usable trials, a row of task, onset and `Fault` for every trial, and notes.
+    """
+    raw = recording.read()
+    sfreq = raw.info["sfreq"]
+    check_rate(sfreq, settings.band, recording.name)
+    signal = raw.get_data(channel_indices(settings.ch_names, raw.ch_names, recording.name))
+    marked = list(marked_stretches(raw))
+    remarks = raw.info.get("temp")  # where our readers leave theirs
+    notes = [*getattr(remarks, "notes", ()), *_loss_notes(marked, raw.n_times)]
+    zeros = quality.dropouts(signal, sfreq)
+    windows = _plan_windows(raw, zeros, settings, notes)
+    marked, guessed = _bridge_gaps(signal, sfreq, marked, windows)
+    X, faults = cut_trials(signal, sfreq, windows, marked + zeros, settings, guessed)
+    if windows and not len(X):
+        notes.append(_why_none_is_usable(faults))
+    rows = [
+        (window.cue or recording.task, window.start / sfreq, *fault)
+        for window, fault in zip(windows, faults, strict=True)
+    ]
+    return X, rows, [f"{recording.name}: {note}." for note in dict.fromkeys(notes)]
+
+
+def cut_trials(
+    signal: np.ndarray,
+    sfreq: float,
+    windows: Sequence[Window],
+    marked: Sequence[Stretch],
+    settings: Preprocessing,
+    guessed: np.ndarray,
+) -> tuple[np.ndarray, list[Fault]]:
+    """The usable trials of (n_channels, n_times), and each window's fault.
+
+    `guessed` is a mask of the samples that bridge brief gaps.
+    """
+    bad = [*marked, *quality.bad_stretches(signal, sfreq)]
+    faults = _first_faults(windows, bad)
+    for window in set(windows).difference(faults):
+        if (channel := quality.railed_channel(window.of(signal))) is not None:
+            faults[window] = window.spoilt(RAILED, channel)
+
+    # Amplitude is judged without the hum and drift, so after filtering. A huge glitch then spoils
+    # its neighbours too, which their unfiltered signal acquits; they are filtered again without it.
+    while True:
+        kept = [window for window in windows if window not in faults]
+        X = _filtered_windows(signal, sfreq, kept, [*bad, *faults.values()], settings, guessed)
+        suspects = [window for window, trial in zip(kept, X, strict=True) if is_implausible(trial)]
+        if not suspects:
+            break
+        culprits = [window for window in suspects if is_implausible(window.of(signal))]
+        faults |= {window: window.spoilt(IMPLAUSIBLE) for window in culprits or suspects}
+
+    names: dict = dict(enumerate(settings.ch_names))
+    told = {window: (each.reason, names.get(each.channel, "")) for window, each in faults.items()}
+    return X, [told.get(window, ("", "")) for window in windows]
 
 
 def cue_names(annotations: Collection[str], events: tuple[str, ...] | None) -> set[str]:
@@ -43,77 +113,82 @@ def cue_names(annotations: Collection[str], events: tuple[str, ...] | None) -> s
     return {name for name in annotations if wanted & {*map(_event_key, [name, *name.split("/")])}}
 
 
-def _event_key(name: str) -> str:
-    return "".join(name.split()).casefold()
-
-
-def plan_windows(
-    raw: mne.io.BaseRaw, dropouts: Sequence[Stretch], settings: Preprocessing
-) -> tuple[list[Window], list[str]]:
-    """The trials, and notes on what gave none. Each lies within one unbroken piece of recording.
-
-    Trials never overlap: two that shared samples could fall on both sides of a split.
-    """
-    sfreq = raw.info["sfreq"]
-    length = round(settings.trial_seconds * sfreq)
-    pieces = [without_padding(start, stop, sfreq, dropouts) for start, stop in _pieces(raw)]
-    cues = cue_names(set(map(str, raw.annotations.description)), settings.events)
-    if not cues and not settings.events:
-        starts = [at for start, stop in pieces for at in range(start, stop - length + 1, length)]
-        if starts:
-            return [Window(start, start, start + length) for start in starts], []
-        longest = max((stop - start for start, stop in pieces), default=0) / sfreq
-        return [], [
-            f"no trial of {settings.trial_seconds:g} s, as its longest unbroken stretch is "
-            f"{longest:g} s"
-        ]
-
-    windows: list[Window] = []
-    notes = [] if cues else ["no trial, having none of the chosen events"]
-    rest_from = 0
-    for start, stop, name in _spans(raw):
-        if name not in cues:
-            continue
-        free_from = windows[-1].stop if windows else 0
-        start += start == free_from - 1  # an overlap that is only rounding
-        piece = next((piece for piece in pieces if piece[0] <= start <= piece[1] - length), None)
-        if piece is None:
-            notes.append("a cue too near an end or a join for a whole trial was passed over")
-        elif start < free_from:
-            notes.append("a cue within the trial of an earlier cue was passed over")
-        else:
-            rest = max(rest_from, piece[0], start - round(settings.baseline_seconds * sfreq))
-            windows.append(Window(min(rest, start), start, start + length, name))
-        rest_from = max(stop, start + length)
-    return windows, list(dict.fromkeys(notes))
-
-
 def marked_stretches(raw: mne.io.BaseRaw) -> Iterator[Stretch]:
-    """Spans annotated as bad or as filling, and the joins between pieces of recording."""
+    """Spans annotated as bad or as gaps, and the joins between pieces of recording."""
     for start, stop, name in _spans(raw):
-        if name in _FILLING:
-            yield Stretch(start, stop, _FILLING[name])
+        if name in _GAPS:
+            yield Stretch(start, stop, _GAPS[name])
         elif _mark(name).startswith(_JOINS):
             yield Stretch(start, start, MARKED_BAD)
         elif _mark(name).startswith("bad"):
             yield Stretch(start, max(stop, start + 1), MARKED_BAD)
 
 
-def _pieces(raw: mne.io.BaseRaw) -> Iterator[tuple[int, int]]:
-    """The start and stop of what lies between joins and pauses."""
+def _plan_windows(
+    raw: mne.io.BaseRaw, zeros: Sequence[Stretch], settings: Preprocessing, notes: list[str]
+) -> list[Window]:
+    """After the cues, or one after another. Each lies within one unbroken piece of recording.
+
+    Trials never overlap: two that shared samples could fall on both sides of a split.
+    """
+    sfreq = raw.info["sfreq"]
+    length = round(settings.trial_seconds * sfreq)
+    pieces = [quality.without_padding(piece, sfreq, zeros) for piece in _pieces(raw)]
+    cues = cue_names(set(map(str, raw.annotations.description)), settings.events)
+    if not cues and not settings.events:
+        longest = max(map(len, pieces), default=0)
+        if longest < length:
+            notes.append(
+                f"no trial of {settings.trial_seconds:g} s, as its longest unbroken stretch is "
+                f"{longest / sfreq:g} s"
+            )
+        starts = (at for piece in pieces for at in piece[::length] if at + length <= piece.stop)
+        return [Window(start, start + length) for start in starts]
+
+    if not cues:
+        notes.append("no trial, having none of the chosen events")
+    windows = []
+    free_from = rest_from = 0
+    for start, stop, name in _spans(raw):
+        if name not in cues:
+            continue
+        if start == free_from - 1:  # an overlap that is only rounding
+            start = free_from
+        piece = next((each for each in pieces if each.start <= start <= each.stop - length), None)
+        if piece is None:
+            notes.append("a cue too near an end or a join for a whole trial was passed over")
+        elif start < free_from:
+            notes.append("a cue within the trial of an earlier cue was passed over")
+        else:
+            free_from = start + length
+            rest = max(rest_from, piece.start, start - round(settings.baseline_seconds * sfreq))
+            windows.append(Window(start, free_from, start - rest, name))
+        rest_from = max(stop, start + length)
+    return windows
+
+
+def _pieces(raw: mne.io.BaseRaw) -> Iterator[range]:
+    """The samples that lie between joins and pauses."""
     resumed = 0
     for start, stop, name in _spans(raw):
         if _mark(name).startswith(_JOINS):
             stop = start  # EEGLAB's duration is that of what was cut out
-        elif _mark(name) == _SKIPPED:
+        elif _mark(name) == "bad_acq_skip":  # MNE's pause, or its filling of an EDF's last second
             stop = max(stop, start + 1)
         else:
             continue
-        if start > resumed:
-            yield resumed, min(start, raw.n_times)
+        yield range(resumed, min(start, raw.n_times))
         resumed = max(resumed, stop)
-    if resumed < raw.n_times:
-        yield resumed, raw.n_times
+    yield range(resumed, raw.n_times)
+
+
+def _spans(raw: mne.io.BaseRaw) -> Iterator[tuple[int, int, str]]:
+    """The first sample, the end and the name of each annotation."""
+    annotations = raw.annotations
+    onsets = annotations.onset - raw.first_time
+    seconds = np.array([onsets, onsets + np.nan_to_num(annotations.duration)])
+    starts, stops = np.rint(seconds * raw.info["sfreq"]).astype(int).tolist()
+    return zip(starts, stops, map(str, annotations.description), strict=True)
 
 
 def _mark(name: str) -> str:
@@ -121,60 +196,43 @@ def _mark(name: str) -> str:
     return name.casefold().removeprefix("comment/")
 
 
-def _spans(raw: mne.io.BaseRaw) -> Iterator[tuple[int, int, str]]:
-    annotations, sfreq = raw.annotations, raw.info["sfreq"]
-    onsets = annotations.onset - raw.first_time
-    starts = np.rint(onsets * sfreq).astype(int)
-    stops = np.rint((onsets + np.nan_to_num(annotations.duration)) * sfreq).astype(int)
-    return zip(starts.tolist(), stops.tolist(), map(str, annotations.description), strict=True)
+def _event_key(name: str) -> str:
+    return "".join(name.split()).casefold()
 
 
-BRIEF_SECONDS = 0.1  # a Muse's packet lasts 0.047 s
-SPARE_SHARE = 0.1  # of the samples of a trial
-FIT_SECONDS = 0.5  # on each side of a gap
-HARMONICS = (1, 2, 3)
-
-
-def loss_notes(marked: Sequence[Stretch], n_times: int) -> Iterator[str]:
-    for reason, fate in ((LOST, "lost"), (INTERPOLATED, "interpolated by the recorder")):
-        lengths = [gap.stop - gap.start for gap in marked if gap.reason == reason]
-        if lengths and max(lengths) < n_times:  # the reader tells of a loss that has no place
-            places = "1 place" if len(lengths) == 1 else f"{len(lengths):,} places"
-            yield f"{100 * sum(lengths) / n_times:.3g}% of the samples were {fate}, in {places}"
-
-
-def bridge_gaps(
+def _bridge_gaps(
     signal: np.ndarray, sfreq: float, marked: Sequence[Stretch], windows: Sequence[Window]
-) -> tuple[list[Stretch], np.ndarray | None]:
+) -> tuple[list[Stretch], np.ndarray]:
     """Fill the brief gaps of (n_channels, n_times) in place.
 
     Returns what is still bad, and a mask of the samples that were lost.
     """
     gaps = [stretch for stretch in marked if stretch.reason in (LOST, INTERPOLATED)]
-    if not gaps:
-        return list(marked), None
-    filler = np.full(signal.shape[1], -1)  # the gap that each sample is part of
+    numbers = np.full(signal.shape[1], -1, np.int32)  # the gap that each sample is part of
     for number, gap in enumerate(gaps):
-        filler[gap.start : gap.stop] = number
-    spoilt = []
-    for window in windows:
-        own = filler[window.start : window.stop]
-        if np.mean(own >= 0) > SPARE_SHARE:
-            spoilt.append(Stretch(window.start, window.stop, gaps[own.max()].reason))
+        numbers[gap.start : gap.stop] = number
+    lost = numbers >= 0
+    spoilt = [
+        window.spoilt(gaps[window.of(numbers).max()].reason)
+        for window in windows
+        if gaps and window.of(lost).mean() > SPARE_SHARE
+    ]
     brief = {gap for gap in gaps if gap.stop - gap.start <= BRIEF_SECONDS * sfreq}
-    bridged = {gap for gap in sorted(brief) if _bridge(signal, sfreq, gap, filler)}
-    return [*spoilt, *(stretch for stretch in marked if stretch not in bridged)], filler >= 0
+    bridged = {gap for gap in sorted(brief) if _bridge(signal, sfreq, gap, lost)}
+    return spoilt + [stretch for stretch in marked if stretch not in bridged], lost
 
 
-def _bridge(signal: np.ndarray, sfreq: float, gap: Stretch, filler: np.ndarray) -> bool:
+def _bridge(signal: np.ndarray, sfreq: float, gap: Stretch, lost: np.ndarray) -> bool:
     """A line crosses the gap, and the hum carries on. Hum that stopped would be a loud click."""
-    reach = round(FIT_SECONDS * sfreq)
-    near = np.arange(max(0, gap.start - reach), min(len(filler), gap.stop + reach))
-    real, inside = filler[near] < 0, (near >= gap.start) & (near < gap.stop)
+    reach = round(sfreq / 2)  # on each side
+    near = np.arange(max(0, gap.start - reach), min(len(lost), gap.stop + reach))
+    real = ~lost[near]
     if real.sum() < reach:
         return False
+    inside = (near >= gap.start) & (near < gap.stop)
     times = (near - gap.start) / sfreq
-    phases = 2 * np.pi * np.outer(np.outer(HARMONICS, MAINS_HZ), times)
+    harmonics = np.outer([1, 2, 3], MAINS_HZ)
+    phases = 2 * np.pi * np.outer(harmonics, times)
     waves = np.vstack([np.ones_like(times), np.sin(phases), np.cos(phases)])
     basis = np.vstack([waves, waves * times])  # the hum's frequency is never exact
     known = signal[:, near[real]]
@@ -184,56 +242,14 @@ def _bridge(signal: np.ndarray, sfreq: float, gap: Stretch, filler: np.ndarray) 
     return True
 
 
-def cut_trials(
-    signal: np.ndarray,
-    sfreq: float,
-    windows: Sequence[Window],
-    marked: Sequence[Stretch],
-    settings: Preprocessing,
-    guessed: np.ndarray | None = None,
-) -> tuple[np.ndarray, list[Stretch | None]]:
-    """The usable trials of (n_channels, n_times), and each window's fault, or None.
-
-    `guessed` is a mask of the samples that bridge brief gaps.
-    """
-    guessed = np.zeros(signal.shape[1], bool) if guessed is None else guessed
-    bad = [*marked, *quality.bad_stretches(signal, sfreq)]
-    faults = _first_faults(windows, bad)
-
-    def condemn(index: int, reason: str, channel: int | None = None) -> None:
-        faults[index] = fault = Stretch(windows[index].start, windows[index].stop, reason, channel)
-        bad.append(fault)
-
-    def usable() -> list[int]:
-        return [index for index, fault in enumerate(faults) if fault is None]
-
-    def unfiltered(index: int) -> np.ndarray:
-        return signal[:, windows[index].start : windows[index].stop]
-
-    for index in usable():
-        if (channel := quality.railed_channel(unfiltered(index))) is not None:
-            condemn(index, quality.RAILED, channel)
-
-    # Amplitude is judged without the hum and drift, so after filtering. A huge glitch then spoils
-    # its neighbours too, which their unfiltered signal acquits; they are filtered again without it.
-    while True:
-        kept = usable()
-        X = _filtered_windows(
-            signal, sfreq, [windows[index] for index in kept], bad, settings, guessed
-        )
-        suspects = [i for i, trial in zip(kept, X, strict=True) if quality.is_implausible(trial)]
-        if not suspects:
-            return X, faults
-        for index in [i for i in suspects if quality.is_implausible(unfiltered(i))] or suspects:
-            condemn(index, quality.IMPLAUSIBLE)
-
-
-def _first_faults(windows: Sequence[Window], bad: Sequence[Stretch]) -> list[Stretch | None]:
-    faults: list[Stretch | None] = [None] * len(windows)
-    starts, stops = [window.start for window in windows], [window.stop for window in windows]
+def _first_faults(windows: Sequence[Window], bad: Sequence[Stretch]) -> dict[Window, Stretch]:
+    """For each window that any of `bad` overlaps, the first that does."""
+    starts = [window.start for window in windows]
+    stops = [window.stop for window in windows]
+    faults: dict[Window, Stretch] = {}
     for stretch in reversed(bad):
-        for index in range(bisect_right(stops, stretch.start), bisect_left(starts, stretch.stop)):
-            faults[index] = stretch
+        overlap = slice(bisect_right(stops, stretch.start), bisect_left(starts, stretch.stop))
+        faults |= dict.fromkeys(windows[overlap], stretch)
     return faults
 
 
@@ -246,25 +262,45 @@ def _filtered_windows(
     guessed: np.ndarray,
 ) -> np.ndarray:
     """Each piece between bad stretches is filtered on its own, so that none of them smears."""
-    X = np.empty((len(windows), len(signal), settings.n_times))
-    ends = sorted({0, signal.shape[1], *(max(0, end) for stretch in bad for end in stretch[:2])})
+    n_times = settings.n_times
+    X = np.empty((len(windows), len(signal), n_times))
+    ends = sorted({0, signal.shape[1], *(end for stretch in bad for end in stretch[:2])})
     ratio = settings.sfreq / sfreq
     recipe = sfreq, settings.band, settings.remove_mains, settings.sfreq
-    current, piece = -1, signal
+    last = 0
     for trial, window in zip(X, windows, strict=True):
-        at = bisect_right(ends, window.start) - 1
-        if at != current:
-            current = at
-            span = slice(ends[at], ends[at + 1])
+        if window.start >= last:
+            at = bisect_right(ends, window.start)
+            first, last = ends[at - 1], ends[at]
             if settings.uses_paper_filter:
-                piece = paper_filter(signal[:, span], *recipe)
+                piece = paper_filter(signal[:, first:last], *recipe)
             else:
-                piece = filter_signal(signal[:, span], *recipe, guessed[span])
-            if (short := settings.n_times - piece.shape[1]) > 0:  # by rounding
-                piece = np.pad(piece, ((0, 0), (0, short)), mode="edge")
-        start = min(round((window.start - ends[at]) * ratio), piece.shape[1] - settings.n_times)
-        rest = max(0, start - round((window.start - window.rest) * ratio))
-        trial[:] = piece[:, start : start + settings.n_times]
+                piece = filter_signal(signal[:, first:last], *recipe, guessed[first:last])
+            if (short := n_times - piece.shape[1]) > 0:  # by rounding
+                piece = np.pad(piece, ((0, 0), (0, short)), "edge")
+        start = min(round((window.start - first) * ratio), piece.shape[1] - n_times)
+        rest = max(0, start - round(window.n_rest * ratio))
+        trial[:] = piece[:, start : start + n_times]
         if rest < start:
             trial -= piece[:, rest:start].mean(axis=1, keepdims=True)
     return X
+
+
+def _loss_notes(marked: Sequence[Stretch], n_times: int) -> Iterator[str]:
+    for reason, fate in ((LOST, "lost"), (INTERPOLATED, "interpolated by the recorder")):
+        lengths = [gap.stop - gap.start for gap in marked if gap.reason == reason]
+        if lengths and max(lengths) < n_times:  # the reader tells of a loss that has no place
+            places = "1 place" if len(lengths) == 1 else f"{len(lengths):,} places"
+            yield f"{100 * sum(lengths) / n_times:.3g}% of the samples were {fate}, in {places}"
+
+
+def _why_none_is_usable(faults: list[Fault]) -> str:
+    (reason, channel), count = Counter(faults).most_common(1)[0]
+    if reason == IMPLAUSIBLE:
+        low, high = quality.PLAUSIBLE_VOLTS
+        reason += f", outside {1e6 * low:g} to {1e6 * high:,g} µV; check the unit"
+    elif channel:
+        reason += f", first in channel {channel}"
+    if count < len(faults):
+        reason = f"{count} of {len(faults)}: {reason}"
+    return f"no usable trial ({reason})"

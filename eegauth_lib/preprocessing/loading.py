@@ -1,11 +1,11 @@
-"""Cuts one recording into trials and lists them, and joins a cohort's listings into tables.
+"""The one way from a source to `Trials`, with or without features, in memory or on disk.
 
-The one way from a source to `Trials`, with or without features, in memory or on disk.
+`open_cohort` finds the recordings, and `cut_recording` makes each one's trials. `gather` goes
+through them a batch at a time, with the cache and the workers, and joins what they give.
 """
 
 import json
-from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
@@ -17,100 +17,27 @@ import mne
 import numpy as np
 import pandas as pd
 
-from .._utils.batches import Arrays, Batch, cached_or_computed, code_key
-from .._utils.cache import digest
-from .._utils.memmap import Spool, content_key
-from .._utils.parallel import Workers
+from .._utils import cache
+from .._utils.memmap import Collector, OnDisk, Placeholder, content_key
+from .._utils.parallel import Workers, run_task
 from ..constants import SIGNAL
 from ..datasets.cohorts.folders import single_recording
 from ..datasets.cohorts.recording import RawRecording, Recording
 from ..datasets.cohorts.sources import Source
-from ..datasets.io.channels import channel_indices
-from ..datasets.io.dropouts import Remarks
 from ..errors import InputError
-from . import quality
+from .arrays import array_trials
 from .cohort import Cohort, open_cohort
-from .epoching import bridge_gaps, cut_trials, loss_notes, marked_stretches, plan_windows
-from .quality import Stretch
-from .settings import Preprocessing, check_rate
-from .trials import Trials, extra_column, fault_columns, split_by_fault, start_column
-
-#: A recording's notes, and a value of each of COLUMNS for each trial. Plain enough for JSON.
-Listing = dict[str, list[Any]]
-COLUMNS = {"task": str, "onset": float, "reason": str, "channel": str}
-FIRST_COLUMNS = ["subject", "session", "run", "task", "onset"]
-
-
-def cut_recording(recording: Recording, settings: Preprocessing) -> tuple[np.ndarray, Listing]:
-    """Match the channels, filter, resample, cut and judge. The array has the usable trials."""
-    raw = recording.read()
-    sfreq = raw.info["sfreq"]
-    check_rate(sfreq, settings.band, recording.name)
-    signal = raw.get_data(channel_indices(settings.ch_names, raw.ch_names, recording.name))
-    marked = list(marked_stretches(raw))
-    dropouts = quality.dropouts(signal, sfreq)
-    windows, notes = plan_windows(raw, dropouts, settings)
-    told = raw.info.get("temp")
-    notes = [
-        *(told.notes if isinstance(told, Remarks) else ()),
-        *loss_notes(marked, raw.n_times),
-        *notes,
-    ]
-    marked, guessed = bridge_gaps(signal, sfreq, marked, windows)
-    X, faults = cut_trials(signal, sfreq, windows, marked + dropouts, settings, guessed)
-    if windows and not len(X):
-        notes.append(_why_none_is_usable([f for f in faults if f], settings.ch_names))
-    return X, {
-        "task": [window.cue or recording.task for window in windows],
-        "onset": [window.start / sfreq for window in windows],
-        **fault_columns(faults, settings.ch_names),
-        "notes": [f"{recording.name}: {note}." for note in notes],
-    }
-
-
-def tabulate(cohort: Cohort, listings: Sequence[Listing]) -> Trials:
-    """The trials of a listing for each recording, as yet without their signal."""
-    recordings = cohort.recordings
-    labels = pd.DataFrame(
-        [(r.person, r.session, r.run, r.name, r.position) for r in recordings],
-        columns=["subject", "session", "run", "recording", "position"],
-    ).assign(start=start_column([recording.start for recording in recordings]))
-    if not all(recording.session_is_day for recording in recordings):
-        labels["session_is_day"] = False
-    extras = pd.DataFrame([dict(recording.extras) for recording in recordings], dtype=str)
-    labels = labels.join(extras.fillna("").rename(columns=extra_column))
-    rows = labels.loc[labels.index.repeat([len(listing["onset"]) for listing in listings])]
-    listed = {name: [value for each in listings for value in each[name]] for name in COLUMNS}
-    rows = rows.assign(**listed).astype(COLUMNS)
-    table, dropped = split_by_fault(rows[[*FIRST_COLUMNS, *rows.columns.drop(FIRST_COLUMNS)]])
-    return Trials(
-        np.empty((len(table), 0, 0)),
-        table,
-        dropped,
-        cohort.preprocessing,
-        cohort.notes + [note for listing in listings for note in listing["notes"]],
-        cohort.simulated,
-        cohort.checksums,
-        origin=cohort.origin,
-        without_trials=tuple(sorted(cohort.people - set(rows["subject"].unique()))),
-    )
-
-
-def _why_none_is_usable(faults: list[Stretch], ch_names: Sequence[str]) -> str:
-    (reason, channel), count = Counter((f.reason, f.channel) for f in faults).most_common(1)[0]
-    if reason == quality.IMPLAUSIBLE:
-        low, high = (1e6 * volts for volts in quality.PLAUSIBLE_VOLTS)
-        reason += f", outside {low:g} to {high:,g} µV; check the unit"
-    elif channel is not None:
-        reason += f", first in channel {ch_names[channel]}"
-    if count < len(faults):
-        reason = f"{count} of {len(faults)}: {reason}"
-    return f"no usable trial ({reason})"
-
+from .epoching import cut_recording
+from .settings import Preprocessing
+from .trials import Trials, extra_column, split_by_fault, start_column
 
 #: By name, functions of ``(X, sfreq)`` that give a row for each trial and learn nothing.
 Extractors = Mapping[str, Callable[[np.ndarray, float], np.ndarray]]
+#: A recording, or some trials that are cut already.
+Batch = Recording | np.ndarray | OnDisk
+Arrays = dict[str, np.ndarray]
 
+#: A recording's rows of the trial table and its notes, as JSON, which is cached with its features.
 LISTING = "listing"
 MAX_BATCH_TRIALS = 64
 
@@ -149,18 +76,17 @@ def load_trials(source: Source | Cohort | mne.BaseEpochs | np.ndarray, **options
     (5, 4, 640)
     """
     if isinstance(source, mne.BaseEpochs | np.ndarray):
-        from .arrays import array_trials
-
         return require_trials(array_trials(source, **options))
-    if not isinstance(source, Source | Cohort):
+    if isinstance(source, Source):
+        source = open_cohort(source, **options)
+    elif not isinstance(source, Cohort):
         raise InputError(
             f"A {type(source).__name__} is not a source of trials. Give a path, 'simulated', "
             "'physionet', MNE Epochs or a NumPy array."
         )
-    if isinstance(source, Cohort) and options:
+    elif options:
         raise InputError(f"This cohort is already open. Give {min(options)} to open_cohort.")
-    cohort = source if isinstance(source, Cohort) else open_cohort(source, **options)
-    return require_trials(gather(cohort))
+    return require_trials(gather(source))
 
 
 def file_trials(
@@ -248,76 +174,136 @@ def gather(
     """The source's trials, with the `features` of each extractor, one recording at a time.
 
     Features come from the cache where they can. With a `folder`, they and the signal lie there
-    and not in memory. Without `keep_signal`, `X` has no samples.
+    and not in memory. Without `keep_signal`, `X` is a `Placeholder`, which refuses to be read.
     """
     extractors = extractors or {}
     workers = workers or Workers(jobs=1)
-    codes = {name: code_key(extractor) for name, extractor in extractors.items()}
-    codes |= {SIGNAL: None} if keep_signal else {}  # large, and quickly cut again
-    spools = {name: Spool(folder and folder / f"{at}.bin") for at, name in enumerate(codes)}
-    if isinstance(source, Trials):
-        batches = _trial_batches(source, extractors, bool(workers.cluster))
+    codes = {name: cache.code_key(extractor) for name, extractor in extractors.items()}
+    if keep_signal:
+        codes[SIGNAL] = None  # large, and quickly cut again
+    collectors = {name: Collector(folder and folder / f"{at}.bin") for at, name in enumerate(codes)}
+    batches: Sequence[Batch]
+    if isinstance(source, Cohort):
+        batches = source.recordings
+        codes[LISTING] = cache.code_key(cut_recording) if any(codes.values()) else None
     else:
-        batches = _recording_batches(source, extractors)
-        codes[LISTING] = code_key(cut_recording) if any(codes.values()) else None
+        batches = _batches_of(source)
 
-    listings, stage = [], "Features" if extractors else "Reading"
-    with closing(cached_or_computed(batches, codes, workers)) as results:
+    listings = []
+    stage = "Features" if extractors else "Reading"
+    results = _cached_or_computed(batches, source.preprocessing, extractors, codes, workers)
+    with closing(results):
         for arrays in workers.with_progress(results, len(batches), stage, "recording"):
-            for name, spool in spools.items():
-                spool.append(arrays[name])
+            for name, collector in collectors.items():
+                collector.append(arrays[name])
             if LISTING in arrays:
                 listings.append(json.loads(arrays[LISTING].item()))
 
-    trials = source if isinstance(source, Trials) else tabulate(source, listings)
-    features = {name: spool.finish() for name, spool in spools.items()}
-    X = features.pop(SIGNAL, np.empty((len(trials), len(trials.ch_names), 0)))
+    trials = _tabulate(source, listings) if isinstance(source, Cohort) else source
+    features = {name: collector.finish() for name, collector in collectors.items()}
+    X = features.pop(SIGNAL, Placeholder(np.arange(len(trials))))
     return replace(trials, X=X, features=features)
 
 
-def _recording_batches(cohort: Cohort, extractors: Extractors) -> list[Batch]:
-    settings = cohort.preprocessing
-
-    def key(recording: Recording) -> str:
-        """The name and the task are in the listing. Whose trials they are is filled in later."""
-        return digest(recording.checksum, recording.name, recording.task, settings)
-
-    def task(recording: Recording, wanted: Sequence[str]) -> Callable[[], Arrays]:
-        return partial(_from_recording, recording, settings, extractors, wanted)
-
-    return [Batch(partial(key, each), partial(task, each), each.size) for each in cohort.recordings]
-
-
-def _trial_batches(trials: Trials, extractors: Extractors, for_cluster: bool) -> list[Batch]:
+def _batches_of(trials: Trials) -> list[np.ndarray]:
     """Batches end with their recordings, so that a selection of recordings finds them cached."""
-
-    def key(X: np.ndarray) -> str:
-        return digest(content_key(X), trials.sfreq)
-
-    def task(X: np.ndarray, wanted: Sequence[str]) -> Callable[[], Arrays]:
-        X = np.asarray(X) if for_cluster else X  # whose workers cannot read this machine's disk
-        return partial(_from_signal, X, trials.sfreq, extractors, wanted)
-
-    place = trials.table.groupby("recording", sort=False).cumcount().to_numpy()
-    edges = pairwise([*np.flatnonzero(place % MAX_BATCH_TRIALS == 0), len(place)])
-    size = 4 * len(trials.ch_names) * trials.preprocessing.n_times
-    parts = (trials.X[start:stop] for start, stop in edges)
-    return [Batch(partial(key, X), partial(task, X), size * len(X)) for X in parts]
+    place = trials.table.groupby("recording", sort=False).cumcount()
+    edges = [*np.flatnonzero(place % MAX_BATCH_TRIALS == 0), len(trials)]
+    return [trials.X[start:stop] for start, stop in pairwise(edges)]
 
 
-def _from_recording(
-    recording: Recording, settings: Preprocessing, extractors: Extractors, wanted: Sequence[str]
+def _cached_or_computed(
+    batches: Sequence[Batch],
+    settings: Preprocessing,
+    extractors: Extractors,
+    codes: Mapping[str, str | None],
+    workers: Workers,
+) -> Generator[Arrays, None, None]:
+    """Each batch's arrays. `codes` has the `code_key` of each, or None if it is not to be kept.
+
+    Only this process uses the cache, so workers need no shared disk and keep no features.
+    """
+
+    def task(batch: Batch, names: list[str]) -> Callable[[], Arrays]:
+        if workers.cluster and isinstance(batch, OnDisk):  # it cannot read this machine's disk
+            batch = np.asarray(batch)
+        return partial(_compute, batch, names, settings, extractors)
+
+    plan = []
+    for batch in batches:
+        content = any(codes.values()) and _content_key(batch, settings)
+        keys = {name: cache.digest(content, code) for name, code in codes.items() if code}
+        missing = [name for name in codes if not (name in keys and cache.contains(keys[name]))]
+        plan.append((batch, keys, missing))
+    # Workers would start too late to help with less than 3 s of work.
+    is_small = sum(_seconds(batch, settings) for batch, _, missing in plan if missing) < 3
+    tasks = (task(batch, missing) for batch, _, missing in plan if missing)
+
+    with closing(workers.run(tasks, is_small)) as computed, cache.writer() as store:
+        for batch, keys, missing in plan:
+            fresh = next(computed) if missing else {}
+            found: Any = {name: cache.load(keys[name]) for name in keys if name not in fresh}
+            if damaged := [name for name in found if found[name] is None]:
+                fresh |= run_task(task(batch, damaged))
+            for name in fresh.keys() & keys:
+                store(keys[name], fresh[name])
+            yield found | fresh
+
+
+def _content_key(batch: Batch, settings: Preprocessing) -> str:
+    if isinstance(batch, Recording):  # whose it is does not matter: `_tabulate` adds that
+        return cache.digest(batch.checksum, batch.name, batch.task, settings)
+    return cache.digest(content_key(batch), settings.sfreq)
+
+
+def _seconds(batch: Batch, settings: Preprocessing) -> float:
+    """Roughly what computing it takes, by its size in bytes."""
+    if isinstance(batch, Recording):
+        return 0.04 + 1.2e-7 * batch.size
+    return 0.04 + 4.8e-7 * len(batch) * len(settings.ch_names) * settings.n_times
+
+
+def _compute(
+    batch: Batch, names: list[str], settings: Preprocessing, extractors: Extractors
 ) -> Arrays:
-    X, listing = cut_recording(recording, settings)
-    arrays = _from_signal(X, settings.sfreq, extractors, wanted)
-    return arrays | {LISTING: np.array(json.dumps(listing).encode())}
-
-
-def _from_signal(
-    X: np.ndarray, sfreq: float, extractors: Extractors, wanted: Sequence[str]
-) -> Arrays:
-    X = np.asarray(X)
-    arrays = {SIGNAL: X} if SIGNAL in wanted else {}
-    for name in filter(extractors.__contains__, wanted):
-        arrays[name] = extractors[name](X, sfreq) if len(X) else np.empty(0)
+    """What a worker does: cut the trials if need be, and give the arrays of these names."""
+    arrays = {}
+    if isinstance(batch, Recording):
+        batch, *listing = cut_recording(batch, settings)
+        arrays[LISTING] = np.array(json.dumps(listing).encode())
+    X = np.asarray(batch)
+    for name in names:
+        if name == SIGNAL:
+            arrays[name] = X
+        elif name != LISTING:
+            arrays[name] = extractors[name](X, settings.sfreq) if len(X) else np.empty(0)
     return arrays
+
+
+def _tabulate(cohort: Cohort, listings: list[list[list]]) -> Trials:
+    """The trials of each recording's rows and notes, as yet without their signal."""
+    recordings = cohort.recordings
+    labels = pd.DataFrame(
+        [(r.person, r.session, r.run, r.name, r.position) for r in recordings],
+        columns=["subject", "session", "run", "recording", "position"],
+    )
+    labels["start"] = start_column([r.start for r in recordings])
+    if not all(r.session_is_day for r in recordings):
+        labels["session_is_day"] = False
+    extras = pd.DataFrame([dict(r.extras) for r in recordings], dtype=str)
+    labels = labels.join(extras.fillna("").rename(columns=extra_column))
+
+    types = {"task": str, "onset": float, "reason": str, "channel": str}
+    listed = pd.DataFrame([row for rows, _ in listings for row in rows], columns=list(types))
+    labels = labels.loc[labels.index.repeat([len(rows) for rows, _ in listings])]
+    table = labels.reset_index(drop=True).join(listed.astype(types))
+    return Trials(
+        np.empty(0),
+        *split_by_fault(table),
+        cohort.preprocessing,
+        cohort.notes + [note for _, notes in listings for note in notes],
+        cohort.simulated,
+        cohort.checksums,
+        without_trials=tuple(sorted(cohort.people - set(labels["subject"].unique()))),
+        origin=cohort.origin,
+    )

@@ -15,9 +15,13 @@ RAILED_FRACTION = 0.2
 #: After filtering, the SD of the typical channel is above the first, and of all below the second.
 PLAUSIBLE_VOLTS = (0.1e-6, 5e-3)
 
-NON_FINITE, FLAT, RAILED = "non-finite", "flat", "railed"
-MARKED_BAD, IMPLAUSIBLE = "marked bad", "implausible amplitude"
-LOST, INTERPOLATED = "lost samples", "interpolated"
+NON_FINITE = "non-finite"
+FLAT = "flat"
+RAILED = "railed"
+MARKED_BAD = "marked bad"
+IMPLAUSIBLE = "implausible amplitude"
+LOST = "lost samples"
+INTERPOLATED = "interpolated"
 
 
 class Stretch(NamedTuple):
@@ -37,44 +41,43 @@ def dropouts(signal: np.ndarray, sfreq: float) -> list[Stretch]:
     zeros = np.logical_not(signal.any(axis=0))
     if not zeros.any():
         return []
-    offset = np.median(np.abs(np.nan_to_num(signal[0]))) > DROPOUT_OFFSET_VOLTS
+    offset = np.median(abs(np.nan_to_num(signal[0]))) > DROPOUT_OFFSET_VOLTS
     shortest = 1 if offset else max(2, round(DROPOUT_SECONDS * sfreq))
     return [Stretch(start, stop, FLAT) for start, stop in runs_of(zeros, shortest)]
 
 
-def without_padding(
-    start: int, stop: int, sfreq: float, gaps: Sequence[Stretch]
-) -> tuple[int, int]:
+def without_padding(piece: range, sfreq: float, gaps: Sequence[Stretch]) -> range:
     """A short gap at either end of a piece of recording is padding, and no attempt that failed."""
+    start, stop = piece.start, piece.stop
+    longest = PADDING_SECONDS * sfreq
     for gap in gaps:
-        if gap.start <= start < gap.stop <= start + PADDING_SECONDS * sfreq:
-            start = min(gap.stop, stop)
-        elif stop - PADDING_SECONDS * sfreq <= gap.start < stop <= gap.stop:
-            stop = max(gap.start, start)
-    return start, stop
+        if gap.start <= start < gap.stop <= start + longest:
+            start = gap.stop
+        elif stop - longest <= gap.start < stop <= gap.stop:
+            stop = gap.start
+    return range(start, stop)
 
 
 def bad_stretches(signal: np.ndarray, sfreq: float) -> Iterator[Stretch]:
     """Non-finite samples and channels that stand still, in (n_channels, n_times)."""
-    n_flat = max(2, round(FLAT_SECONDS * sfreq))
+    n_steps = max(1, round(FLAT_SECONDS * sfreq) - 1)
     for channel, samples in enumerate(signal):
         if not (finite := np.isfinite(samples)).all():
             yield from (Stretch(a, b, NON_FINITE, channel) for a, b in runs_of(~finite))
         unchanged = samples[1:] == samples[:-1]
-        if np.count_nonzero(unchanged) >= n_flat - 1:
+        if np.count_nonzero(unchanged) >= n_steps:
             extremes = np.nanmin(samples), np.nanmax(samples)
-            for start, stop in runs_of(unchanged, n_flat - 1):
+            for start, stop in runs_of(unchanged, n_steps):
                 on_a_rail = samples[start] != 0 and samples[start] in extremes
                 yield Stretch(start, stop + 1, RAILED if on_a_rail else FLAT, channel)
 
 
 def railed_channel(trial: np.ndarray) -> int | None:
     """A channel that spends much of the trial clipped at its highest or lowest value."""
-    clipped = (trial == trial.max(axis=1, keepdims=True)) | (
-        trial == trial.min(axis=1, keepdims=True)
-    )
-    counts = np.count_nonzero(clipped, axis=1)
-    return int(counts.argmax()) if counts.max() > RAILED_FRACTION * trial.shape[1] + 2 else None
+    samples = trial.T
+    clipped = (samples == samples.max(axis=0)) | (samples == samples.min(axis=0))
+    counts = clipped.sum(axis=0)
+    return int(counts.argmax()) if counts.max() > RAILED_FRACTION * len(samples) + 2 else None
 
 
 def is_implausible(trial: np.ndarray) -> bool:

@@ -10,7 +10,6 @@ TRIAL_SECONDS = 4.0
 MIN_EDGE_HZ = 0.05  # the filter grows longer as its edges fall
 MIN_WIDTH_HZ = 0.2  # and as its band narrows
 MAINS_HZ = (50.0, 60.0)
-STOP_BAND_HZ = 4.0  # the width that is removed around each
 
 
 @dataclass(frozen=True)
@@ -52,23 +51,18 @@ class Preprocessing:
     trial_seconds: float = TRIAL_SECONDS
     band: tuple[float, float] = BAND
     remove_mains: bool = True
-    #: The annotations that start a trial. None takes eegmmidb's cues in a recording that has them,
-    #: and consecutive windows in any other. An empty tuple always takes windows.
     events: tuple[str, ...] | None = None
     baseline_seconds: float = 2.0
-    #: True in an authenticator of format 1, whose probes must be filtered as its enrolment was.
     gentle_filter: bool = False
 
     def __post_init__(self) -> None:
-        plain = {
-            "sfreq": float(self.sfreq),
-            "ch_names": tuple(map(str, self.ch_names)),
-            "trial_seconds": float(self.trial_seconds),
-            "band": tuple(map(float, self.band)),
-            "events": None if self.events is None else tuple(map(str, self.events)),
-        }
-        for name, value in plain.items():
-            object.__setattr__(self, name, value)
+        vars(self).update(  # plain values; a frozen dataclass takes no assignment
+            sfreq=float(self.sfreq),
+            ch_names=tuple(map(str, self.ch_names)),
+            trial_seconds=float(self.trial_seconds),
+            band=tuple(map(float, self.band)),
+            events=None if self.events is None else tuple(map(str, self.events)),
+        )
         if not MIN_TRIAL_SECONDS <= self.trial_seconds <= MAX_TRIAL_SECONDS:
             raise InputError(
                 f"A trial of {self.trial_seconds:g} s is outside the limits. "
@@ -111,11 +105,12 @@ class Preprocessing:
 
 
 def check_rate(sfreq: float, band: tuple[float, float], name: str) -> None:
-    if sfreq < 2 * band[1] + 1:
+    needed = 2 * band[1] + 1
+    if sfreq < needed:
         advice = "use raw EEG at a higher rate"
         if sfreq >= 40:
             advice = f"fit with a lower band (--band 1-{0.4 * sfreq:.0f}), or {advice}"
         raise InputError(
             f"{name} is sampled at {sfreq:g} Hz, too low a rate for the {band[1]:g} Hz edge of the "
-            f"filter, which needs {2 * band[1] + 1:g} Hz. To go on, {advice}."
+            f"filter, which needs {needed:g} Hz. To go on, {advice}."
         )

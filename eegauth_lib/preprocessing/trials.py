@@ -1,13 +1,10 @@
-"""Trials, with the table that says whose they are.
-
-`Trials` as MNE's Epochs.
-"""
+"""Trials, with the table that says whose they are."""
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from html import escape
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import mne
 import numpy as np
@@ -16,12 +13,7 @@ import pandas as pd
 from ..datasets.io.channels import channel_indices, with_montage
 from ..datasets.ordering import Choice, choice_items
 from ..errors import InputError, some
-from .quality import Stretch
 from .settings import Preprocessing
-
-if TYPE_CHECKING:
-    import mne
-
 
 #: The columns that trial tables and score tables have of themselves. Any other is an extra label.
 OWN_COLUMNS = {
@@ -57,12 +49,14 @@ class Trials:
     checksums
         Each recording's SHA-256, by its name.
     features
-        Within a study, what was computed from `X`, by name. Both may then lie on disk, and `X` has
-        no samples unless a model reads them.
+        What was already computed from `X`, by name. Within a study both may lie on disk, and `X` is
+        kept only if a model reads it.
     without_trials
         The people whose recordings gave no trial at all.
     origin
         The source's name, and the choices that were made of it.
+    is_checked
+        Whether a study has searched them for copies and faults, so that its models need not.
 
     Examples
     --------
@@ -78,10 +72,11 @@ class Trials:
     preprocessing: Preprocessing
     notes: list[str] = field(default_factory=list)
     simulated: bool = False
-    checksums: dict[str, str] = field(default_factory=dict)  # by recording
+    checksums: dict[str, str] = field(default_factory=dict)
     features: dict[str, np.ndarray] = field(default_factory=dict)
-    without_trials: tuple[str, ...] = ()  # the people whose recordings gave none at all
-    origin: dict[str, Any] = field(default_factory=dict)  # the source's name, and the choices
+    without_trials: tuple[str, ...] = ()
+    origin: dict[str, Any] = field(default_factory=dict)
+    is_checked: bool = False
 
     @property
     def sfreq(self) -> float:
@@ -108,7 +103,7 @@ class Trials:
         return self.origin, self.timeline().to_csv(), self.preprocessing
 
     def __len__(self) -> int:
-        return len(self.X)
+        return len(self.table)
 
     def __getitem__(self, selection: Any) -> "Trials":
         """Select by mask, indices or slice. Dropped trials stay with their recording, or with
@@ -157,10 +152,11 @@ class Trials:
             For each trial, its recording's name and its onset in seconds.
         """
         wanted = _places(files, onsets)
-        known = _places(*self.table[["recording", "onset"]].T.values)
+        known = _places(self.table["recording"], self.table["onset"])
         if not known.is_unique:
             raise InputError("Several of these trials share a recording and an onset.")
-        if len(missing := wanted[(found := known.get_indexer(wanted)) < 0]):
+        found = known.get_indexer(wanted)
+        if len(missing := wanted[found < 0]):
             first = "{} at {:g} s".format(*missing[0])
             if missing.isin(_places(self.dropped["recording"], self.dropped["onset"])).all():
                 raise InputError(
@@ -192,8 +188,12 @@ class Trials:
 
     def to_epochs(self) -> "mne.EpochsArray":
         """A copy as MNE's Epochs, with a montage where the names allow and `table` as metadata."""
-
-        return as_epochs(self.X, self.table, self.ch_names, self.sfreq, self.simulated)
+        tasks = self.table["task"].replace("", "trial")
+        epochs = as_epochs(np.array(self.X), self.ch_names, self.sfreq, tasks)
+        epochs.info["description"] = "simulated" if self.simulated else None
+        with mne.use_log_level("error"):
+            epochs.metadata = self.table.copy()
+        return with_montage(epochs)
 
     def pick(self, channels: Choice) -> "Trials":
         """The same trials on fewer channels. Those that another channel spoilt stay dropped.
@@ -203,11 +203,11 @@ class Trials:
         channels
             In the order wanted, as ``["C3", "C4"]`` or ``"C3,C4"``.
         """
-        picks = channel_indices(choice_items(channels), self.ch_names, "This cohort")
-        picks = list(dict.fromkeys(picks))
+        names = self.ch_names
+        picks = list(dict.fromkeys(channel_indices(choice_items(channels), names, "This cohort")))
         if not picks:
-            raise InputError(f"Pick at least one channel, from {some(self.ch_names, 64)}.")
-        settings = replace(self.preprocessing, ch_names=tuple(self.ch_names[at] for at in picks))
+            raise InputError(f"Pick at least one channel, from {some(names, 64)}.")
+        settings = replace(self.preprocessing, ch_names=tuple(names[at] for at in picks))
         return replace(self, X=self.X[:, picks], preprocessing=settings, features={})
 
     def timeline(self) -> pd.DataFrame:
@@ -223,16 +223,13 @@ class Trials:
         if len(dropped):  # someone who was renamed is renamed in their recordings' dropped trials
             pairs = table[["recording", "subject"]].drop_duplicates()
             owner = dict(pairs.drop_duplicates("recording", keep=False).to_numpy())
-            labels = zip(dropped["recording"], dropped["subject"], strict=True)
-            dropped = dropped.assign(subject=[owner.get(name, old) for name, old in labels])
-        dropped = dropped.drop(columns="channel", errors="ignore")
-        together = pd.concat(
-            [
-                table.assign(reason="", usable=True, row=np.arange(len(table))),
-                dropped.assign(usable=False, row=-1),
-            ]
+            subjects = map(owner.get, dropped["recording"], dropped["subject"])
+            dropped = dropped.assign(subject=list(subjects))
+        usable = table.assign(reason="", usable=True, row=np.arange(len(table)))
+        unusable = dropped.drop(columns="channel", errors="ignore").assign(usable=False, row=-1)
+        return pd.concat([usable, unusable]).sort_values(
+            ["position", "onset"], kind="stable", ignore_index=True
         )
-        return together.sort_values(["position", "onset"], kind="stable", ignore_index=True)
 
     def __repr__(self) -> str:
         n_people = self.table["subject"].nunique()
@@ -246,22 +243,20 @@ class Trials:
         )
 
     def _repr_html_(self) -> str:
+        def listed(labels: pd.Series) -> str:
+            return some(labels.unique(), 3)
+
         people = self.timeline().groupby("subject", sort=False)
-        table = pd.DataFrame(
-            {
-                "usable": people["usable"].sum(),
-                "dropped": people.size() - people["usable"].sum(),
-                "recordings": people["recording"].nunique(),
-                "sessions": people["session"].agg(lambda own: some(own.unique(), 3)),
-                "tasks": people["task"].agg(lambda own: some(own.unique(), 3)),
-            }
+        table = people.agg(
+            usable=("usable", "sum"),
+            dropped=("usable", lambda usable: sum(~usable)),
+            recordings=("recording", "nunique"),
+            sessions=("session", listed),
+            tasks=("task", listed),
         )
-        lines = (
-            repr(self)[1:-1],
-            f"{some(self.ch_names, 16)}; {self.preprocessing.describe_filter()}",
-        )
-        rows = table.rename_axis("person").reset_index().to_html(index=False, max_rows=12)
-        return "<p><b>{}</b><br>{}</p>".format(*map(escape, lines)) + rows
+        signal = f"{some(self.ch_names, 16)}; {self.preprocessing.describe_filter()}"
+        rows = table.reset_index(names="person").to_html(index=False, max_rows=12)
+        return f"<p><b>{escape(repr(self)[1:-1])}</b><br>{escape(signal)}</p>{rows}"
 
 
 def extra_column(name: str) -> str:
@@ -269,40 +264,27 @@ def extra_column(name: str) -> str:
     return f"own {name}" if name in OWN_COLUMNS else name
 
 
-def _places(files: Any, onsets: Any) -> pd.MultiIndex:
-    return pd.MultiIndex.from_arrays([np.asarray(files, str), np.asarray(onsets, float).round(6)])
-
-
 def start_column(starts: Sequence[datetime | None]) -> np.ndarray:
     return np.array([start and start.replace(tzinfo=None) for start in starts], "datetime64[s]")
 
 
-def fault_columns(
-    faults: Sequence[Stretch | None], ch_names: Sequence[str]
-) -> dict[str, list[str]]:
-    return {
-        "reason": [fault.reason if fault else "" for fault in faults],
-        "channel": [ch_names[f.channel] if f and f.channel is not None else "" for f in faults],
-    }
-
-
 def split_by_fault(rows: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The trial table and the dropped table, from rows that have the `fault_columns`."""
+    """The trial table and the dropped table, from rows that have a `reason` and a `channel`."""
+    first = ["subject", "session", "run", "task", "onset"]
+    rows = rows[[*first, *rows.columns.drop(first)]]
     usable = rows["reason"] == ""
     table = rows[usable].drop(columns=["reason", "channel"])
     return table.reset_index(drop=True), rows[~usable].reset_index(drop=True)
 
 
-def as_epochs(
-    X: np.ndarray, table: pd.DataFrame, ch_names: list[str], sfreq: float, simulated: bool
-) -> mne.EpochsArray:
-    """Tasks are the events, and the table is the metadata."""
-    info = mne.create_info(ch_names, sfreq, "eeg")
-    info["description"] = "simulated" if simulated else None
-    codes, tasks = pd.factorize(table["task"].replace("", "trial"))
+def as_epochs(X: np.ndarray, ch_names: list[str], sfreq: float, tasks: Any) -> "mne.EpochsArray":
+    """Trials that follow one another, with each one's task as its event."""
+    codes, names = pd.factorize(tasks)
     events = np.c_[np.arange(len(X)) * X.shape[-1], 0 * codes, codes + 1]
-    event_id = {str(task): code for code, task in enumerate(tasks, 1)}
-    epochs = mne.EpochsArray(
-        np.array(X), info, events, event_id=event_id, metadata=table.copy(), verbose="error"
-    )
-    return with_montage(epochs)
+    event_id = {str(name): code for code, name in enumerate(names, 1)}
+    info = mne.create_info(ch_names, sfreq, "eeg")
+    return mne.EpochsArray(X, info, events, event_id=event_id, verbose="error")
+
+
+def _places(files: Any, onsets: Any) -> pd.MultiIndex:
+    return pd.MultiIndex.from_arrays([np.asarray(files, str), np.asarray(onsets, float).round(6)])

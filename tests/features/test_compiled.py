@@ -5,7 +5,7 @@ import sys
 import pytest
 
 PROGRAM = """
-from eegauth_lib.features.compiled import kernel
+from eegauth_lib.features._kernels import kernel
 
 @kernel
 def double(x):

@@ -12,7 +12,7 @@ from eegauth_lib.features import (
 )
 
 
-# Around the 64 templates of a word, and past the length at which antropy changes method.
+# Around the 64 runs of a word, and past the length at which antropy changes method.
 @pytest.mark.parametrize("n_times", [8, 63, 64, 65, 66, 67, 128, 640, 5001])
 def test_entropies_match_antropy(n_times):
     rng = np.random.default_rng(n_times)

@@ -6,10 +6,11 @@ import threading
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 
 import joblib
+import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from eegauth_lib._utils.threads import run_in_threads, thread_budget
+from eegauth_lib._utils.threads import map_blocks, thread_budget
 from eegauth_lib.features import feature_matrix
 
 needs_fork = pytest.mark.skipif(
@@ -17,44 +18,56 @@ needs_fork = pytest.mark.skipif(
 )
 
 
-COUNT_THREADS = """
-import multiprocessing, sys, threading, time
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
-from eegauth_lib._compute.threads import run_in_threads
-
-def threads_used():
-    used = set()
-    run_in_threads(lambda _: (used.add(threading.get_ident()), time.sleep(0.05)), range(8), None)
-    return len(used)
-
-{}
-print(count)
-"""
+@pytest.fixture
+def four_cores(monkeypatch):
+    """And no limit, not even that of a numba pool which another test has started."""
+    monkeypatch.setattr(joblib, "cpu_count", lambda: 4)
+    monkeypatch.delitem(sys.modules, "numba", raising=False)
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
+    monkeypatch.delenv("NUMBA_NUM_THREADS", raising=False)
 
 
-@pytest.mark.skipif(joblib.cpu_count() < 2, reason="needs two cores")
 @pytest.mark.parametrize(
-    ("code", "variables", "is_single"),
+    ("variables", "expected"),
     [
-        ("count = threads_used()", {}, False),
-        ("count = threads_used()", {"OMP_NUM_THREADS": "1"}, True),
-        ("count = threads_used()", {"OMP_NUM_THREADS": "1", "NUMBA_NUM_THREADS": "2"}, False),
-        ("import numba; numba.set_num_threads(1); count = threads_used()", {}, True),
-        ("count = ThreadPoolExecutor(1).submit(threads_used).result()", {}, True),
-        pytest.param(
-            "pool = ProcessPoolExecutor(1, multiprocessing.get_context('fork'))\n"
-            "count = pool.submit(threads_used).result()",
-            {},
-            True,
-            marks=needs_fork,
-        ),
+        ({}, 4),
+        ({"OMP_NUM_THREADS": "1"}, 1),
+        ({"OMP_NUM_THREADS": "9"}, 4),
+        ({"OMP_NUM_THREADS": "1", "NUMBA_NUM_THREADS": "2"}, 2),
     ],
 )
-def test_work_spreads_over_cores_unless_the_caller_has_a_limit(code, variables, is_single):
+def test_work_spreads_over_cores_unless_the_caller_has_a_limit(
+    four_cores, monkeypatch, variables, expected
+):
+    for name, value in variables.items():
+        monkeypatch.setenv(name, value)
+    all_running = threading.Barrier(expected, timeout=60)
+
+    def thread_of(block):
+        all_running.wait()
+        return [threading.get_ident()]
+
+    assert len(set(map_blocks(thread_of, np.arange(8), 1))) == expected
+
+
+def test_another_thread_keeps_to_one(four_cores):
+    with ThreadPoolExecutor(1) as pool:
+        assert pool.submit(thread_budget).result() == 1
+
+
+@needs_fork
+def test_a_child_process_keeps_to_one(four_cores):
+    with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as pool:
+        assert pool.submit(thread_budget).result() == 1
+
+
+def test_numbas_own_limit_is_kept():
+    program = (
+        "import numba; from eegauth_lib._utils.threads import thread_budget; "
+        "numba.set_num_threads(1); print(thread_budget())"
+    )
     clean = {name: value for name, value in os.environ.items() if "NUM_THREADS" not in name}
-    command = [sys.executable, "-c", COUNT_THREADS.format(code)]
-    count = int(subprocess.check_output(command, env=clean | variables))
-    assert (count == 1) == is_single and count <= joblib.cpu_count()
+    assert int(subprocess.check_output([sys.executable, "-c", program], env=clean)) == 1
 
 
 def test_joblib_workers_keep_to_their_share():
@@ -65,7 +78,7 @@ def test_joblib_workers_keep_to_their_share():
 def test_two_threads_work_at_once_and_none_is_left():
     before = set(threading.enumerate())
     both_running = threading.Barrier(2, timeout=60)
-    run_in_threads(lambda _: both_running.wait(), range(2), threads=2)
+    map_blocks(lambda _: [both_running.wait()], np.arange(2), 1, threads=2)
     assert set(threading.enumerate()) <= before
 
 

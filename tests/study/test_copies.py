@@ -7,8 +7,8 @@ from scipy import signal
 
 from eegauth_lib import InputError, load_trials, make_authenticator, read_recording, run_study
 from eegauth_lib.constants import BAND
-from eegauth_lib.preprocessing.duplicates import coherent_pairs, excerpts
-from eegauth_lib.preprocessing.fingerprints import landmarks, repeats
+from eegauth_lib.preprocessing.duplicates import excerpts, refuse_filtered_copies
+from eegauth_lib.preprocessing.fingerprints import fingerprint, repeats
 
 
 @pytest.fixture
@@ -17,7 +17,7 @@ def folder(small_folder, tmp_path):
 
 
 def repeats_in(trials):
-    marks = landmarks(trials.X, trials.sfreq, trials.preprocessing.band)
+    marks = fingerprint(trials.X, trials.sfreq, trials.preprocessing.band)
     return repeats(marks, *(trials.table[name].to_numpy() for name in ("recording", "onset")))
 
 
@@ -112,9 +112,8 @@ def test_runs_that_share_their_stimuli_are_no_filtered_copies(small_trials, shar
         "pulses": 500 * (np.arange(640) % 160 < 2),
     }
     X = small_trials.X + 1e-6 * microvolts[shared]
-    short = excerpts(X, 160, BAND).reshape(12, 10, 4, -1)
-    runs = {at: (trials, 4.0 * np.arange(10)) for at, trials in enumerate(short)}
-    assert not list(coherent_pairs(runs, 160, BAND))
+    trials = replace(small_trials, table=small_trials.table.assign(onset=np.arange(120) % 10 * 4.0))
+    refuse_filtered_copies(excerpts(X, 160, BAND), trials, people=np.zeros(120))
 
 
 @pytest.mark.parametrize("place", [1, 19])
@@ -151,7 +150,7 @@ def test_shared_hum_rhythm_and_clicks_make_no_copy(shape, noise):
     if noise == 1:
         X[np.arange(1000), :, rng.integers(shape[1], size=1000)] += 5000
     trial = np.arange(1000)
-    assert repeats(landmarks(X, 160, BAND), trial // 20, trial % 20 * 4.0).empty
+    assert repeats(fingerprint(X, 160, BAND), trial // 20, trial % 20 * 4.0).empty
 
 
 @pytest.mark.parametrize("microvolts", [200, 500, 5000])
@@ -171,10 +170,5 @@ def test_flat_trials_are_no_copies(small_trials):
 def test_real_blinks_offsets_and_hum_make_no_copy(real_data, cohort, options):
     trials = load_trials(real_data / cohort, remove_mains=False, **options)
     assert repeats_in(trials).empty
-    band, onsets = trials.preprocessing.band, trials.table["onset"].to_numpy()
-    short = excerpts(trials.X, trials.sfreq, band)
-    for _, own in trials.table.groupby("subject"):
-        runs = {
-            k: (short[rows], onsets[rows]) for k, rows in own.groupby("recording").groups.items()
-        }
-        assert not list(coherent_pairs(runs, trials.sfreq, band))
+    short = excerpts(trials.X, trials.sfreq, trials.preprocessing.band)
+    refuse_filtered_copies(short, trials, trials.table["subject"].to_numpy())

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from eegauth_lib import load_trials
-from eegauth_lib._utils import batches, cache
+from eegauth_lib._utils import cache
 from eegauth_lib.preprocessing import gather, open_cohort
 
 pytestmark = pytest.mark.usefixtures("empty_cache")
@@ -23,8 +23,8 @@ def spread(X, sfreq):
 def extract(source, **extractors):
     """The features, the rest of the result, and how many batches had to be computed."""
     computed.clear()
-    with tempfile.TemporaryDirectory() as spools:
-        result = gather(source, {"spread": spread} | extractors, True, Path(spools))
+    with tempfile.TemporaryDirectory() as temporary:
+        result = gather(source, {"spread": spread} | extractors, True, Path(temporary))
         return np.asarray(result.features["spread"]), result, len(computed)
 
 
@@ -68,7 +68,7 @@ def test_changed_settings_are_noticed(folder):
 
 def test_changed_code_is_noticed(folder, tmp_path, monkeypatch):
     source = tmp_path / "kernel.py"
-    monkeypatch.setattr(batches, "STAGES", (*batches.STAGES, source))
+    monkeypatch.setattr(cache, "STAGES", [*cache.STAGES, source])
     counts = []
     for code in ("gain = 1", "gain = 1", "gain = 2"):
         source.write_text(code)
@@ -125,6 +125,13 @@ def test_trials_on_disk_are_selected_like_those_in_memory(small_cohort, small_tr
     assert not isinstance(on_disk.X, np.ndarray)
     np.testing.assert_array_equal(on_disk.X, small_trials.X[[17, 13]])
     np.testing.assert_array_equal(on_disk.features["spread"], small_trials.X[[17, 13]].std(-1))
+
+
+def test_a_signal_that_was_not_kept_cannot_be_read(small_trials):
+    some = gather(small_trials, {"spread": spread}, keep_signal=False)[10:50]
+    assert len(some) == len(some.X) == len(some.features["spread"]) == 40
+    with pytest.raises(TypeError, match="without their signal"):
+        np.asarray(some.X)
 
 
 def test_loading_trials_writes_nothing(small_cohort, empty_cache):

@@ -108,20 +108,20 @@ def test_a_single_worker_does_the_work_and_a_task_that_kills_it_ends_the_run():
 
 def test_a_scheduler_without_workers_is_named(monkeypatch):
     with loopback_cluster(n_workers=0) as empty:
-        monkeypatch.setattr("eegauth_lib._utils.cluster.CONNECT_SECONDS", 2)
+        monkeypatch.setattr("eegauth_lib._utils.parallel.CONNECT_SECONDS", 2)
         with pytest.raises(InputError, match="has no worker"):
             run_study("simulated", scheduler=empty.scheduler_address)
 
 
 def test_workers_with_other_code_are_refused(cluster, monkeypatch):
-    monkeypatch.setattr("eegauth_lib._utils.cluster.code_digest", lambda path: "edited")
+    monkeypatch.setattr("eegauth_lib._utils.parallel.code_digest", lambda path: "edited")
     with pytest.raises(InputError, match="lack this version of eegauth"):
         run_study("simulated", scheduler=cluster.scheduler_address)
 
 
 def test_a_scheduler_that_does_not_answer_is_named(monkeypatch):
     pytest.importorskip("distributed", reason="needs the dask extra")
-    monkeypatch.setattr("eegauth_lib._utils.cluster.CONNECT_SECONDS", 0.5)
+    monkeypatch.setattr("eegauth_lib._utils.parallel.CONNECT_SECONDS", 0.5)
     with socket.socket() as silent:
         silent.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{silent.getsockname()[1]}"

@@ -1,10 +1,10 @@
-"""The compiled count of matching templates, behind sample and approximate entropy.
+"""The compiled count of matching runs of samples, behind sample and approximate entropy.
 
-A template is a run of two or three samples, and two match when each sample is within the tolerance
-of its counterpart. Here samples go by their rank in sorted order, and a template by its first
-sample's. The samples within tolerance of any one are then a span of ranks, ``low`` to ``high``.
-Sets of 64 templates are held as the bits of a word, so 64 pairs are compared at once, and memory
-is linear in the signal's length.
+A run has two or three samples, and two runs match when each sample is within the tolerance of its
+counterpart. Here samples go by their rank in sorted order, and a run by its first sample's. The
+samples within tolerance of any one are then a span of ranks, ``low`` to ``high``. Sets of 64 runs
+are held as the bits of a word, so 64 pairs are compared at once, and memory is linear in the
+signal's length.
 """
 
 from typing import Any
@@ -13,7 +13,7 @@ import numpy as np
 from numba.extending import intrinsic
 from numpy import uint32, uint64
 
-from .compiled import kernel, subroutine
+from . import kernel, subroutine
 
 # A key is a sample's level above its time, so that a plain integer sort orders both.
 TIME_BITS = 20
@@ -26,17 +26,18 @@ ALL_BITS = uint64(2**WORD - 1)
 INTERLEAVED = 10  # signals walked in step, so that the processor need not wait on any one
 
 
-def template_entropies(signals: np.ndarray, tolerance: float) -> np.ndarray:
-    """Sample and approximate entropy ``(n_signals, 2)``, for a tolerance in SDs."""
-    n_signals, n_times = signals.shape
-    keys = np.full((n_signals, n_times + 1), LAST_KEY, np.int64)
-    _make_keys(signals, tolerance, keys)
+def match_entropies(signals: np.ndarray, tolerance: float) -> np.ndarray:
+    """Sample and approximate entropy ``(2, ...)`` of ``(..., n_times)``, for a tolerance in SDs."""
+    *shape, n_times = signals.shape
+    rows = signals.reshape(-1, n_times)
+    keys = np.full((len(rows), n_times + 1), LAST_KEY)
+    _make_keys(rows, tolerance, keys)
     keys.sort()
     low, high = np.empty((2, *keys.shape), uint32)
-    _find_spans(keys, low, high, np.zeros(n_signals, uint32))
-    result = np.zeros((n_signals, 2))
+    _find_spans(keys, low, high, np.zeros(len(rows), uint32))
+    result = np.zeros((2, len(rows)))
     _entropies(keys, low, high, np.log(np.arange(1, n_times + 1)), result)
-    return result
+    return result.reshape(2, *shape)
 
 
 def _population_count(typing_context: Any, word: Any) -> Any:
@@ -85,12 +86,12 @@ def _find_spans(keys: np.ndarray, low: np.ndarray, high: np.ndarray, trailing: n
 def _entropies(
     keys: np.ndarray, low: np.ndarray, high: np.ndarray, logs: np.ndarray, result: np.ndarray
 ) -> None:
-    """Fill `result`, leaving a constant signal's row at zero. ``logs[k]`` is ln(k + 1)."""
-    n_signals, n = keys.shape[0], keys.shape[1] - 1
+    """Fill `result`, leaving a constant signal's column at zero. ``logs[k]`` is ln(k + 1)."""
+    n = keys.shape[1] - 1
     rank = np.empty(n + 2, uint32)
     # Samples past the end match nothing: their rank, n, lies in no span, and its own is empty.
     rank[n] = rank[n + 1] = n
-    for row in range(n_signals):
+    for row in range(len(keys)):
         if keys[row, 0] >> TIME_BITS == keys[row, n - 1] >> TIME_BITS:
             continue
         for r in range(n):
@@ -98,10 +99,12 @@ def _entropies(
         low[row, n] = high[row, n] = n // 2
         twos, threes = _count_matches(keys[row], rank, low[row], high[row])
 
-        # The last two-sample template has no third sample: sample entropy leaves it out.
+        # The last run of two has no third sample: sample entropy leaves it out.
         last = twos[rank[n - 2]]
-        pairs_of_two, pairs_of_three = -np.int64(last), 0
-        phi_two, phi_three = logs[last], 0.0
+        pairs_of_two = -np.int64(last)
+        pairs_of_three = 0
+        phi_two = logs[last]
+        phi_three = 0.0
         for t in range(n - 2):
             two, three = twos[rank[t]], threes[rank[t]]
             pairs_of_two += two
@@ -109,32 +112,34 @@ def _entropies(
             phi_two += logs[two]
             phi_three += logs[three]
         most_pairs = (n - 2) * (n - 3) / 2
-        result[row, 0] = np.log(pairs_of_two / pairs_of_three if pairs_of_three else most_pairs)
-        result[row, 1] = (phi_two / (n - 1) - logs[n - 2]) - (phi_three / (n - 2) - logs[n - 3])
+        result[0, row] = np.log(pairs_of_two / pairs_of_three if pairs_of_three else most_pairs)
+        result[1, row] = (phi_two / (n - 1) - logs[n - 2]) - (phi_three / (n - 2) - logs[n - 3])
 
 
 @kernel
 def _count_matches(
     keys: np.ndarray, rank: np.ndarray, low: np.ndarray, high: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """How many other templates match each, over two samples and over three."""
+    """How many other runs match each, over two samples and over three."""
     n = len(keys) - 1
-    twos, threes = np.empty(n, uint32), np.empty(n, uint32)
-    # The rank and span of each template's second sample, in row 0, and third, in row 1.
+    twos = np.empty(n, uint32)
+    threes = np.empty(n, uint32)
+    # The rank and span of each run's second sample, in row 0, and third, in row 1.
     ranks = np.empty((2, n), uint32)
-    lows, highs = np.empty((2, n), uint32), np.empty((2, n), uint32)
+    lows = np.empty_like(ranks)
+    highs = np.empty_like(ranks)
     for r in range(n):
         for lag in range(2):
             later = rank[(keys[r] & TIME_MASK) + lag + 1]
             ranks[lag, r], lows[lag, r], highs[lag, r] = later, low[later], high[later]
-    for r in range(n):
         twos[r] = threes[r] = -1  # each will match itself
 
     below = np.empty((2, n + 2), uint64)
     for start in range(0, n, WORD):
         stop = min(start + WORD, n)
-        near = range(low[start], high[stop - 1])  # templates whose first sample may match these
-        bottom, top = uint32(n), uint32(0)
+        near = range(low[start], high[stop - 1])  # runs whose first sample may match these
+        bottom = uint32(n)
+        top = uint32(0)
         for r in near:
             bottom = min(bottom, lows[0, r], lows[1, r])
             top = max(top, highs[0, r], highs[1, r])
@@ -151,11 +156,11 @@ def _count_matches(
 
 @subroutine
 def _fill_sets(
-    ranks: np.ndarray, start: int, stop: int, bottom: int, top: int, below: np.ndarray
+    ranks: np.ndarray, start: int, stop: int, bottom: uint32, top: uint32, below: np.ndarray
 ) -> None:
-    """Set ``below[lag, k]`` to the templates `start` to `stop` whose ``ranks[lag]`` is under k.
+    """Set ``below[lag, k]`` to the runs `start` to `stop` whose ``ranks[lag]`` is under k.
 
-    The difference of two such sets holds the templates whose sample lies in a span. Only k from
+    The difference of two such sets holds the runs whose sample lies in a span. Only k from
     `bottom` to `top` is filled, which for a smooth signal is a small part.
     """
     for lag in range(2):

@@ -7,7 +7,7 @@ be negative, for all the compiler knows, are cast to `uint64` to spare numba's t
 import numpy as np
 from numpy import uint64
 
-from .compiled import kernel, subroutine
+from . import kernel, subroutine
 
 MAX_SIFTS = 999
 MIRRORED = 4  # knots added beyond each end: two maxima and two minima
@@ -23,7 +23,8 @@ TIME, VALUE, PER_WIDTH, CHORD, COUPLING, OFFSET = range(6)
 def decompose(signals: np.ndarray, spreads: np.ndarray, imfs: np.ndarray) -> None:
     """Write the IMFs of signals with SDs `spreads` into zeros ``(n_signals, n_imfs, n_times)``."""
     n_signals, n_imfs, n_times = imfs.shape
-    residue, imf = np.empty(n_times), np.empty(n_times)
+    residue = np.empty(n_times)
+    imf = np.empty(n_times)
     for row in range(n_signals):
         spread = spreads[row]
         if spread == 0:
@@ -40,7 +41,8 @@ def decompose(signals: np.ndarray, spreads: np.ndarray, imfs: np.ndarray) -> Non
             if n_extrema < 0 or (exhausted and n_extrema < 3):
                 break  # this is the residue, not an IMF
             for t in range(n_times):
-                imfs[row, number, t], imf[t] = imf[t] * spread, residue[t]
+                imfs[row, number, t] = imf[t] * spread
+                imf[t] = residue[t]
             if exhausted:
                 break
 
@@ -49,9 +51,11 @@ def decompose(signals: np.ndarray, spreads: np.ndarray, imfs: np.ndarray) -> Non
 def _sift(x: np.ndarray) -> int:
     """Sift `x` in place into an IMF. Return its number of extrema, or -1 for a mere trend."""
     n_times = len(x)
-    turns, extrema = np.empty(n_times, np.uint8), np.empty(n_times, np.uint32)
+    turns = np.empty(n_times, np.uint8)
+    extrema = np.empty(n_times, np.uint32)
     spline = np.empty((OFFSET + 1, n_times // 2 + 2 * MIRRORED))
-    envelopes, mean = np.empty((2, n_times + LANES)), np.empty(n_times)
+    envelopes = np.empty((2, n_times + LANES))
+    mean = np.empty(n_times)
     n_extrema = _find_extrema(x, turns, extrema)
     for _ in range(MAX_SIFTS):
         if n_extrema < 3:
@@ -97,7 +101,8 @@ def _settled(new: np.ndarray, change: np.ndarray) -> bool:
 def _range_exceeds(x: np.ndarray, limit: float) -> bool:
     low = high = x[0]
     for t in range(len(x)):
-        low, high = min(low, x[t]), max(high, x[t])
+        low = min(low, x[t])
+        high = max(high, x[t])
         if high - low > limit:
             return True
     return False
@@ -194,7 +199,8 @@ def _eliminate(spline: np.ndarray, n_knots: int) -> None:
     for start in range(last, 1, -RESTART):
         coupling, offset, denominator = spline[COUPLING, start], spline[OFFSET, start], 1.0
         for step in range(1, min(start, RESTART + 1)):
-            k, before = uint64(start - step), uint64(start - step - 1)
+            k = uint64(start - step)
+            before = uint64(start - step - 1)
             # left·slope[k - 1] + 2(left + right)·slope[k] + right·slope[k + 1] = target
             left, right = per_width[before], per_width[k]
             target = 3 * (left * chord[before] + right * chord[k])
