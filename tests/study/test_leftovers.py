@@ -45,10 +45,20 @@ def test_a_running_studys_folder_is_left_alone(temporary):
     assert not list(temporary.iterdir())
 
 
-def test_the_next_save_deletes_a_half_written_study(temporary, small_folder, small_study, tmp_path):
+KILLED_WHILE_SAVING = """
+import os, pathlib, sys
+from eegauth_lib import load_study
+
+pathlib.Path.rename = lambda *_: os.kill(os.getpid(), 9)
+load_study(sys.argv[1]).save(sys.argv[2], report=False)
+"""
+
+
+def test_the_next_save_deletes_a_half_written_study(temporary, small_study, tmp_path):
     (parent := tmp_path / "studies").mkdir()
-    kill = "import pathlib; pathlib.Path.rename = lambda *_: os.kill(os.getpid(), 9)"
-    assert run_after(kill, small_folder, parent / "study").returncode == -signal.SIGKILL
+    small_study.save(tmp_path / "whole", report=False)
+    command = [sys.executable, "-c", KILLED_WHILE_SAVING, tmp_path / "whole", parent / "study"]
+    assert subprocess.run(command).returncode == -signal.SIGKILL
     assert list(parent.rglob("scores.parquet"))
     small_study.save(parent / "study")
     assert list(parent.iterdir()) == [parent / "study"]

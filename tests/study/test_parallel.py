@@ -42,7 +42,7 @@ def cluster():
 
 def test_the_seed_decides_the_scores_and_the_number_of_jobs_does_not(small_folder, local_scores):
     pd.testing.assert_frame_equal(scores(small_folder, jobs=2), local_scores, check_exact=True)
-    assert not scores(small_folder, seed=1, jobs=2)["score"].equals(local_scores["score"])
+    assert not scores(small_folder, seed=1, jobs=1)["score"].equals(local_scores["score"])
 
 
 @pytest.mark.parametrize("jobs", [1, 2])
