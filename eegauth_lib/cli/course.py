@@ -69,7 +69,7 @@ def lab(folder: Path, port: int, no_browser: bool) -> None:
 def notebooks(
     out: Path, overwrite: bool, only: list[int] | None, data: str, seed: int | None, **shown: Any
 ) -> int:
-    """Run the course, and write it as notebooks and as pages that work offline.
+    """Run the course, and write it as notebooks and offline pages.
 
     The exit status is 1 if a notebook failed.
     """

@@ -61,7 +61,7 @@ def background(
     share: str | None,
     **options: Any,
 ) -> None:
-    """Fit and save a background, against which anyone can then enrol.
+    """Fit and save a background for others to enrol against.
 
     It is fitted on everyone in SOURCE, with all their runs and days. It serves people who are
     recorded with the same set-up, and holds no names.
@@ -94,7 +94,7 @@ def background(
 def enrol(
     out: Path | None, overwrite: bool, add_to: Path | None, update: bool, **options: Any
 ) -> None:
-    """Fit and save an authenticator, or add people or recordings to one.
+    """Fit and save an authenticator, or add to one.
 
     Everyone in SOURCE enrols, on all of their chosen recordings.
     """

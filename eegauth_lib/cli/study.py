@@ -77,7 +77,7 @@ STUDY = together(
 @SOURCE
 @PROTOCOL
 def inspect(source: str, protocol: str, **options: Any) -> None:
-    """Show what is understood of some recordings, or what a saved model holds.
+    """Show what some recordings or a saved model hold.
 
     It shows the people, trials and channels, what was dropped and why, and how a study would split
     them. If SOURCE is a saved authenticator or background, it shows who is enrolled, from what, and
@@ -126,7 +126,7 @@ def run(source: str, out: Path, overwrite: bool, **options: Any) -> None:
 )
 @STUDY
 def sweep(source: str, vary: tuple[str, ...], out: Path, **options: Any) -> None:
-    """Vary one setting, or run the controls, with a study for each value.
+    """Run a study for each value of a setting, or for each control.
 
     It saves a table and a report. Run it again to resume, or to add values. --overwrite replaces
     the sweep with all its values.
@@ -150,7 +150,7 @@ def sweep(source: str, vary: tuple[str, ...], out: Path, **options: Any) -> None
 @OUT_FOLDER
 @option("--by", "COLUMN", "Add a table by task, day or a column of your own.", multiple=True)
 def export(results: Path, out: Path, **options: Any) -> None:
-    """Write a study's or a sweep's figures, tables and methods for a paper.
+    """Write the figures, tables and methods for a paper.
 
     Each plot comes as PDF and SVG at column width, each table as LaTeX and CSV, and the methods as
     a paragraph with its references.
