@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,13 +11,13 @@ from .._utils.files import temporary_folder
 from .._utils.parallel import Workers, open_workers
 from ..datasets.cohorts.sources import Source
 from ..preprocessing import Cohort, Trials
-from .estimators import line_up, plan_fits
-from .opening import open_source, refuse_copies, with_features
+from .loading import open_source, refuse_copies, with_features
 from .record import summarise_study
 from .results import Study, check_destination
+from .score_table import score_tables
 from .scoring import fit_and_score
 from .settings import Models, Settings
-from .splitting import split
+from .splitting import labelled_timeline, split
 
 
 def run_study(
@@ -98,13 +97,13 @@ def run_study(
     if folder:
         check_destination(folder, overwrite)
     with open_workers(jobs, scheduler, progress) as workers:
-        (study,) = conduct(open_source(trials, settings, folder), [settings], workers)
+        (study,) = run_studies(open_source(trials, settings, folder), [settings], workers)
     if folder:
         study.save(folder, overwrite)
     return study
 
 
-def conduct(
+def run_studies(
     source: Trials | Cohort,
     variants: Sequence[Settings],
     workers: Workers,
@@ -114,15 +113,18 @@ def conduct(
 
     `overlaps` come from `refuse_copies`, if the source has been through that already.
     """
-    lineups = [line_up(settings, source.preprocessing.sfreq) for settings in variants]
-    every_model = {(at, k): m for at, lineup in enumerate(lineups) for k, m in lineup.items()}
+    models = [model for settings in variants for model in settings.estimators.values()]
     with temporary_folder() as folder:
-        trials = with_features(source, every_model, folder, workers, landmarks=overlaps is None)
+        # Load
+        trials = with_features(source, models, folder, workers, for_copies=overlaps is None)
+        # Check
         if overlaps is None:
-            overlaps = refuse_copies(trials, every_model)
-        divisions = [split(trials, overlaps, settings) for settings in variants]
-        plan = partial(plan_fits, seconds=trials.preprocessing.trial_seconds)
-        plans = list(map(plan, lineups, divisions, variants))
-        outcomes = fit_and_score(plans, trials, divisions[0].timeline, workers)
-        for parts in zip(lineups, divisions, variants, outcomes, strict=True):
-            yield summarise_study(trials, *parts)
+            overlaps = refuse_copies(trials, models)
+        # Split
+        timeline = labelled_timeline(trials, variants[0].by)
+        splits = [split(trials, timeline, overlaps, settings) for settings in variants]
+        # Fit and score
+        for own, results in zip(splits, fit_and_score(splits, trials, workers), strict=True):
+            scores, decisions = score_tables(own, results)
+            # Summarise
+            yield summarise_study(trials, own, results, scores, decisions)

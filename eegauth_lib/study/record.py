@@ -1,13 +1,15 @@
-"""What a study's reader should know besides its figures.
+"""Summarise: a study's figures, its notes, and what study.json says about how they were made."""
 
-Summarise: a study's figures, and what study.json says about where they came from.
-"""
-
+import inspect
 import platform
+import sys
 import textwrap
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import asdict
-from importlib.metadata import version
+from functools import cache, partial
+from importlib import metadata
+from pathlib import PurePath
 from typing import Any
 
 import numpy as np
@@ -15,83 +17,16 @@ import pandas as pd
 
 from ..constants import MIN_ENROLMENT_TRIALS, WEIGHT
 from ..errors import some
-from ..evaluation import likely_aliases, protocols, summarise, summarise_recordings
+from ..evaluation import Costs, likely_aliases, protocols, summarise, summarise_recordings
 from ..evaluation.fusion import login_trials, of_length
 from ..evaluation.intervals import mostly_unusable
-from ..evaluation.protocols import PAPER_FOLDS, Fold
 from ..evaluation.summary import summarise_decisions
-from ..models import Authenticator, Background
+from ..models import Background
 from ..preprocessing import Trials
-from .estimators import backgrounds
-from .provenance import describe, one_line, onsets_text
+from .loading import onsets_text, sha256
 from .results import FORMAT, Study
-from .scoring import Outcome
-from .settings import Settings
-from .splitting import Division
-
-
-def alias_notes(scores: pd.DataFrame, summary: pd.DataFrame) -> Iterator[str]:
-    """Judged by the model that tells people apart best, if it clearly does."""
-    best = summary.loc[summary["eer"].idxmin()]
-    if best["eer_high"] >= 0.5:
-        return
-    if pairs := likely_aliases(scores[scores["model"] == best["model"]]):
-        yield (
-            "Look like one person under two names, each passing for the other about as well as for "
-            f"themselves: {some((' and '.join(pair) for pair in pairs), 20)}. Check their labels."
-        )
-
-
-def protocol_notes(
-    trials: Trials, lineup: Mapping[str, Authenticator], division: Division, settings: Settings
-) -> Iterator[str]:
-    """Where this study departs from what its protocol would lead a reader to expect."""
-    timeline = division.timeline
-    folds = division.folds
-    protocol = settings.protocol
-    if len(trials.dropped):
-        reasons = ", ".join(
-            f"{why}: {n:,}" for why, n in trials.dropped["reason"].value_counts().items()
-        )
-        yield f"{len(trials.dropped):,} of {len(timeline):,} trials could not be used ({reasons})."
-    enrolled = {person for fold in folds for person in fold.enrolled}
-    probed = {person for fold in folds for person in timeline["subject"].iloc[fold.probes].unique()}
-    if settings.folds is None and (failed := sorted(trials.people - enrolled)):
-        least = PAPER_FOLDS if protocol == "paper" else MIN_ENROLMENT_TRIALS
-        why = f"fewer than {least} usable trials for it"
-        if settings.choice.enrol_tasks:
-            why += " of the chosen tasks"
-        if settings.choice.enrol_days:
-            why += " or no later day to test"
-        yield f"Failed to enrol, with {why}: {some(failed, 50)}."
-    if wanted := settings.choice.enrol_trials:
-        counts = pd.concat(
-            timeline["subject"].iloc[[*f.train, *f.join]].value_counts() for f in folds
-        )
-        if short := sorted(set(counts.index[counts < wanted])):
-            yield f"Had under {wanted} trials to enrol with: {some(short, 50)}."
-    if untested := sorted(enrolled - probed):
-        yield f"Enrolled, but with no trial to test: {some(untested)}."
-    if protocol != "paper" and (overruled := protocols.overruled_labels(timeline)):
-        yield f"Days were counted by the clock, and differ from the sessions: {some(overruled)}."
-    if protocol == "paper" and trials.preprocessing.remove_mains:
-        yield "Mains hum was removed from these trials, which the paper's filter does not do."
-    elif protocol == "paper" and not trials.preprocessing.uses_paper_filter:
-        yield "These trials were filtered to another band than the paper's."
-    refitted = [name for name, model in lineup.items() if not model.can_enrol]
-    if refitted and any(len(fold.join) for fold in folds):
-        yield f"Cannot enrol a newcomer, so refitted on everyone instead: {', '.join(refitted)}."
-
-
-def model_notes(table: pd.DataFrame, n_folds: int) -> Iterator[str]:
-    """Each note once for the models that made it in the same folds, which are named unless all."""
-    folds = table.groupby(["note", "model"], sort=False)["fold"].agg(
-        lambda own: tuple(sorted({*own}))
-    )
-    for (note, own), rows in folds.reset_index().groupby(["note", "fold"], sort=False):
-        where = f" (fold {', '.join(map(str, own))})" if len(own) < n_folds else ""
-        yield f"{', '.join(rows['model'])}{where}: {note}"
-
+from .scoring import FoldScores
+from .splitting import Split, enrolment
 
 PACKAGES = (
     *("eegauth", "mne", "numba", "numpy", "pandas"),
@@ -99,84 +34,141 @@ PACKAGES = (
 )
 LOGIN_COLUMNS = "far_20s", "frr_20s", "n_genuine_20s", "n_impostor_20s"
 MOST_IN_A_CELL = 30_000  # characters; a spreadsheet takes little more
-UNUSABLE = "Most genuine attempts were unusable, so the EER says little about the model."
+UNUSABLE = "Most genuine attempts were unusable, so the EER says little about the model. "
+
+# These read what is installed, which is slow.
+_version = cache(metadata.version)
+_distributions = cache(metadata.packages_distributions)
 
 
 def summarise_study(
     trials: Trials,
-    lineup: Mapping[str, Authenticator],
-    division: Division,
-    settings: Settings,
-    outcome: Outcome,
+    split: Split,
+    results: Sequence[FoldScores],
+    scores: pd.DataFrame,
+    decisions: pd.DataFrame,
 ) -> Study:
-    scores, timeline = outcome.scores, division.timeline
+    settings = split.settings
     # Someone who never enrolled, or was never tested, has no gap to speak of.
-    tested = set(scores.loc[scores["kind"] == "genuine", "claimed"].unique())
-    gaps = {person: gap for person, gap in division.gaps.items() if person in tested}
-    resampling: dict[str, Any] = {"resamples": settings.resamples, "seed": settings.seed}
-    summary = summarise(
-        scores, gap=gaps, simulated=trials.simulated, costs=settings.costs, **resampling
-    )
-    if len(decisions := outcome.decisions):
+    tested = set(scores["claimed"][scores["kind"] == "genuine"].unique())
+    gaps = {person: gap for person, gap in split.gaps.items() if person in tested}
+    draws: dict[str, Any] = {"resamples": settings.resamples, "seed": settings.seed}
+    summary = summarise(scores, gap=gaps, simulated=trials.simulated, costs=settings.costs, **draws)
+    if len(decisions):
         n_trials = login_trials(trials.preprocessing.trial_seconds)
         logins = scores if n_trials == 1 else of_length(decisions, n_trials)
-        summary = summary.merge(summarise_recordings(decisions, **resampling), "left")
-        summary = summary.merge(summarise_decisions(logins, LOGIN_COLUMNS, **resampling), "left")
+        summary = summary.merge(summarise_recordings(decisions, **draws), "left")
+        summary = summary.merge(summarise_decisions(logins, LOGIN_COLUMNS, **draws), "left")
+    warning = (UNUSABLE + summary["warning"]).str.strip()
+    summary.loc[mostly_unusable(summary), "warning"] = warning
+
+    everyone = {*split.timeline["subject"].unique(), *trials.without_trials}
+    if settings.folds:
+        everyone = {person for fold in split.folds for person in fold.claimed}
+    failed: dict[str, set[str]] = {}
+    for result in results:
+        enrolled = np.compress(result.is_enrolled, result.fold.claimed)
+        failed[result.name] = failed.get(result.name, everyone).difference(enrolled)
+    names = (sorted(failed.get(model, ())) for model in summary["model"])
+    summary["failed_to_enrol"] = list(map(", ".join, names))
+
+    made = [(note, result.name, result.fold.fold) for result in results for note in result.notes]
     notes = [
-        *(() if settings.control else alias_notes(scores, summary)),
-        *protocol_notes(trials, lineup, division, settings),
-        *model_notes(outcome.notes, len(division.folds)),
+        *([] if settings.control else _alias_notes(scores, summary)),
+        *_protocol_notes(trials, split, everyone),
+        *model_notes(pd.DataFrame(made, columns=["note", "model", "fold"]), len(split.folds)),
         *trials.notes,
     ]
-    meant = trials.people  # to enrol
-    if settings.folds is not None:
-        meant = {person for fold in division.folds for person in fold.claimed}
-    failed = {model: ", ".join(sorted(meant - own)) for model, own in outcome.enrolled.items()}
-    warning = summary["warning"]
-    summary = summary.assign(
-        warning=warning.mask(mostly_unusable(summary), (f"{UNUSABLE} " + warning).str.strip()),
-        failed_to_enrol=[failed.get(model, "") for model in summary["model"]],
-        notes=textwrap.shorten(
-            " ".join(notes), MOST_IN_A_CELL, placeholder=" (more in study.json)"
-        ),
+    summary["notes"] = textwrap.shorten(
+        " ".join(notes), MOST_IN_A_CELL, placeholder=" (more in study.json)"
     )
-    estimators = {label: describe(model) for label, model in lineup.items()}
+    return Study(scores, summary, _info(trials, split, scores, gaps, notes), decisions)
+
+
+# Notes: what a reader should know besides the figures.
+
+
+def _alias_notes(scores: pd.DataFrame, summary: pd.DataFrame) -> Iterator[str]:
+    """Judged by the model that tells people apart best, if it clearly does."""
+    best = summary.loc[summary["eer"].idxmin()]
+    if best["eer_high"] >= 0.5:
+        return
+    if pairs := likely_aliases(scores[scores["model"] == best["model"]]):
+        yield (
+            "Look like one person under two names, each passing for the other about as well as for "
+            f"themselves: {some(map(' and '.join, pairs), 20)}. Check their labels."
+        )
+
+
+def _protocol_notes(trials: Trials, split: Split, everyone: set[str]) -> Iterator[str]:
+    """Where this study departs from what its protocol would lead a reader to expect."""
+    settings, timeline, folds, *_ = split
+    people = timeline["subject"]
+    is_paper = settings.protocol == "paper"
+    if n_dropped := len(trials.dropped):
+        counts = trials.dropped["reason"].value_counts()
+        reasons = ", ".join(f"{reason}: {count:,}" for reason, count in counts.items())
+        yield f"{n_dropped:,} of {len(timeline):,} trials could not be used ({reasons})."
+    enrolled = {person for fold in folds for person in fold.enrolled}
+    if failed := sorted(everyone - enrolled):
+        least = protocols.PAPER_FOLDS if is_paper else MIN_ENROLMENT_TRIALS
+        why = f"fewer than {least} usable trials for it"
+        if split.choice.enrol_tasks:
+            why += " of the chosen tasks"
+        if settings.enrol_days:
+            why += " or no later day to test"
+        yield f"Failed to enrol, with {why}: {some(failed, 50)}."
+    if wanted := settings.enrol_trials:
+        counts = pd.concat(people[enrolment(fold)].value_counts() for fold in folds)
+        if short := sorted(set(counts.index[counts < wanted])):
+            yield f"Had under {wanted} trials to enrol with: {some(short, 50)}."
+    if untested := enrolled.difference(*(people[fold.probes] for fold in folds)):
+        yield f"Enrolled, but with no trial to test: {some(sorted(untested))}."
+    if not is_paper:
+        if odd := protocols.overruled_labels(timeline):
+            yield f"Days were counted by the clock, and differ from the sessions: {some(odd)}."
+    elif trials.preprocessing.remove_mains:
+        yield "Mains hum was removed from these trials, which the paper's filter does not do."
+    elif not trials.preprocessing.uses_paper_filter:
+        yield "These trials were filtered to another band than the paper's."
+    refitted = [label for label, model in settings.estimators.items() if not model.can_enrol]
+    if refitted and any(fold.join.size for fold in folds):
+        yield f"Cannot enrol a newcomer, so refitted on everyone instead: {', '.join(refitted)}."
+
+
+def model_notes(table: pd.DataFrame, n_folds: int) -> Iterator[str]:
+    """Each note once for the models that made it in the same folds, which are named unless all."""
+    folds = table.groupby(["note", "model"], sort=False)["fold"].agg(frozenset)
+    for (note, own), rows in folds.reset_index().groupby(["note", "fold"], sort=False):
+        where = f" (fold {some(sorted(own), n_folds)})" if len(own) < n_folds else ""
+        yield f"{', '.join(rows['model'])}{where}: {note}"
+
+
+# study.json: enough to describe the study, and to repeat it.
+
+
+def _info(
+    trials: Trials, split: Split, scores: pd.DataFrame, gaps: dict[str, str], notes: list[str]
+) -> dict[str, Any]:
+    settings, timeline, folds, *_ = split
+    enrolling = pd.concat(timeline.take(enrolment(fold)).assign(fold=fold.fold) for fold in folds)
+    tasks = enrolling[["subject", "task"]].drop_duplicates()
+    has_passwords = tasks["subject"].is_unique and (tasks["task"] != "").all()
+    estimators = {label: describe(model) for label, model in settings.estimators.items()}
     info = {
         "format": FORMAT,
         "source": trials.origin.get("source", "trials given in Python"),
         "protocol": settings.protocol,
-        "own_folds": None if settings.folds is None else _fold_facts(division),
-        "choice": {name: value for name, value in asdict(division.choice).items() if value},
-        "passwords": _passwords(division),
+        "own_folds": settings.folds and _fold_facts(split),
+        "choice": {name: value for name, value in asdict(split.choice).items() if value},
+        "passwords": dict(tasks.astype(str).to_numpy()) if has_passwords else None,
         "control": settings.control,
-        "by": [name for name in scores.columns if name.lower() in settings.by],
+        "by": [name for name in scores if name.lower() in settings.by],
         "weighted": bool((scores[WEIGHT] != 1).any()),
-        "shares_signal": division.shares_signal,
-        **_gap_facts(gaps, timeline),
-        **_cohort_facts(trials, timeline),
-        "backgrounds": {k: _background_facts(each) for k, each in backgrounds(lineup).items()},
-        "notes": notes,
-        "seed": int(settings.seed),
-        "settings": {
-            "models": {label: one_line(each) for label, each in estimators.items()},
-            "estimators": estimators,
-            "origin": trials.origin,
-            "protocol": settings.protocol,
-            "target_far": float(settings.target_far),
-            "costs": asdict(settings.costs),
-            "resamples": int(settings.resamples),
-            "source_options": {k: str(value) for k, value in settings.source_options.items()},
-            "preprocessing": asdict(trials.preprocessing),
-        },
-        "versions": {"python": platform.python_version(), **{k: version(k) for k in PACKAGES}},
-        "checksums": trials.checksums,
-        "enrolment": _enrolment(division),
-    }
-    return Study(scores, summary, info, decisions)
-
-
-def _cohort_facts(trials: Trials, timeline: pd.DataFrame) -> dict[str, Any]:
-    return {
+        "shares_signal": split.shares_signal,
+        "gap": protocols.common_gap(gaps.values()),
+        "gaps": gaps,
+        "days_by_label": [k for k in protocols.days_by_label(timeline) if gaps.get(k) == "days"],
         "simulated": trials.simulated,
         "n_people": timeline["subject"].nunique(),
         "n_recordings": timeline["recording"].nunique(),
@@ -184,59 +176,137 @@ def _cohort_facts(trials: Trials, timeline: pd.DataFrame) -> dict[str, Any]:
         "n_channels": len(trials.ch_names),
         "trial_seconds": trials.preprocessing.trial_seconds,
         "dropped": trials.dropped["reason"].value_counts().to_dict(),
-    }
-
-
-def _gap_facts(gaps: Mapping[str, str], timeline: pd.DataFrame) -> dict[str, Any]:
-    by_label = [name for name in protocols.days_by_label(timeline) if gaps.get(name) == "days"]
-    facts: dict[str, Any] = {
-        "gap": protocols.common_gap(gaps.values()),
-        "gaps": gaps,
-        "days_by_label": by_label,
+        "backgrounds": {
+            label: _background_facts(model.background)
+            for label, model in settings.estimators.items()
+            if model.background
+        },
+        "notes": notes,
+        "seed": int(settings.seed),
+        "settings": {
+            "models": {label: _one_line(each) for label, each in estimators.items()},
+            "estimators": estimators,
+            "origin": trials.origin,
+            "protocol": settings.protocol,
+            "target_far": float(settings.target_far),
+            "costs": asdict(settings.costs or Costs()),
+            "resamples": int(settings.resamples),
+            "source_options": {k: str(value) for k, value in settings.source_options.items()},
+            "preprocessing": asdict(trials.preprocessing),
+        },
+        "versions": {"python": platform.python_version()} | {k: _version(k) for k in PACKAGES},
+        "checksums": trials.checksums,
+        "enrolment": _enrolment_facts(enrolling),
     }
     if "session_is_day" in timeline and timeline["start"].isna().all():
-        facts["undated_sessions"] = bool(timeline.groupby("subject")["session"].nunique().max() > 1)
-    return facts
+        info["undated_sessions"] = bool(timeline.groupby("subject")["session"].nunique().max() > 1)
+    return info
 
 
-def _enrolment(division: Division) -> list[dict[str, Any]]:
+def _enrolment_facts(enrolling: pd.DataFrame) -> list[dict[str, Any]]:
     """Each file's enrolment trials by their onsets, with the folds that have just those."""
-    folds: dict[tuple[str, str, str], list[int]] = {}
-    for fold in division.folds:
-        rows = division.timeline.iloc[np.union1d(fold.train, fold.join)]
-        for (person, file), onsets in rows.groupby(["subject", "recording"], sort=False)["onset"]:
-            folds.setdefault((person, file, onsets_text(onsets)), []).append(int(fold.fold))
-    keys = "person", "file", "onsets"
-    return [dict(zip(keys, entry, strict=True)) | {"folds": own} for entry, own in folds.items()]
+    files = enrolling.groupby(["fold", "subject", "recording"], sort=False, observed=True)
+    table = files["onset"].agg(onsets_text).reset_index()
+    table.columns = ["folds", "person", "file", "onsets"]
+    alike = table.groupby(["person", "file", "onsets"], sort=False, observed=True)
+    return alike.agg(list).reset_index().to_dict("records")
 
 
-def _passwords(division: Division) -> dict[str, str] | None:
-    """Each person's task, if everyone enrolled with only one."""
-    rows = np.concatenate([np.r_[fold.train, fold.join] for fold in division.folds])
-    pairs = division.timeline.iloc[rows][["subject", "task"]].drop_duplicates()
-    is_one_each = pairs["subject"].is_unique and (pairs["task"] != "").all()
-    return dict(pairs.astype(str).to_numpy()) if is_one_each else None
-
-
-def _fold_facts(division: Division) -> dict[str, Any]:
+def _fold_facts(split: Split) -> dict[str, Any]:
     """Of folds that the user gave."""
-    folds, people = division.folds, division.timeline["subject"]
-
-    def probes_are_later(fold: Fold) -> bool:
-        enrolment, probes = (
-            people.iloc[rows].reset_index().groupby("subject")["index"]
-            for rows in (np.r_[fold.train, fold.join], fold.probes)
-        )
-        return not (probes.min() - enrolment.max() < 0).any()
-
+    places = split.timeline.reset_index()
+    are_later = True
+    for fold in split.folds:
+        first_probe = places.take(fold.probes).groupby("subject")["index"].min()
+        last_enrolment = places.take(enrolment(fold)).groupby("subject")["index"].max()
+        are_later &= not (first_probe - last_enrolment < 0).any()
     return {
-        "n_folds": len(folds),
-        "has_strangers": any(fold.strangers for fold in folds),
-        "probes_are_later": all(map(probes_are_later, folds)),
+        "n_folds": len(split.folds),
+        "has_strangers": any(fold.strangers for fold in split.folds),
+        "probes_are_later": are_later,
     }
 
 
-def _background_facts(background: Background) -> dict[str, Any]:
+def _background_facts(background: Any) -> dict[str, Any]:
     origin = background.origin
-    facts = {"name": origin.name, "n_people": background.n_people, "simulated": origin.simulated}
-    return facts | {"credit": origin.credit}
+    return {
+        "name": origin.name,
+        "n_people": background.n_people,
+        "simulated": origin.simulated,
+        "credit": origin.credit,
+    }
+
+
+def describe(value: Any, depth: int = 10) -> Any:
+    """Plain data for JSON: an object's class and parameters, and the source of the user's code."""
+    inner = partial(describe, depth=depth - 1)
+    match value:
+        case np.generic():
+            return inner(value.item())
+        case float() if not np.isfinite(value):
+            return str(value)
+        case None | str() | int() | float():
+            return value
+        case PurePath():
+            return value.name
+        case Background(origin=origin, scorer=scorer):
+            facts = {"background": origin.name, "of": value.describe(), "scorer": inner(scorer)}
+            return facts | {"sha256": sha256(scorer.centre_)}
+        case _ if isinstance(value, type | np.ufunc) or inspect.isroutine(value):
+            return _code(value)
+        case _ if depth < 0 or inspect.ismodule(value):
+            return {"class": type(value).__name__}
+        case partial():
+            return inner({"call": value.func, "args": value.args, "keywords": value.keywords})
+        case Mapping():
+            return {str(key): inner(each) for key, each in value.items()}
+        case set() | frozenset():
+            return inner(sorted(value, key=str))
+        case list() | tuple() | range():
+            return list(map(inner, value))
+    if hasattr(value, "__array__"):  # a tensor too
+        array = np.asarray(value.detach().cpu() if hasattr(value, "detach") else value)
+        if array.size <= 64 or array.dtype == object:
+            return inner(array.tolist())
+        return {"shape": list(array.shape), "sha256": sha256(array)}
+    if hasattr(value, "get_params"):
+        state = value.get_params(deep=False)
+    elif hasattr(value, "state_dict"):
+        state = {"layers": str(value), "weights": value.state_dict()}
+    else:
+        generator = getattr(value, "bit_generator", value)  # where NumPy keeps a random state
+        state = generator.__getstate__() or str(value).partition(" at 0x")[0]
+    return _code(type(value)) | {"parameters": inner(state)}
+
+
+def _code(code: Any) -> dict[str, Any]:
+    """An installed package's version, or else the source."""
+    module = getattr(code, "__module__", None) or "numpy"
+    found: dict[str, Any] = {"import": f"{module}.{getattr(code, '__qualname__', code.__name__)}"}
+    package = module.partition(".")[0]
+    if package == "eegauth_lib" or package in sys.stdlib_module_names:
+        return found
+    if names := _distributions().get(package):
+        return found | {"version": _version(names[0])}
+    with suppress(OSError, TypeError):
+        found["source"] = inspect.getsource(code)
+    if inspect.isclass(code):
+        found["bases"] = [_code(base) for base in code.__bases__ if base is not object]
+        if "source" not in found:  # a notebook keeps the source of functions alone
+            found["methods"] = list(map(_code, filter(inspect.isfunction, vars(code).values())))
+    return found
+
+
+def _one_line(described: Any) -> str:
+    """`describe`'s result as a call, such as `SVC(C=2.0)`."""
+    match described:
+        case {"import": path}:
+            name = path.rpartition(".")[2]
+            if "parameters" in described:
+                name += f"({_one_line(described['parameters'])})"
+            return name
+        case dict():
+            return ", ".join(f"{key}={_one_line(each)}" for key, each in described.items())
+        case list():
+            return f"[{', '.join(map(_one_line, described))}]"
+    return repr(described)

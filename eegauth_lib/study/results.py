@@ -2,35 +2,32 @@
 
 import json
 import os
-from collections.abc import Callable, Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from .._utils.files import locked, scratch_folder, to_csv, writing
-from ..errors import InputError
-from .report import page as reporting
+from .._utils.files import is_taken, locked, refuse_overwrite, scratch_folder, to_csv, writing
+from ..constants import FLOOR_SCORE
+from ..errors import InputError, some
+from .report import page
 from .report.sentence import describe
 
 #: Raised when a study's files change in a way that older releases would misread.
 FORMAT = 3
+SCORES = "scores.parquet"
 DECISIONS = "decisions.parquet"
-SCORES, SUMMARY, REPORT, INFO = "scores.parquet", "summary.csv", "report.html", "study.json"
-
+SUMMARY = "summary.csv"
+REPORT = "report.html"
+INFO = "study.json"
+FILES = SCORES, DECISIONS, SUMMARY, REPORT, INFO  # the last marks a folder as a study
+#: What a score table says of itself once it has left its folder.
+LABELS = "simulated", "seed", "trial_seconds", "protocol", "passwords"
 #: What every study.json holds, and what opens a study relies on.
-_FACTS = {
-    "source",
-    "simulated",
-    "protocol",
-    "gap",
-    "seed",
-    "n_people",
-    "n_channels",
-    "trial_seconds",
-}
+FACTS = {*LABELS[:4], "source", "gap", "n_people", "n_channels"}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -83,9 +80,16 @@ class Study:
         model
             By default the study's first.
         """
-        from .tracing import worst_attempt
-
-        return worst_attempt(self.scores, person, model)
+        scores = self.scores
+        rows = scores[(scores["kind"] == "genuine") & (scores["score"] > FLOOR_SCORE)]
+        for column, wanted in (("model", model or scores["model"].iloc[0]), ("claimed", person)):
+            if wanted is not None:
+                if wanted not in (known := list(rows[column].unique())):
+                    raise InputError(
+                        f"{wanted!r} has no usable attempt here. Choose from {some(known, 40)}."
+                    )
+                rows = rows[rows[column] == wanted]
+        return rows.loc[(rows["score"] - rows["threshold"]).idxmin()]
 
     def explain(self, source: Any, attempt: pd.Series | str | None = None) -> Any:
         """Plot a probe beside the claimed person's enrolment.
@@ -101,11 +105,16 @@ class Study:
             worst of all.
         """
         from ..plots.probe import probe_plot
-        from .tracing import attempt_title, probe_and_enrolment
+        from .tracing import probe_and_enrolment
 
         row = attempt.iloc[0] if isinstance(attempt, pd.DataFrame) else attempt
-        row = row if isinstance(row, pd.Series) else self.worst_attempt(row)
-        return probe_plot(*probe_and_enrolment(row, self.info, source), attempt_title(row))
+        if not isinstance(row, pd.Series):
+            row = self.worst_attempt(row)
+        who = row["actual"]
+        if row["kind"] != "genuine":
+            who += f" as {row['claimed']}"
+        title = f"{who}: {'accepted' if row['accepted'] else 'rejected'}, at {row['onset']:g} s"
+        return probe_plot(*probe_and_enrolment(row, self.info, source), title)
 
     def save(
         self, folder: str | os.PathLike[str], overwrite: bool = False, report: bool = True
@@ -123,73 +132,33 @@ class Study:
         """
         folder = Path(folder).expanduser()
         check_destination(folder, overwrite)
-        texts = {SUMMARY: to_csv(self.summary), INFO: json.dumps(self.info, indent=2)}
-        if report:
-            texts[REPORT] = reporting.render_report(
-                self.scores, self.summary, self.info, self.decisions
-            )
         folder.parent.mkdir(parents=True, exist_ok=True)
         # Staged on the same file system, so that each move is atomic.
         with writing(folder), scratch_folder(_nearest_existing(folder)) as scratch:
-            (staged := scratch / "study").mkdir()
-            labels = [column for column in self.scores if column not in ("score", "llr")]
-            self._labelled_scores().to_parquet(
-                staged / SCORES, index=False, compression="zstd", use_dictionary=labels
-            )
-            if len(self.decisions):
-                self.decisions.to_parquet(staged / DECISIONS, index=False, compression="zstd")
-            for name, text in texts.items():
-                (staged / name).write_text(text, encoding="utf-8", newline="")
-            _move_into_place(staged, folder, overwrite)
+            staged = scratch / "study"
+            self._write(staged, report)
+            if not folder.exists():
+                with suppress(OSError):  # unless another run has just done the same
+                    staged.rename(folder)
+                    return
+            # The folder itself stays: it may be a mount point, or hold files of the user's.
+            with locked(folder / f".{INFO}"):
+                check_destination(folder, overwrite)  # another run may have finished meanwhile
+                replace_files(staged, folder, FILES)
 
-    def _labelled_scores(self) -> pd.DataFrame:
-        """Parquet keeps `attrs`, so scores that leave their folder still say what they are."""
+    def _write(self, folder: Path, report: bool) -> None:
+        folder.mkdir()
         scores = self.scores.copy(deep=False)
-        facts = {name: self.info[name] for name in ("simulated", "seed", "trial_seconds")}
-        facts |= {name: self.info.get(name) for name in ("protocol", "passwords")}
-        scores.attrs = {"description": self.describe(), **facts}
-        return scores
-
-
-def _move_into_place(staged: Path, folder: Path, overwrite: bool) -> None:
-    if not folder.exists():
-        with suppress(OSError):  # unless another run has just done the same
-            staged.rename(folder)
-            return
-    # The folder itself stays: it may be a mount point, or hold files of the user's.
-    with locked(folder / f".{INFO}"):
-        check_destination(folder, overwrite)  # another run may have finished meanwhile
-        (folder / INFO).unlink(missing_ok=True)
-        for name in (
-            SCORES,
-            DECISIONS,
-            SUMMARY,
-            REPORT,
-            INFO,
-        ):  # the last marks it as a study
-            if (staged / name).exists():
-                (staged / name).replace(folder / name)
-            else:
-                (folder / name).unlink(missing_ok=True)
-
-
-def check_destination(folder: Path, overwrite: bool = False) -> None:
-    """Raise unless a study can be written to `folder` with nothing lost."""
-    if (folder / INFO).exists():
-        if not overwrite:
-            raise InputError(
-                f"{folder} already holds a study. Choose another folder, or replace it with "
-                "--overwrite (overwrite=True from Python)."
-            )
-    elif folder.exists() and (not folder.is_dir() or any(folder.glob("[!.]*"))):
-        raise InputError(f"{folder} already exists and is no study. Choose a new or empty folder.")
-    nearest = _nearest_existing(folder)
-    if not nearest.is_dir() or not os.access(nearest, os.W_OK):
-        raise InputError(f"{nearest} is no folder that you can write in. Choose another place.")
-
-
-def _nearest_existing(folder: Path) -> Path:
-    return next(path for path in (folder, *folder.absolute().parents) if path.exists())
+        scores.attrs = {"description": self.describe()} | {k: self.info.get(k) for k in LABELS}
+        labels = [column for column in scores if column not in ("score", "llr")]
+        scores.to_parquet(folder / SCORES, index=False, compression="zstd", use_dictionary=labels)
+        if len(self.decisions):
+            self.decisions.to_parquet(folder / DECISIONS, index=False, compression="zstd")
+        texts = {SUMMARY: to_csv(self.summary), INFO: json.dumps(self.info, indent=2)}
+        if report:
+            texts[REPORT] = page.render_report(self.scores, self.summary, self.info, self.decisions)
+        for name, text in texts.items():
+            (folder / name).write_text(text, "utf-8", newline="")
 
 
 def load_study(folder: str | os.PathLike[str]) -> Study:
@@ -211,42 +180,71 @@ def load_study(folder: str | os.PathLike[str]) -> Study:
         raise InputError(
             f"{folder} is not a study: it has no {INFO}. Give the folder that `eegauth run` wrote."
         )
-    info = _read(folder / INFO, _read_info)
-    if info["format"] > FORMAT:
-        raise InputError(
-            f"{folder} is a study of format {info['format']}, from a later release; this one reads "
-            f"up to format {FORMAT}. Upgrade eegauth to open it."
-        )
-    scores = _read(folder / SCORES, pd.read_parquet)
-    scores.attrs = {}
-    summary = _read(folder / SUMMARY, lambda path: read_summary(path, scores["model"].unique()))
-    if not (folder / DECISIONS).exists():
-        return Study(scores, summary, info)
-    return Study(scores, summary, info, _read(folder / DECISIONS, pd.read_parquet))
+    info = read_manifest(folder / INFO, FORMAT, FACTS)
+    with reading(folder / SCORES) as path:
+        scores = pd.read_parquet(path)
+        scores.attrs = {}
+    summary = read_summary(folder / SUMMARY, scores["model"].unique())
+    with reading(folder / DECISIONS) as path:
+        decisions = pd.read_parquet(path) if path.exists() else pd.DataFrame()
+    return Study(scores, summary, info, decisions)
 
 
-def _read_info(path: Path) -> dict[str, Any]:
-    info = json.loads(path.read_bytes())
-    if info["format"] <= FORMAT and (missing := _FACTS - info.keys()):
-        raise ValueError(f"it lacks {', '.join(sorted(missing))}")
+def check_destination(folder: Path, overwrite: bool = False) -> None:
+    """Raise unless a study can be written to `folder` with nothing lost."""
+    if (folder / INFO).exists():
+        refuse_overwrite(folder, overwrite, "already holds a study")
+    elif is_taken(folder):
+        raise InputError(f"{folder} already exists and is no study. Choose a new or empty folder.")
+    nearest = _nearest_existing(folder)
+    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+        raise InputError(f"{nearest} is no folder that you can write in. Choose another place.")
+
+
+def replace_files(staged: Path, folder: Path, names: Iterable[str]) -> None:
+    """Put the study in `staged` in place of the one in `folder`, file by file in this order."""
+    for name in reversed(FILES):
+        (folder / name).unlink(missing_ok=True)
+    for name in names:
+        if (staged / name).exists():
+            (staged / name).replace(folder / name)
+
+
+def read_manifest(path: Path, latest: int, facts: Iterable[str] = ()) -> dict[str, Any]:
+    """A study.json or a sweep.json, of a format up to the `latest`, that has these `facts`."""
+    with reading(path):
+        info = json.loads(path.read_bytes())
+        is_known = info["format"] <= latest
+        if is_known and (missing := sorted(facts - info.keys())):
+            raise ValueError(f"it lacks {some(missing, 10)}")
+    if not is_known:
+        raise InputError(f"{path.parent} is from a later release. Upgrade eegauth to open it.")
     return info
 
 
 def read_summary(path: Path, models: Iterable[str]) -> pd.DataFrame:
-    remarks = ("warning", "failed_to_enrol", "notes")
+    """Text that a spreadsheet would run as a formula was written behind an apostrophe."""
+    remarks = "warning", "failed_to_enrol", "notes"
     texts = dict.fromkeys(("model", "value", "against", *remarks), str)
-    summary = pd.read_csv(path, dtype=texts, keep_default_na=False, na_values="")
-    for column in summary.columns.intersection(remarks):
-        summary[column] = summary[column].fillna("").str.replace(r"^'(?=\s*[-=+@])", "", regex=True)
-    # A name that a spreadsheet would run as a formula was written behind an apostrophe.
-    is_as_given = summary["model"].isin(list(models))
-    return summary.assign(model=summary["model"].where(is_as_given, summary["model"].str[1:]))
+    with reading(path):
+        table = pd.read_csv(path, dtype=texts, keep_default_na=False, na_values="")
+        names = table["model"]
+    table["model"] = names.where(names.isin(models), names.str[1:])
+    for column in table.columns.intersection(remarks):
+        table[column] = table[column].fillna("").str.replace(r"^'(?=\s*[-=+@])", "", regex=True)
+    return table
 
 
-def _read(path: Path, reader: Callable[[Path], Any]) -> Any:
+@contextmanager
+def reading(path: Path) -> Iterator[Path]:
+    """Name the file, if what it holds makes the block fail."""
     try:
-        return reader(path)
+        yield path
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise InputError(
-            f"{path} is missing or damaged ({error}). Restore it, or run the study again."
+            f"{path} is missing or damaged ({error}). Restore it, or make it again."
         ) from error
+
+
+def _nearest_existing(folder: Path) -> Path:
+    return next(filter(Path.exists, (folder, *folder.absolute().parents)))

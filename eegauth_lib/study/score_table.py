@@ -1,181 +1,158 @@
-"""The score table that all the folds make together."""
+"""The score tables that all the folds make together."""
 
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
 from ..constants import NOT_ENROLLED, WEIGHT
 from ..evaluation.fusion import WHOLE_RECORDING, both_hands, paired_hands
-from ..evaluation.protocols import Fold
 from ..preprocessing.trials import OWN_COLUMNS
+from .scoring import FoldScores
+from .splitting import Split
 
 KINDS = ("genuine", "stranger", "enrolled")
+#: A user's own labels follow these.
+COLUMNS = [
+    *("model", "fold", "claimed", "actual", "kind", "session", "run", "task", "recording", "trial"),
+    *("score", "threshold", "accepted", "llr", WEIGHT, "file", "onset", "reason", "day", "delay"),
+]
 
 
-@dataclass(frozen=True, eq=False)
-class FoldScores:
-    """One fit's attempts. `score` and `llr` are (n_attempts, n_claimed)."""
-
-    name: str
-    fold: Fold
-    #: Each one's first `trial`, `length`, `n_trials`, `threshold`, the `reason` if it is unusable,
-    #: and `is_recorded`: False if too many of its trials were dropped.
-    attempts: pd.DataFrame
-    claimed: np.ndarray
-    is_enrolled: np.ndarray  # (n_claimed,): False for those whom the model refused
-    score: np.ndarray
-    llr: np.ndarray
-    notes: list[str]
-
-    def of(self, chosen: pd.Series) -> "FoldScores":
-        rows = np.flatnonzero(chosen)
-        rows = rows[np.argsort(self.attempts["trial"].to_numpy()[rows], kind="stable")]
-        attempts = self.attempts.iloc[rows]
-        return replace(self, attempts=attempts, score=self.score[rows], llr=self.llr[rows])
-
-    def each(self, name: str) -> np.ndarray:
-        return self.attempts[name].to_numpy()[:, None]
+def score_tables(split: Split, results: Sequence[FoldScores]) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """`Study.scores` and `Study.decisions`: a row for each attempt and claim."""
+    extras = [name for name in split.timeline if name not in OWN_COLUMNS]
+    attempts = _attempts(results, split.timeline, extras)
+    is_single = attempts["length"] == 1
+    scores = _table(results, attempts[is_single], COLUMNS + extras, is_pooled=False)
+    for label in split.settings.models:
+        if label not in scores["model"].cat.categories:  # it has a network for each hand
+            scores = _with_both_hands(scores, label)
+    if is_single.all():
+        return scores, pd.DataFrame()
+    columns = [*COLUMNS, *extras, "n_trials", "whole_recording"]
+    columns.remove("llr")  # which is calibrated for one trial
+    return scores, _table(results, attempts[~is_single], columns, is_pooled=True)
 
 
-def decision_table(results: Sequence[FoldScores], timeline: pd.DataFrame) -> pd.DataFrame:
-    """A score table of the attempts of several trials."""
-    if all((each.attempts["length"] == 1).all() for each in results):
-        return pd.DataFrame()
-    pooled = [each.of(each.attempts["length"] != 1) for each in results]
-    return score_table(pooled, timeline, is_pooled=True)
-
-
-def score_table(
-    results: Sequence[FoldScores], timeline: pd.DataFrame, is_pooled: bool = False
+def _attempts(
+    results: Sequence[FoldScores], timeline: pd.DataFrame, extras: list[str]
 ) -> pd.DataFrame:
-    """A row per comparison.
+    """The attempts of every `fit`, each with its `row` in that fit's scores, and its labels."""
+    attempts = pd.concat([result.attempts for result in results], keys=range(len(results)))
+    attempts = attempts.reset_index(names=["fit", "row"])
+    attempts = attempts.sort_values(["fit", "trial"], ignore_index=True)
 
-    An attempt that was not recorded has a row for its genuine claim, and no other. So has someone
-    whom the model did not enrol. Both then count in the FRR, and cannot lower the FAR.
+    labels = timeline.rename(
+        columns={"subject": "actual", "recording": "file", "position": "recording"}
+    )
+    texts = ["actual", "session", "run", "task", "file", *extras]
+    types = dict.fromkeys(texts, "category") | {"recording": "i4", "onset": float, "day": "i2"}
+    labels = labels[list(types)].astype(types)
+    labels["start"] = pd.to_datetime(timeline.get("start", pd.NaT))
+    probe = labels.take(attempts["trial"]).reset_index(drop=True)
+
+    # The seconds since the owner's last enrolment trial, where a clock tells.
+    last = labels.reindex(attempts["enrolled_at"]).reset_index(drop=True)
+    between = (probe["start"] - last["start"]).dt.total_seconds()
+    between = between.mask(between == 0).mask(probe["file"] == last["file"], 0)
+    attempts["delay"] = between + probe["onset"] - last["onset"]
+
+    names = pd.Series([result.name for result in results])
+    folds = pd.to_numeric([result.fold.fold for result in results], downcast="integer")
+    attempts["model"] = pd.Categorical(names, names.unique())[attempts["fit"]]
+    attempts["fold"] = folds[attempts["fit"]]
+    attempts["whole_recording"] = attempts["length"] == WHOLE_RECORDING
+    return attempts.astype({"trial": "i4", "n_trials": "i4", "delay": "f4"}).join(probe)
+
+
+def _table(
+    results: Sequence[FoldScores], attempts: pd.DataFrame, columns: list[str], is_pooled: bool
+) -> pd.DataFrame:
+    """Each attempt's row, repeated for every claim that it makes.
+
+    The weights make everyone's attempts add up alike. A long recording gives both a high-scoring
+    template and many probes. Counted alike, those would put genuine scores above the impostors'
+    even if nobody could be told apart.
     """
-    labels = {name: pd.Categorical(timeline[name]) for name in ("session", "run", "task")}
-    extras = [name for name in timeline.columns if name not in OWN_COLUMNS]
-    more = {name: pd.Categorical(timeline[name]) for name in extras}
-    files = pd.Categorical(timeline["recording"])
-    found = {reason for result in results for reason in result.attempts["reason"].unique()}
-    refused = [NOT_ENROLLED for result in results if not result.is_enrolled.all()]
-    reasons = pd.Index(sorted({"", *found, *refused}))
-    people = pd.Categorical(timeline["subject"])
-    models = list(dict.fromkeys(result.name for result in results))
-    fold_type = np.int8 if max(result.fold.fold for result in results) < 128 else np.int32
-    counts = _count_attempts(results, people.codes)
+    distinct = attempts.drop_duplicates(["length", "trial"])
+    counts = distinct.groupby(["length", "actual"], observed=True).size()
+    weights = counts.groupby("length").transform("mean") / counts
+    attempts = attempts.join(weights.astype("f4").rename(WEIGHT), on=["length", "actual"])
+    reasons = {"", *attempts["reason"].unique()}
+    if is_anyone_refused := not all(result.is_enrolled.all() for result in results):
+        reasons.add(NOT_ENROLLED)
+    attempts["reason"] = pd.Categorical(attempts["reason"], sorted(reasons))
 
-    def claimed(result: FoldScores) -> np.ndarray:
-        return pd.Categorical(result.claimed, dtype=people.dtype).codes
-
-    def of_probe(values: np.ndarray) -> Callable[[FoldScores], np.ndarray]:
-        return lambda result: values[result.each("trial")]
-
-    def is_genuine(result: FoldScores) -> np.ndarray:
-        return claimed(result) == of_probe(people.codes)(result)
-
-    def kind(result: FoldScores) -> np.ndarray:
-        is_stranger = of_probe(people.isin(result.fold.strangers))(result)
-        return np.select([is_genuine(result), is_stranger], [0, 1], 2).astype(np.int8)
-
-    def reason(result: FoldScores) -> np.ndarray:
-        own = reasons.get_indexer(result.attempts["reason"])[:, None]
-        return np.where(result.is_enrolled, own, reasons.get_indexer([NOT_ENROLLED])).astype("i1")
-
-    def weight(result: FoldScores) -> np.ndarray:
-        """It makes everyone's attempts add up alike.
-
-        A long recording gives both a high-scoring template and many probes. Counted alike, those
-        would put genuine scores above the impostors' even if nobody could be told apart.
-        """
-        usual = counts.sum(axis=1) / np.count_nonzero(counts, axis=1).clip(1)
-        length = result.each("length")
-        return (usual[length] / counts[length, of_probe(people.codes)(result)]).astype(np.float32)
-
-    def is_kept(result: FoldScores) -> np.ndarray:
-        is_tried = result.each("is_recorded") & (result.is_enrolled | ~result.is_enrolled.any())
-        if is_pooled:  # only the protocol's impostors, against those who have such attempts too
-            is_tried = is_tried & (counts[result.each("length"), claimed(result)] > 0)
-            is_tried &= kind(result) == (1 if result.fold.strangers else 2)
-        return is_genuine(result) | is_tried
-
-    kept = list(map(is_kept, results))
-
-    def column(values: Callable[[FoldScores], Any]) -> np.ndarray:
-        """Columns are built one at a time, so that the table is never in memory twice."""
-        pairs = zip(results, kept, strict=True)
-        return np.concatenate([np.broadcast_to(values(r), keep.shape)[keep] for r, keep in pairs])
-
-    def text(codes: Callable[[FoldScores], Any], categories: Any) -> pd.Categorical:
-        return pd.Categorical.from_codes(column(codes), categories)
-
-    columns = {
-        "model": text(lambda result: np.int16(models.index(result.name)), models),
-        "fold": column(lambda result: fold_type(result.fold.fold)),
-        "claimed": text(claimed, people.categories),
-        "actual": text(of_probe(people.codes), people.categories),
-        "kind": text(kind, KINDS),
-        **{name: text(of_probe(own.codes), own.categories) for name, own in labels.items()},
-        "recording": column(of_probe(timeline["position"].to_numpy(np.int32))),
-        "trial": column(of_probe(np.arange(len(timeline), dtype=np.int32))),
-        "score": column(lambda result: result.score),
-        "threshold": column(lambda result: result.each("threshold")),
-        "accepted": column(lambda result: result.score >= result.each("threshold")),
-        "llr": column(lambda result: result.llr),
-        WEIGHT: column(weight),
-        "file": text(of_probe(files.codes), files.categories),
-        "onset": column(of_probe(timeline["onset"].to_numpy(float))),
-        "reason": text(reason, reasons),
-        "day": column(of_probe(timeline["day"].to_numpy(np.int16))),
-        "delay": column(lambda result: _delays(result, timeline)[:, None]),
-        **{name: text(of_probe(own.codes), own.categories) for name, own in more.items()},
+    has_attempts = counts.unstack().notna() if is_pooled else None
+    claims = pd.concat(
+        _claims(results[fit], own, has_attempts) for fit, own in attempts.groupby("fit")
+    )
+    # Column by column, so that the table is never in memory twice.
+    repeated = {
+        k: attempts[k].loc[claims.index].array for k in attempts.columns.intersection(columns)
     }
-    if is_pooled:
-        del columns["llr"]  # which is calibrated for one trial
-        columns["n_trials"] = column(lambda result: result.each("n_trials").astype(np.int32))
-        columns["whole_recording"] = column(lambda each: each.each("length") == WHOLE_RECORDING)
-    return pd.DataFrame(columns, copy=False)
+    table = repeated | {name: claims[name].array for name in claims}
+    table["accepted"] = table["score"] >= table["threshold"]
+    if is_anyone_refused:
+        table["reason"][~claims["is_enrolled"]] = NOT_ENROLLED
+    return pd.DataFrame({name: table[name] for name in columns}, copy=False)
 
 
-def _count_attempts(results: Sequence[FoldScores], people: np.ndarray) -> np.ndarray:
-    """Each person's distinct attempts, by length and person."""
-    attempts = pd.concat([each.attempts[["length", "trial"]] for each in results]).drop_duplicates()
-    counts = np.zeros((attempts["length"].max() + 1, people.max() + 1), int)
-    np.add.at(counts, (attempts["length"], people[attempts["trial"]]), 1)
-    return counts
+def _claims(
+    result: FoldScores, attempts: pd.DataFrame, has_attempts: pd.DataFrame | None
+) -> pd.DataFrame:
+    """One fit's comparisons, by the index of their attempt.
+
+    An attempt that was not recorded makes its genuine claim, and no other. Nor does anyone else
+    claim to be a person whom the model refused. Both count in the FRR, and cannot lower the FAR.
+
+    For pooled attempts, `has_attempts` says by length and person who made any. Only those people
+    are attacked, and only by the protocol's own impostors.
+    """
+    actual = attempts["actual"].array
+    claimed = pd.Categorical(result.fold.claimed, dtype=actual.dtype)
+    is_genuine = actual.codes[:, None] == claimed.codes
+    is_stranger = actual.isin(result.fold.strangers)[:, None]
+    is_enrolled = result.is_enrolled
+    is_tried = np.outer(attempts["is_recorded"], is_enrolled | ~is_enrolled.any())
+    if has_attempts is not None:
+        is_tried &= has_attempts.reindex(
+            attempts["length"], columns=claimed, fill_value=False
+        ).values
+        if result.fold.strangers:
+            is_tried &= is_stranger
+    is_kept = is_genuine | is_tried
+    attempt, claim = is_kept.nonzero()
+    row = attempts["row"].to_numpy()[attempt]
+    kind = np.select([is_genuine, is_stranger], [0, 1], 2)[is_kept]
+    comparisons = {
+        "claimed": claimed[claim],
+        "kind": pd.Categorical.from_codes(kind, KINDS),
+        "score": result.score[row, claim],
+        "llr": result.llr[row, claim],
+        "is_enrolled": is_enrolled[claim],
+    }
+    return pd.DataFrame(comparisons, attempts.index[attempt])
 
 
-def _delays(result: FoldScores, timeline: pd.DataFrame) -> np.ndarray:
-    """The seconds from the last enrolment trial of each probe's owner, where a clock tells."""
-    times = timeline.reindex(columns=["subject", "recording", "start", "onset"])
-    times["start"] = pd.to_datetime(times["start"])
-    probes = times.iloc[result.attempts["trial"]].reset_index(drop=True)
-    enrolment = times.iloc[np.union1d(result.fold.train, result.fold.join)]
-    last = enrolment.drop_duplicates("subject", keep="last").set_index("subject")
-    last = last.reindex(probes["subject"]).set_axis(probes.index)
-    between = (probes["start"] - last["start"]).dt.total_seconds()
-    between = between.mask(between == 0).mask(probes["recording"] == last["recording"], 0)
-    return (between + probes["onset"] - last["onset"]).to_numpy(np.float32)
-
-
-def with_both_hands(scores: pd.DataFrame, networks: Collection[str], name: str) -> pd.DataFrame:
-    """Add the paper's rule that both hands' networks must pass, as the model `name`.
+def _with_both_hands(scores: pd.DataFrame, label: str) -> pd.DataFrame:
+    """Add the paper's rule that both hands' networks must pass, as a model of its own.
 
     The networks keep only the trials that found a partner, so that all three can be compared. The
     paper's folds mix the runs and hold few trials of each, so partners may come from any run.
     """
-    is_hand, places = scores["model"].isin(networks), ["session", "run", "recording"]
+    is_hand = scores["model"].isin([f"{label}-left", f"{label}-right"])
+    places = ["session", "run", "recording"]
+    name = f"{label}-both"
     hands = scores[is_hand].drop(columns=places).assign(model=name)
     if (paired := paired_hands(hands)).empty:
         return scores
     both = both_hands(hands.assign(row=hands.index), name=name)
     both = both.join(scores[places], on="row").drop(columns="row")
     scores = scores[~is_hand | scores.index.isin(paired.index)]
-    labels = {}
-    for column in ("model", "task"):
-        categories = dict.fromkeys([*scores[column].cat.categories, *both[column].unique()])
-        labels[column] = pd.CategoricalDtype(list(categories))
-    return pd.concat([scores.astype(labels), both.astype(labels)], ignore_index=True)
+    types = {
+        column: pd.CategoricalDtype(scores[column].cat.categories.union([new], sort=False))
+        for column, new in both[["model", "task"]].iloc[0].items()
+    }
+    return pd.concat([scores.astype(types), both.astype(types)], ignore_index=True)

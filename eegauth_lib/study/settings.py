@@ -1,139 +1,135 @@
 """What a study is asked to do, checked before any work."""
 
-import os
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import KW_ONLY, dataclass, fields
+from functools import cached_property
+from numbers import Integral
 from typing import Any
+
+from sklearn.base import clone
 
 from ..constants import MODEL_NAMES
 from ..datasets.ordering import Choice, choice_items
-from ..errors import InputError
+from ..errors import InputError, some
 from ..evaluation import Costs, protocols
-from ..evaluation.protocols import EnrolmentChoice
-from ..models import Background, load_background
+from ..models import Authenticator, as_authenticator, load_background, make_authenticator
 from ..models._enrolment.scorers import check_estimator
-from .provenance import describe, packages_in
 
 #: Names of built-in models, or a name of one's own for each built-in name or estimator.
 Models = str | Iterable[str] | Mapping[str, Any]
-#: The built-in models are made of these packages' parts.
-BUILT_FROM = {"eegauth_lib", "pyriemann", "sklearn"}
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Settings:
-    """`run_study` describes the fields."""
+    """The options that `run_study` describes. A sweep varies one with `dataclasses.replace`."""
 
-    models: Mapping[str, Any]
-    protocol: str
-    folds: Sequence[Any] | None
-    allow_overlap: bool
-    choice: EnrolmentChoice
-    by: tuple[str, ...]
-    background: Background | None
-    target_far: float
-    seed: int
-    costs: Costs
-    resamples: int
-    device: str | None
-    source_options: Mapping[str, Any]
+    protocol: str = "strangers"
+    folds: list[Any] | None = None
+    allow_overlap: bool = False
+    enrol_tasks: Choice = None
+    probe_tasks: Choice = None
+    enrol_trials: int | None = None
+    enrol_days: int | None = None
+    by: Any = None
+    background: Any = None
+    target_far: Any = None
+    seed: int = 0
+    costs: Costs | None = None
+    resamples: int = 1000
+    device: str | None = None
+
+    _: KW_ONLY  # what follows is no option
+    models: dict[str, Any]
+    source_options: dict[str, Any]
     control: str = ""  # what a sweep's control has left of the signal
+    probes_after_days: int | None = None  # so that the studies of a sweep share their probes
 
     @classmethod
-    def of(
-        cls,
-        models: Models,
-        *,
-        protocol: str = "strangers",
-        folds: Iterable[Any] | None = None,
-        allow_overlap: bool = False,
-        enrol_tasks: Choice = None,
-        probe_tasks: Choice = None,
-        enrol_trials: int | None = None,
-        enrol_days: int | None = None,
-        by: Choice = None,
-        background: Background | str | os.PathLike[str] | None = None,
-        target_far: float | None = None,
-        seed: int = 0,
-        costs: Costs | None = None,
-        resamples: int = 1000,
-        device: str | None = None,
-        **source_options: Any,
-    ) -> "Settings":
-        given = None if background is None else load_background(background)
-        enrolling, probing = (tuple(choice_items(tasks)) for tasks in (enrol_tasks, probe_tasks))
-        return cls(
-            _named(models),
-            protocol,
-            None if folds is None else list(folds),
-            allow_overlap,
-            EnrolmentChoice(enrolling, probing, enrol_trials, enrol_days),
-            tuple(name.lower() for name in choice_items(by)),
-            given,
-            ((given and given.target_far) or 0.01) if target_far is None else target_far,
-            seed,
-            costs or Costs(),
-            resamples,
-            device,
-            source_options,
-        )
-
-    @property
-    def identity(self) -> Any:
-        """Equal if a study of the same trials would be, provided that it `is_built_in`."""
-        fields = {
-            k: value for k, value in vars(self).items() if k not in ("models", "source_options")
-        }
-        return [describe(fields), {label: describe(model) for label, model in self.models.items()}]
-
-    @property
-    def is_built_in(self) -> bool:
-        """Whether `identity` tells all. A user's code can read anything, and a file can change."""
-        for model in self.models.values():
-            if getattr(model, "name", model) not in MODEL_NAMES:
-                return False
-            if isinstance(getattr(model, "background", None), str | os.PathLike):
-                return False
-        return set(packages_in(self.identity)) <= BUILT_FROM
+    def of(cls, models: Models, **options: Any) -> "Settings":
+        """The options that are not a study's are taken for its source's."""
+        own = {name: options.pop(name) for name in OPTIONS if name in options}
+        return cls(**own, models=_named(models), source_options=options)
 
     def __post_init__(self) -> None:
+        self.by = [name.lower() for name in choice_items(self.by)]
+        self.choice = protocols.EnrolmentChoice(
+            tuple(choice_items(self.enrol_tasks)),
+            tuple(choice_items(self.probe_tasks)),
+            self.enrol_trials,
+            self.enrol_days,
+            self.probes_after_days,
+        )
+        if self.background is not None:
+            self.background = load_background(self.background)
+            if (kind := self.background.model) not in self.kinds:
+                raise InputError(
+                    f"That background is for {kind}, which is not among the study's models."
+                )
+        if self.target_far is None:
+            self.target_far = getattr(self.background, "target_far", None) or 0.01
+        if self.folds is not None:
+            self.folds = list(self.folds)
+            if self.choice:
+                raise InputError("Give either folds, or tasks, trials and days to enrol with.")
         protocols.check_name(self.protocol)
-        if self.folds is not None and self.choice:
-            raise InputError("Give either folds, or tasks, trials and days to enrol with.")
-        if self.protocol == "paper" and self.choice.enrol_days:
+        if self.protocol == "paper" and self.enrol_days:
             raise InputError("The paper protocol shuffles all days together. Leave enrol_days out.")
         if not 0 < self.target_far < 1:
             raise InputError(
                 f"The target FAR is a fraction, such as 0.01 for 1%, not {self.target_far:g}."
             )
-        if not 0 <= self.seed < 2**32:
+        if not (isinstance(self.seed, Integral) and 0 <= self.seed < 2**32):
             raise InputError(
-                f"The seed must be a whole number from 0 to {2**32 - 1}, not {self.seed}."
+                f"The seed must be a whole number from 0 to 4294967295, not {self.seed}."
             )
         if self.resamples < 2:
             raise InputError(f"The intervals need at least 2 resamples, not {self.resamples}.")
-        kinds = [getattr(model, "name", model) for model in self.models.values()]
-        if self.background and self.background.model not in kinds:
-            raise InputError(
-                f"That background is for {self.background.model}, which is not among the "
-                "study's models."
-            )
+
+    @property
+    def kinds(self) -> list[Any]:
+        """Each model's built-in name, if it has one."""
+        return [getattr(model, "name", model) for model in self.models.values()]
+
+    @cached_property
+    def estimators(self) -> dict[str, Authenticator]:
+        """Every model as an unfitted authenticator, with the study's target and background."""
+        return {label: self._estimator(given) for label, given in self.models.items()}
+
+    def _estimator(self, given: Any) -> Authenticator:
+        if isinstance(given, str):
+            model = make_authenticator(given)
+        else:
+            model = clone(given) if isinstance(given, Authenticator) else as_authenticator(given)
+        model.set_params(target_far=self.target_far, random_state=self.seed)
+        if self.protocol == "paper" and model.name == "cnn":
+            model.target_far = None  # the paper decides at probability 0.5
+        if self.control:  # whose signal is no headset's
+            model.check_headset = False
+        if self.device and model.name in MODEL_NAMES:
+            model.device = self.device
+        if self.background and model.name == self.background.model:
+            model.background = self.background
+        elif model.background:  # read once, and kept out of study.json if it is a path
+            model.background = load_background(model.background)
+        return model
 
 
-def _named(models: Models) -> dict[str, Any]:
-    """Each model under its name. What can be checked without the recordings is checked."""
+OPTIONS = [option.name for option in fields(Settings) if not option.kw_only]
+
+
+def _named(models: Any) -> dict[str, Any]:
+    if isinstance(models, str) or hasattr(models, "fit"):
+        models = [models]
     if not isinstance(models, Mapping):
-        listed: list[Any] = (
-            [models] if isinstance(models, str) or hasattr(models, "fit") else list(models)
-        )
-        if not all(isinstance(name, str) for name in listed):
+        models = {str(name): name for name in models}
+        if not all(isinstance(name, str) for name in models.values()):
             raise InputError('Give each estimator a name, as in models={"mine": estimator}.')
-        models = {name: name for name in listed}
+    choices = some(MODEL_NAMES, 10)
     if not models:
-        raise InputError(f"A study needs a model. Choose from {', '.join(MODEL_NAMES)}.")
+        raise InputError(f"A study needs a model. Choose from {choices}.")
     for model in models.values():
-        if isinstance(model, str) and model not in MODEL_NAMES:
-            raise InputError(f"Unknown model {model!r}. Choose from {', '.join(MODEL_NAMES)}.")
         if not isinstance(model, str):
             check_estimator(model)
+        elif model not in MODEL_NAMES:
+            raise InputError(f"Unknown model {model!r}. Choose from {choices}.")
     return {str(name): model for name, model in models.items()}

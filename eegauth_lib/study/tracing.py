@@ -1,26 +1,13 @@
 """From a row of scores back to the EEG: the probe, and the enrolment that it was compared with."""
 
 from dataclasses import replace
+from inspect import signature
 from typing import Any
 
 import pandas as pd
 
-from ..constants import FLOOR_SCORE
 from ..errors import InputError, some
 from ..preprocessing import Preprocessing, Trials, gather, open_cohort
-
-
-def worst_attempt(scores: pd.DataFrame, person: str | None, model: str | None = None) -> pd.Series:
-    """The usable genuine attempt furthest below its threshold: a person's, or anyone's."""
-    rows = scores[(scores["kind"] == "genuine") & (scores["score"] > FLOOR_SCORE)]
-    for column, wanted in (("model", model or scores["model"].iloc[0]), ("claimed", person)):
-        if wanted is not None:
-            if wanted not in (known := list(rows[column].unique())):
-                raise InputError(
-                    f"{wanted!r} has no usable attempt here. Choose from {some(known, 40)}."
-                )
-            rows = rows[rows[column] == wanted]
-    return rows.loc[(rows["score"] - rows["threshold"]).idxmin()]
 
 
 def probe_and_enrolment(
@@ -29,52 +16,27 @@ def probe_and_enrolment(
     """`source` is the study's trials, or its source, of which only the needed files are read."""
     if "enrolment" not in info:
         raise InputError("This study is from release 0.1, and lists no trials. Run it again.")
-    entries = [
-        entry
+    places = [
+        (entry["file"], onset)
         for entry in info["enrolment"]
         if entry["person"] == attempt["claimed"] and attempt["fold"] in entry["folds"]
+        for onset in entry["onsets"].split()
     ]
-    places = [
-        (entry["file"], float(onset)) for entry in entries for onset in entry["onsets"].split()
-    ]
+    files, onsets = zip(*places, strict=True)
     if not isinstance(source, Trials):
-        source = _read(source, info, {attempt["file"], *(file for file, _ in places)})
-    return source.of(attempt), source.at(*zip(*places, strict=True))
-
-
-def attempt_title(attempt: pd.Series) -> str:
-    who = attempt["actual"]
-    if attempt["kind"] != "genuine":
-        who += f" as {attempt['claimed']}"
-    return f"{who}: {'accepted' if attempt['accepted'] else 'rejected'}, at {attempt['onset']:g} s"
+        source = _read(source, info, {attempt["file"], *files})
+    return source.of(attempt), source.at(files, onsets)
 
 
 def _read(source: Any, info: dict[str, Any], files: set[str]) -> Trials:
-    settings, origin = (
-        Preprocessing(**info["settings"]["preprocessing"]),
-        info["settings"]["origin"],
-    )
-    options = {
-        k: origin[k]
-        for k in (
-            "pattern",
-            "subjects",
-            "sessions",
-            "runs",
-            "max_people",
-            "sfreq",
-            "unit",
-            "stream",
-        )
-        if k in origin
-    }
-    cohort = open_cohort(source, seed=info["seed"], **options, **settings.options)
+    settings = Preprocessing(**info["settings"]["preprocessing"])
+    origin = info["settings"]["origin"] | {"source": source, "seed": info["seed"]}
+    options = {name: origin[name] for name in signature(open_cohort).parameters if name in origin}
+    cohort = open_cohort(**options, **settings.options)
     needed = [recording for recording in cohort.recordings if recording.name in files]
-    found = {recording.name: recording.checksum for recording in needed}
-    if wrong := sorted(
-        file for file in files if found.get(file) != info["checksums"].get(file, "")
-    ):
+    cohort = replace(cohort, recordings=needed, preprocessing=settings)
+    if wrong := files - dict(cohort.checksums.items() & info["checksums"].items()).keys():
         raise InputError(
-            f"This source lacks {some(wrong)} as the study read it. Give its own source."
+            f"This source lacks {some(sorted(wrong))} as the study read it. Give its own source."
         )
-    return gather(replace(cohort, recordings=needed, preprocessing=settings))
+    return gather(cohort)

@@ -8,7 +8,7 @@ import pytest
 
 from eegauth_lib import InputError, load_sweep, load_trials, plots, sweep
 from eegauth_lib.cli import main
-from eegauth_lib.study import interpret, scoring
+from eegauth_lib.study import interpret
 from eegauth_lib.study.sweeps.report import sweep_text
 
 QUICK = {"models": "psd-svm", "resamples": 20, "jobs": 1}
@@ -72,7 +72,7 @@ def test_inspect_names_no_band_where_none_was_cut(cohort, tmp_path, capsys, monk
     assert not (tmp_path / "cache").exists()
 
 
-def test_the_controls_leave_out_what_is_not_there_and_resume(narrow, tmp_path, capsys, monkeypatch):
+def test_the_controls_leave_out_what_is_not_there_and_resume(narrow, tmp_path, capsys):
     command = ["sweep", str(narrow), "--vary=control", "--model=psd-svm", "--jobs=1"]
     assert main([*command, f"--out={tmp_path}"]) == 0
     printed = capsys.readouterr().out
@@ -83,8 +83,12 @@ def test_the_controls_leave_out_what_is_not_there_and_resume(narrow, tmp_path, c
     assert note in " ".join(printed.split())
     assert note in (tmp_path / "report.html").read_text()
 
-    monkeypatch.setattr(scoring, "score_fold", None)
+    def written():
+        return [(folder / "scores.parquet").stat().st_mtime_ns for folder in done.studies.values()]
+
+    before = written()
     assert main([*command, f"--out={tmp_path}"]) == 0
+    assert written() == before
     assert capsys.readouterr().out == printed
 
 

@@ -10,7 +10,6 @@ from sklearn.preprocessing import FunctionTransformer
 
 from eegauth_lib import InputError, load_sweep, make_authenticator, sweep
 from eegauth_lib.cli import main
-from eegauth_lib.study.settings import Settings
 from eegauth_lib.study.sweeps import report as sweep_report
 from eegauth_lib.study.sweeps import run as sweeping
 
@@ -57,20 +56,34 @@ def test_a_users_model_is_run_again_when_only_a_list_that_it_reads_has_changed(
     ],
 )
 def test_only_built_in_models_can_be_resumed(model, is_built_in):
-    assert Settings.of({"first": "vubm", "second": model}).is_built_in == is_built_in
+    assert sweeping.is_built_in(model) == is_built_in
 
 
-def test_the_deepest_parameter_of_a_built_in_model_makes_it_another():
+def test_the_deepest_parameter_of_a_built_in_model_makes_it_another(trials, tmp_path):
     one, other = (
         make_authenticator("psd-svm", onevsrestclassifier__estimator__C=C) for C in (1, 2)
     )
-    assert Settings.of({"mine": one}).identity != Settings.of({"mine": other}).identity
+    run(trials, tmp_path, [2], {"mine": one})
+    with pytest.raises(InputError, match="other recordings, settings or code"):
+        run(trials, tmp_path, [2], {"mine": other})
+
+
+@pytest.fixture(scope="module")
+def finished(trials, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("finished")
+    run(trials, folder, [2])
+    return folder
+
+
+@pytest.fixture
+def earlier(finished, tmp_path):
+    """`tmp_path` holds a sweep of the one value 2."""
+    shutil.copytree(finished, tmp_path, dirs_exist_ok=True)
 
 
 @pytest.mark.parametrize("values", [[2], [4], [2, 4]])
 @pytest.mark.parametrize("change", ["people", "seed", "model"])
-def test_another_sweep_is_refused_whatever_its_values(trials, tmp_path, values, change):
-    run(trials, tmp_path, [2])
+def test_another_sweep_is_refused_whatever_its_values(trials, earlier, tmp_path, values, change):
     before = files_in(tmp_path)
     source = trials[trials.table["subject"] != "sim08"] if change == "people" else trials
     options = {"seed": {"seed": 1}, "model": {"models": "vubm"}}.get(change, {})
@@ -109,8 +122,7 @@ def test_a_released_sweep_of_another_setting_is_replaced_whole(trials, tmp_path)
     assert [path.name for path in folder.iterdir() if path.is_dir()] == ["enrol-trials-2"]
 
 
-def test_an_overwrite_that_fails_at_once_costs_nothing(trials, tmp_path):
-    run(trials, tmp_path, [2])
+def test_an_overwrite_that_fails_at_once_costs_nothing(trials, earlier, tmp_path):
     before = files_in(tmp_path)
     with pytest.raises(InputError, match="Nobody has 99"):
         run(trials, tmp_path, [99], overwrite=True)
@@ -118,7 +130,7 @@ def test_an_overwrite_that_fails_at_once_costs_nothing(trials, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("module", "moment"), [(sweeping, "conduct"), (sweep_report, "sweep_text")]
+    ("module", "moment"), [(sweeping, "run_studies"), (sweep_report, "sweep_text")]
 )
 def test_no_other_sweep_gets_in_until_the_first_has_printed(
     trials, saved_cohort, tmp_path, monkeypatch, capsys, module, moment

@@ -14,7 +14,6 @@ from eegauth_lib import (
 )
 from eegauth_lib.cli import main
 from eegauth_lib.study import pipeline, scoring
-from eegauth_lib.study.sweeps import run as sweeping
 
 QUICK = {"resamples": 20, "jobs": 1}
 FIGURES = ["eer", "far", "frr", "n_genuine", "n_impostor"]
@@ -173,7 +172,9 @@ def test_the_command_prints_and_saves_the_table(saved_cohort, tmp_path, capsys):
     [
         ("trail-seconds=1", "Choose from trial_seconds, enrol_trials"),
         ("trial-seconds", "Give the values"),
-        ("trial-seconds=1,x", "numbers above 0"),
+        ("trial-seconds=1,x", "takes numbers, and not 'x'"),
+        ("trial-seconds=0", "outside the limits"),
+        ("seed=1.5", "whole number"),
         ("trial-seconds=1,1000", "outside the limits"),
         ("enrol-trials=4,4", "given twice"),
         ("channels=C3+Q9", "join some of these with +: C3"),
@@ -184,12 +185,10 @@ def test_the_command_prints_and_saves_the_table(saved_cohort, tmp_path, capsys):
         ("n_components=two", "takes numbers"),
     ],
 )
-def test_bad_values_are_named_before_any_work(
-    saved_cohort, tmp_path, monkeypatch, capsys, vary, message
-):
-    monkeypatch.setattr(sweeping, "_studies", None)
+def test_bad_values_are_named_before_any_work(saved_cohort, tmp_path, fits, capsys, vary, message):
     assert main(["sweep", str(saved_cohort), "--vary", vary, "--out", str(tmp_path / "out")]) == 2
     assert message in capsys.readouterr().err and not (tmp_path / "out").exists()
+    assert not fits
 
 
 def test_a_folder_of_other_files_is_left_alone(trials, tmp_path):

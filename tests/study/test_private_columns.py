@@ -7,10 +7,7 @@ import pandas as pd
 import pytest
 
 from eegauth_lib import run_study
-from eegauth_lib.study.settings import Settings
-from eegauth_lib.study.splitting import split
-
-NO_OVERLAPS = pd.DataFrame(columns=["first", "second"])
+from eegauth_lib.study.splitting import labelled_timeline
 
 
 def labelled(trials, values):
@@ -18,9 +15,9 @@ def labelled(trials, values):
     return replace(trials, table=trials.table.assign(mine=np.array(values, object)[people]))
 
 
-def kept(trials, values, **options):
+def kept(trials, values, by=()):
     """Each person's value as a study would store it, or None if the column stays out."""
-    timeline = split(labelled(trials, values), NO_OVERLAPS, Settings.of("vubm", **options)).timeline
+    timeline = labelled_timeline(labelled(trials, values), by)
     return timeline.groupby("subject")["mine"].first().tolist() if "mine" in timeline else None
 
 
@@ -47,7 +44,7 @@ def test_an_address_that_two_people_share_is_no_group(small_trials):
 )
 def test_groups_stay_without_any_value_that_is_one_persons(small_trials, values, stored):
     assert kept(small_trials, values) == stored
-    assert kept(small_trials, values, by="mine") == values
+    assert kept(small_trials, values, by=["mine"]) == values
 
 
 def test_no_file_of_a_study_holds_an_address(small_trials, tmp_path):

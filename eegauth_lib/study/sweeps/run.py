@@ -1,31 +1,37 @@
 """One setting varied: a study for each value, and one table of them all."""
 
 import os
+import re
 import warnings
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
-from functools import lru_cache
 from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from ..._utils.cache import LIBRARY, code_digest, digest
 from ..._utils.files import temporary_folder
 from ..._utils.parallel import Workers, open_workers
-from ...constants import BACKGROUND_MODELS
+from ...constants import BACKGROUND_MODELS, MODEL_NAMES
 from ...datasets.cohorts.sources import Source
 from ...errors import InputError
 from ...features.controls import band_text, held_bands, typical_band, typical_spectra
 from ...models import fit_background, make_authenticator
-from ...preprocessing import Cohort, Trials, gather, load_trials, require_trials
-from ..opening import open_source, refuse_copies, with_features
-from ..pipeline import conduct
-from ..results import Study
-from ..settings import Models, Settings
-from .folder import SweepFolder, claimed, joined
-from .variations import Point, plan_points, standard_setting
+from ...preprocessing import Cohort, Trials, gather, require_trials
+from ..loading import open_source, refuse_copies, with_features
+from ..pipeline import run_studies
+from ..record import describe
+from ..results import Study, load_study
+from ..settings import OPTIONS, Models, Settings
+from . import report
+from .folder import SweepFolder, claimed, value_column
+from .variations import Point, plan_points
+
+#: The built-in models are made of these packages' parts.
+BUILT_FROM = {"eegauth_lib", "pyriemann", "sklearn"}
 
 
 def sweep(
@@ -76,8 +82,9 @@ def sweep(
     >>> table["value"].tolist()
     [4, 8]
     """
-    study_options |= {"jobs": jobs, "scheduler": scheduler, "progress": progress}
-    with swept(source, setting, values, models, out, overwrite, **study_options) as (table, notes):
+    with swept(
+        source, setting, values, models, out, overwrite, jobs, scheduler, progress, **study_options
+    ) as (table, notes):
         for note in notes:
             warnings.warn(note, stacklevel=2)
         return table
@@ -91,14 +98,14 @@ def swept(
     models: Models,
     out: str | os.PathLike[str] | None,
     overwrite: bool,
-    *,
     jobs: int | None,
     scheduler: str | None,
     progress: bool | None,
     **study_options: Any,
 ) -> Iterator[tuple[pd.DataFrame, list[str]]]:
     """Run a `sweep`, and give its table and notes. No other can change `out` within the block."""
-    setting = standard_setting(setting)
+    model, dot, name = setting.rpartition(".")
+    setting = model + dot + name.replace("-", "_")
     settings = Settings.of(models, **study_options)
     path = None if out is None else Path(out).expanduser()
     opened = open_source(source, settings, path)
@@ -108,100 +115,153 @@ def swept(
         folder = None
         if path:
             stack.enter_context(claimed(path))
-            folder = SweepFolder(path, setting, points, opened, settings, overwrite)
-        summaries = {p: folder.summary(p) for p in points if folder and folder.can_resume(p)}
-        with open_workers(jobs, scheduler, progress) as workers:
-            quiet = replace(workers, progress=False)
-            left_out = _beyond_the_source(points, opened, quiet)
-            waiting = [p for p in points if p not in summaries and p not in left_out]
-            studies = _studies(opened, waiting, quiet)
-            for point, study in workers.with_progress(studies, len(waiting), "Sweep", "study"):
-                if isinstance(study, InputError):
-                    left_out[point] = str(study)
-                    continue
-                summaries[point] = study.summary
-                if folder:
-                    folder.add(point, study)
+            folder = _open_folder(path, setting, points, opened, settings, overwrite)
+        resumed = folder.resumed if folder else set()
+        workers = stack.enter_context(open_workers(jobs, scheduler, progress))
+        quiet = replace(workers, progress=False)
+        _leave_out_missing_bands(points, opened, quiet)
+        wanted = [point for point in points if not point.left_out]
+        waiting = [point for point in wanted if point.label not in resumed]
+        summaries = []
+        column = []
+        with closing(_studies(waiting, opened, quiet)) as studies:
+            for point in workers.with_progress(wanted, len(wanted), "Sweep", "study"):
+                if folder and point.label in resumed:
+                    study: Study | None = load_study(folder.places[point.label])
+                else:
+                    study = next(studies)
+                if study:
+                    summaries.append(study.summary)
+                    column += [point.value] * len(study.summary)
+                    if folder:
+                        folder.add(point.value, study)
         if not summaries:
-            raise InputError(f"No value of {setting} can be run. {left_out[points[0]]}")
-        table = joined(setting, [(p.value, summaries[p]) for p in points if p in summaries])
-        notes = _notes(left_out)
+            raise InputError(f"No value of {setting} can be run. {points[0].left_out}")
+
+        table = pd.concat(summaries, ignore_index=True)
+        table.insert(0, "value", value_column(column))
+        table.insert(0, "setting", setting)
+        notes = _notes(points)
         if folder:
-            folder.finish(table, notes)
+            facts: dict[str, Any] = {"notes": notes}
+            if setting == "channels":
+                facts["places"] = _scalp_places(opened.preprocessing.ch_names)
+            done = folder.result(table, facts)
+            folder.finish(done, report.render_sweep_report(done))
         yield table, notes
 
 
-def _beyond_the_source(
+def is_built_in(model: Any) -> bool:
+    """Whether `describe` tells all. A user's code can read anything, and a file can change."""
+    if isinstance(getattr(model, "background", None), str | os.PathLike):
+        return False
+    packages = re.findall(r"'(?:import|class)': '(\w+)", str(describe(model)))
+    return getattr(model, "name", model) in MODEL_NAMES and BUILT_FROM.issuperset(packages)
+
+
+def _open_folder(
+    path: Path,
+    setting: str,
+    points: Sequence[Point],
+    source: Trials | Cohort,
+    settings: Settings,
+    overwrite: bool,
+) -> SweepFolder:
+    """With keys that are equal if the studies would be."""
+    options = [getattr(settings, name) for name in OPTIONS]
+    asked = map(describe, [setting, *options, list(settings.models), *settings.models.values()])
+    key = digest(source.identity, code_digest(LIBRARY), *asked)
+    keys = {
+        point.label: digest(key, describe(point.value), point.people, point.settings.choice)
+        for point in points
+    }
+    reusable = {p.label for p in points if all(map(is_built_in, p.settings.models.values()))}
+    return SweepFolder(path, setting, key, keys, reusable, overwrite)
+
+
+def _leave_out_missing_bands(
     points: Sequence[Point], source: Trials | Cohort, workers: Workers
-) -> dict[Point, str]:
-    """The points that it cannot give, and why."""
-    reasons = {point: point.left_out for point in points if point.left_out}
+) -> None:
     if needs := {point: point.needs for point in points if point.needs}:
         trials = gather(source, {"spectra": typical_spectra}, keep_signal=False, workers=workers)
-        low, high = typical_band(held_bands(require_trials(trials)))
-        held = band_text((low, high), source.preprocessing.band)
+        low, high = held = typical_band(held_bands(require_trials(trials)))
+        text = band_text(held, source.preprocessing.band)
         for point, (down_to, up_to) in needs.items():
             if low > down_to or high < up_to:
-                reasons[point] = f"The recordings hold only {held}."
-    return reasons
-
-
-def _notes(left_out: dict[Point, str]) -> list[str]:
-    """One for each reason, without the advice that follows it in an error."""
-    values: dict[str, list[str]] = {}
-    for point, why in left_out.items():
-        values.setdefault(why.partition(". ")[0].rstrip("."), []).append(point.value)
-    return [f"Left out {', '.join(own)}. {why}." for why, own in values.items()]
+                point.left_out = f"The recordings hold only {text}."
 
 
 def _studies(
-    source: Trials | Cohort, points: Sequence[Point], workers: Workers
-) -> Iterator[tuple[Point, Study | InputError]]:
-    """Points that see the same signal go through the pipeline together, and share its work.
+    points: Sequence[Point], whole: Trials | Cohort, workers: Workers
+) -> Generator[Study | None, None, None]:
+    """Each point's study, or None if its part of the spectrum proves to hold too little for one.
 
-    A part of the spectrum that holds too little for a study gives the error in its place.
+    Points that see the same signal go through the pipeline together, and share its work.
     """
-    with ExitStack() as spools:
-
-        @lru_cache(maxsize=1)
-        def on_disk(derive: Any) -> tuple[Trials, pd.DataFrame]:
-            """Read once, and searched for copies before a change could hide or fake them."""
-            spools.close()
-            folder = spools.enter_context(temporary_folder())
-            chosen = derive(source) if derive else source
-            trials = with_features(chosen, {}, folder, workers, keep_signal=True)
-            return replace(trials, features={}), refuse_copies(trials, {})
-
-        for (derive, change), group in groupby(points, lambda point: (point.derive, point.change)):
-            alike = list(group)
-            variants = [_with_background(point, source) for point in alike]
-            if change:
-                trials, overlaps = on_disk(derive)
-                studies = conduct(change(trials), variants, workers, overlaps)
-            else:
-                studies = conduct(derive(source) if derive else source, variants, workers)
-            try:
-                yield from zip(alike, studies, strict=True)
-            except InputError as error:
-                if not alike[0].needs:
-                    raise
-                on_disk(None)  # raises if the whole signal is at fault
-                yield alike[0], error
+    for _, group in groupby(
+        points, lambda point: (id(point.source), point.people, not point.change)
+    ):
+        first, *_ = alike = list(group)
+        source = first.source.of_people(first.people) if first.people else first.source
+        if not first.change:
+            studies = run_studies(source, list(map(_with_background, alike)), workers)
+            yield from _unless_too_faint(studies, first, whole, workers)
+            continue
+        with _on_disk(source, workers) as (trials, overlaps):
+            for point in alike:
+                studies = run_studies(point.change(trials), [point.settings], workers, overlaps)
+                yield from _unless_too_faint(studies, point, whole, workers)
 
 
-def _with_background(point: Point, source: Trials | Cohort) -> Settings:
-    settings = point.settings
-    models = dict(settings.models)
+@contextmanager
+def _on_disk(source: Trials | Cohort, workers: Workers) -> Iterator[tuple[Trials, pd.DataFrame]]:
+    """Read once, and searched for copies before a change could hide or fake them."""
+    with temporary_folder() as folder:
+        trials = with_features(source, [], folder, workers)
+        yield replace(trials, features={}), refuse_copies(trials)
+
+
+def _unless_too_faint(
+    studies: Iterator[Study], point: Point, whole: Trials | Cohort, workers: Workers
+) -> Iterator[Study | None]:
+    try:
+        yield from studies
+    except InputError as error:
+        if not point.needs:
+            raise
+        with _on_disk(whole, workers):  # which raises if the whole signal is at fault
+            point.left_out = str(error)
+        yield None
+
+
+def _with_background(point: Point) -> Settings:
+    """The point's settings, once a background has been fitted on its `crowd`."""
     if not point.crowd:
-        return settings
-    crowd = source.of_people(point.crowd)
-    crowd = load_trials(crowd) if isinstance(crowd, Cohort) else crowd
-    for label, given in settings.models.items():
-        model = make_authenticator(given) if isinstance(given, str) else given
-        if getattr(model, "name", None) in BACKGROUND_MODELS:
-            parts = {"features": model.features, "scorer": model.scorer, "epochs": model.epochs}
-            aims = {"target_far": settings.target_far, "random_state": settings.seed}
+        return point.settings
+    crowd = require_trials(gather(point.source.of_people(point.crowd)))
+    models = dict(point.settings.models)
+    for label, model in point.settings.estimators.items():
+        if model.name in BACKGROUND_MODELS:
+            names = "features", "scorer", "epochs", "target_far", "random_state"
+            parameters = {name: getattr(model, name) for name in names}
             with warnings.catch_warnings(action="ignore"):  # the study's notes repeat them
-                background = fit_background(crowd, model=model.name, **parts, **aims)
+                background = fit_background(crowd, model=model.name, **parameters)
             models[label] = make_authenticator(model.name, background=background)
-    return replace(settings, models=models)
+    return replace(point.settings, models=models)
+
+
+def _notes(points: Sequence[Point]) -> list[str]:
+    """One for each reason to leave a value out, without the advice that follows it in an error."""
+    labels: dict[str, list[str]] = {}
+    for point in points:
+        if why := point.left_out.partition(". ")[0].rstrip("."):
+            labels.setdefault(why, []).append(point.label)
+    return [f"Left out {', '.join(own)}. {why}." for why, own in labels.items()]
+
+
+def _scalp_places(channels: Sequence[str]) -> dict[str, list[float]] | None:
+    """Kept in sweep.json, so that drawing the map needs no MNE."""
+    from ...plots.signals import scalp_places
+
+    places = pd.DataFrame(scalp_places(channels), channels).round(4)
+    return None if places.isna().any(axis=None) else places.T.to_dict("list")

@@ -1,22 +1,16 @@
-"""How a sweep alters a study's source: by reading it otherwise, or by changing its trials.
+"""What each value of a sweep's setting does to a study. Bad values are refused here."""
 
-A change is put off until the trials are read, a few at a time, from the disk.
-
-What each value of a sweep's setting does to a study. Bad values are refused here.
-"""
-
-import re
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any
 
 import numpy as np
 from sklearn.base import clone
 
 from ...constants import BACKGROUND_MODELS, RHYTHMS
-from ...datasets.io.channels import channel_indices
+from ...datasets.io.channels import locate_channels
 from ...datasets.ordering import choice_items, natural_key
 from ...errors import InputError, some
 from ...evaluation.protocols import PEOPLE_FOLDS
@@ -28,99 +22,269 @@ from ...preprocessing.settings import MAINS_HZ
 from ..settings import Settings
 from .controls import CONTROLS, UNCHANGED
 
-Derive = Callable[[Any], Cohort | Trials]
-Change = Callable[[Trials], Trials]
-Alteration = tuple[Derive | None, Change | None]
-
-NARROWEST_FOR_A_SLOPE_HZ = 12
-#: A band is worth a study if the recordings hold half of it, or this much.
-ENOUGH_HZ = 5
-#: Recordings that end below this hold no hum.
-NEAR_MAINS_HZ = 40
-
-
-def of_people(people: Collection[str], source: Cohort | Trials) -> Cohort | Trials:
-    return source.of_people(people)
+#: These settings leave the trials' signal and the models' parts alone, so a background still suits.
+WITH_A_BACKGROUND = "enrol_trials", "enrol_days", "people", "target_far", "seed"
+NUMERIC = "trial_seconds", *WITH_A_BACKGROUND, "background_size"
+SETTINGS = *NUMERIC, "channels", "band", "control"
+#: Parameters that a study sets, and that are therefore no model's own.
+SET_BY_STUDY = {
+    *("sfreq", "target_far", "random_state", "device", "background"),
+    *("name", "features", "scorer", "features__kind"),
+}
 
 
-def picked(trials: Trials, channels: Sequence[str]) -> Trials:
-    places = tuple(trials.ch_names.index(name) for name in channels)
-    settings = replace(trials.preprocessing, ch_names=tuple(channels))
-    return _mapped(partial(_take, places=places), settings, trials)
+@dataclass(eq=False)
+class Point:
+    """One value's study. It starts as the sweep's own, and the value then alters it."""
 
+    value: Any
+    settings: Settings
+    source: Cohort | Trials
+    people: Sequence[str] = ()  # those of the source who are studied, unless all are
+    crowd: Sequence[str] = ()  # those on whom a background is fitted
+    change: Any = None  # a function that alters the trials, once they lie on the disk
+    needs: Band | None = None  # the frequencies that the recordings must reach down and up to
+    left_out: str = ""  # why the source cannot give this value
 
-def recut(source: Cohort | Trials, **changes: Any) -> Alteration:
-    """Another `band` or `trial_seconds`. Recordings are cut anew, and trials can only lose."""
-    old = source.preprocessing
-    new = replace(old, **changes)
-    if isinstance(source, Cohort):
-        return partial(replace, preprocessing=new), None
-    if new.n_times > old.n_times or new.band[0] < old.band[0] or new.band[1] > old.band[1]:
-        raise InputError(
-            f"These trials hold {old.trial_seconds:g} s of {old.band[0]:g}-{old.band[1]:g} Hz. "
-            "Choose values within that, or give the sweep the source itself."
+    @property
+    def label(self) -> str:
+        return str(self.value)
+
+    def vary(self, **options: Any) -> None:
+        self.settings = replace(self.settings, **options)
+
+    def alter(self, function: Callable[..., np.ndarray], result: Preprocessing, **how: Any) -> None:
+        """Put the signal through `function`, whenever a few trials are read from the disk."""
+        then = partial(function, **how)
+        self.change = lambda trials: replace(
+            trials, X=replace(trials.X, then=then), preprocessing=result
         )
-    if "band" in changes:
-        return None, partial(_mapped, partial(filter_signal, sfreq=new.sfreq, band=new.band), new)
-    return None, partial(_mapped, partial(_crop, n_times=new.n_times), new)
+
+    def recut(self, **changes: Any) -> None:
+        """Another `band` or `trial_seconds`. Recordings are cut anew, and trials can only lose."""
+        old = self.source.preprocessing
+        new = replace(old, **changes)
+        low, high = old.band
+        if isinstance(self.source, Cohort):
+            self.source = replace(self.source, preprocessing=new)
+        elif new.n_times > old.n_times or new.band[0] < low or new.band[1] > high:
+            raise InputError(
+                f"These trials hold {old.trial_seconds:g} s of {low:g}-{high:g} Hz. "
+                "Choose values within that, or give the sweep the source itself."
+            )
+        elif "band" in changes:
+            self.alter(filter_signal, new, sfreq=new.sfreq, band=new.band)
+        else:
+            self.alter(_crop, new, n_times=new.n_times)
+
+    def narrow(self, low: float, high: float) -> None:
+        """A band is worth a study if the recordings hold half of it, or 5 Hz."""
+        self.recut(band=(low, high))
+        enough = min((high - low) / 2, 5)
+        self.needs = high - enough, low + enough
 
 
-def controlled(name: str, source: Cohort | Trials, seed: int) -> Alteration:
-    """Raises if the source cannot give that control."""
-    settings = source.preprocessing
-    low, high = settings.band
-    if name in (UNCHANGED, "shuffled"):
-        return None, partial(_shuffled, seed) if name == "shuffled" else None
-    if name in RHYTHMS:
-        band = _within(RHYTHMS[name], settings.band)
-        if band[1] - band[0] < 1:
+def plan_points(
+    setting: str, values: Any, source: Cohort | Trials, settings: Settings
+) -> list[Point]:
+    if isinstance(values, str | Real):
+        values = [values]
+    values = [] if values is None else list(values)
+    values = [value.item() if isinstance(value, np.generic) else value for value in values]
+    _check(setting, values, settings)
+    if setting == "channels":
+        points = [p for value in values or ["each"] for p in _channels(value, source, settings)]
+    else:
+        points = [Point(value, settings, source) for value in values or CONTROLS]
+        for point in points:
+            try:
+                _apply(setting, point, values)
+            except InputError as error:
+                if values:
+                    raise
+                point.left_out = str(error)  # a control that nobody asked for by name
+    labels = [point.label for point in points]
+    if twice := {label for label in labels if labels.count(label) > 1}:
+        raise InputError(f"Each value is tried once, and {some(sorted(twice))} is given twice.")
+    return points
+
+
+def _check(setting: str, values: list[Any], settings: Settings) -> None:
+    if setting not in SETTINGS:
+        _owners(setting, settings)
+    if not values and setting not in ("control", "channels"):
+        raise InputError(f"Give the values of {setting} to try, as in {setting}=1,2,4.")
+    backgrounds = (getattr(each, "background", None) for each in settings.models.values())
+    if (settings.background or any(backgrounds)) and setting not in WITH_A_BACKGROUND:
+        raise InputError(
+            f"A background comes fitted, so {setting} cannot vary against it. Vary enrol_trials, "
+            "enrol_days, people or target_far, or leave the background out."
+        )
+    if settings.folds and setting in ("trial_seconds", "people", "background_size"):
+        raise InputError(f"{setting} changes the trials that folds point to. Leave folds out.")
+    for value in values:
+        if setting in NUMERIC and not isinstance(value, Real):
+            raise InputError(f"{setting} takes numbers, and not {value!r}.")
+
+
+def _apply(setting: str, point: Point, values: list[Any]) -> None:
+    value = point.value
+    match setting:
+        case "enrol_trials" | "target_far" | "seed":
+            point.vary(**{setting: value})
+        case "enrol_days":
+            point.vary(enrol_days=value, probes_after_days=max(values))
+        case "trial_seconds":
+            point.recut(trial_seconds=value)
+        case "band":
+            low, high = _edges(value)
+            point.value = f"{low:g}-{high:g}"
+            point.narrow(low, high)
+        case "people":  # the first so many by name, so that each group holds the smaller ones
+            least = 2 if point.settings.protocol == "paper" else PEOPLE_FOLDS
+            point.people = _everyone(point.source, setting, values, least)[:value]
+        case "background_size":  # the last people are set aside, and the same others enrol
+            if not any(kind in BACKGROUND_MODELS for kind in point.settings.kinds):
+                raise InputError(
+                    f"Only {' and '.join(BACKGROUND_MODELS)} have a background to vary."
+                )
+            everyone = _everyone(point.source, setting, values, PEOPLE_FOLDS, spare=PEOPLE_FOLDS)
+            point.people = everyone[: -max(values)]
+            point.crowd = everyone[-value:]
+        case "control":
+            _control(point, value)
+        case _:
+            name = setting.rpartition(".")[2]
+            models = dict(point.settings.models)
+            for label, model in _owners(setting, point.settings).items():
+                usual = _parameters(model)[name]
+                if isinstance(usual, Real) and not isinstance(value, Real | None):
+                    raise InputError(f"{name} takes numbers such as {usual}, and not {value!r}.")
+                models[label] = clone(model).set_params(**{name: value})
+            point.vary(models=models)
+
+
+def _edges(band: Any) -> Band:
+    try:
+        low, high = map(
+            float, RHYTHMS.get(band, band.split("-")) if isinstance(band, str) else band
+        )
+    except (TypeError, ValueError):
+        raise InputError(
+            f"A band is two edges in Hz, as in 8-13, or one of {some(RHYTHMS)}; not {band!r}."
+        ) from None
+    return low, high
+
+
+def _everyone(
+    source: Cohort | Trials, setting: str, counts: list[Any], least: int, spare: int = 0
+) -> list[str]:
+    """The people by name, provided that each count can be taken of them with some to `spare`."""
+    everyone = sorted(source.people, key=natural_key)
+    most = len(everyone) - spare
+    if most < least:
+        raise InputError(f"{setting} needs at least {least + spare} people.")
+    for count in counts:
+        if not (isinstance(count, int) and least <= count <= most):
+            raise InputError(
+                f"{setting} takes whole numbers from {least} to {most} here, and not {count!r}."
+            )
+    return everyone
+
+
+def _channels(value: Any, source: Cohort | Trials, settings: Settings) -> list[Point]:
+    """Every set has the trials that are usable on all channels."""
+    present = source.preprocessing.ch_names
+    match value if isinstance(value, str) else "+".join(choice_items(value)):
+        case "all":
+            sets = {"all": present}
+        case "each":
+            sets = {name: (name,) for name in present}
+        case "each-left-out" if len(present) > 1:
+            sets = {"all": present}
+            for at, name in enumerate(present):
+                sets[f"without {name}"] = present[:at] + present[at + 1 :]
+        case listed:
+            found: list[Any] = locate_channels(choice_items(listed.replace("+", ",")), present)
+            if not found or None in found:
+                raise InputError(
+                    f"{value!r} is no set of channels. Choose each, each-left-out or all, or "
+                    f"join some of these with +: {some(present, 64)}."
+                )
+            names = tuple(present[at] for at in dict.fromkeys(found))
+            sets = {",".join(names): names}
+    points = []
+    for label, names in sets.items():
+        point = Point(label, settings, source)
+        result = replace(source.preprocessing, ch_names=names)
+        point.alter(_take, result, places=tuple(map(present.index, names)))
+        points.append(point)
+    return points
+
+
+def _control(point: Point, name: str) -> None:
+    if name not in CONTROLS:
+        raise InputError(f"There is no control {name!r}. Choose from {', '.join(CONTROLS)}.")
+    if name == UNCHANGED:
+        return
+    point.vary(control=CONTROLS[name])
+    own = point.source.preprocessing
+    low, high = own.band
+    if name == "shuffled":
+        point.change = partial(_shuffled, point.settings.seed)
+    elif name == "no-level":
+        point.alter(controls.no_level, own)
+    elif name in RHYTHMS:
+        start, end = np.clip(RHYTHMS[name], low, high).tolist()
+        if end - start < 1:
             raise InputError(f"The {name} band lies outside this study's {low:g}-{high:g} Hz.")
-        return recut(source, band=band)
-    if name in ("slope", "oscillations") and min(high, 40) - low < NARROWEST_FOR_A_SLOPE_HZ:
-        raise InputError(f"{low:g}-{high:g} Hz is too narrow a band to fit a slope to.")
-    function: Any = getattr(controls, name.replace("-", "_"))
-    options = {} if name == "no-level" else {"sfreq": settings.sfreq, "band": settings.band}
-    change = partial(_mapped, partial(function, **options), settings)
-    return _with_hum(source) if name == "hum" else None, change
+        point.narrow(start, end)
+    else:
+        point.alter(getattr(controls, name), own, sfreq=own.sfreq, band=own.band)
+    if name in ("slope", "oscillations"):
+        if min(high, 40) - low < 12:
+            raise InputError(f"{low:g}-{high:g} Hz is too narrow a band to fit a slope to.")
+        point.needs = controls.fitted_band(own.band)
+    elif name == "hum":
+        point.source = _with_hum(point.source)
+        point.needs = np.inf, 40  # recordings that end below this hold no hum
 
 
-def needed_for_band(band: Band) -> Band:
-    """The frequencies that recordings must reach down and up to."""
-    low, high = band
-    enough = min((high - low) / 2, ENOUGH_HZ)
-    return high - enough, low + enough
-
-
-def needed_for_control(name: str, band: Band) -> Band | None:
-    if name in RHYTHMS:
-        return needed_for_band(_within(RHYTHMS[name], band))
-    if name == "hum":
-        return np.inf, NEAR_MAINS_HZ
-    return controls.fitted_band(band) if name in ("slope", "oscillations") else None
-
-
-def _within(band: Band, outer: Band) -> Band:
-    return max(band[0], outer[0]), min(band[1], outer[1])
-
-
-def _with_hum(source: Cohort | Trials) -> Derive | None:
-    settings = source.preprocessing
-    if settings.sfreq < 2 * MAINS_HZ[0] + 8:
-        raise InputError(f"At {settings.sfreq:g} Hz these trials cannot hold mains hum.")
+def _with_hum(source: Cohort | Trials) -> Cohort | Trials:
+    own = source.preprocessing
+    lower, upper = MAINS_HZ
+    if own.sfreq < 2 * lower + 8:
+        raise InputError(f"At {own.sfreq:g} Hz these trials cannot hold mains hum.")
     if isinstance(source, Cohort):
-        band = settings.band[0], min(MAINS_HZ[1] + 4, (settings.sfreq - 1) / 2)
-        return partial(replace, preprocessing=replace(settings, band=band, remove_mains=False))
-    if settings.remove_mains or settings.band[1] < MAINS_HZ[0]:
+        band = own.band[0], min(upper + 4, (own.sfreq - 1) / 2)
+        return replace(source, preprocessing=replace(own, band=band, remove_mains=False))
+    if own.remove_mains or own.band[1] < lower:
         raise InputError(
             "The hum has been filtered out of these trials. Give the sweep the source itself, or "
             "load them with remove_mains=False and band=(1, 63)."
         )
-    return None
+    return source
 
 
-def _mapped(function: Callable[..., Any], settings: Preprocessing, trials: Trials) -> Trials:
-    on_disk: Any = trials.X
-    return replace(trials, X=replace(on_disk, then=function), preprocessing=settings)
+def _owners(setting: str, settings: Settings) -> dict[str, Any]:
+    """The models that are varied: by PARAMETER all that have it, and by LABEL.PARAMETER one."""
+    wanted, _, name = setting.rpartition(".")
+    owners = {}
+    choices = dict.fromkeys(SETTINGS)
+    for label, given in settings.models.items():
+        model = make_authenticator(given) if isinstance(given, str) else given
+        choices |= (parameters := _parameters(model))
+        if name in parameters and wanted in ("", label):
+            owners[label] = model
+    if not owners:
+        raise InputError(f"There is no setting {setting!r}. Choose from {some(choices, 40)}.")
+    return owners
+
+
+def _parameters(model: Any) -> dict[str, Any]:
+    given = model.get_params() if hasattr(model, "get_params") else {}
+    short = {name.removeprefix("scorer__"): value for name, value in given.items()}
+    return {name: value for name, value in short.items() if name not in SET_BY_STUDY}
 
 
 def _shuffled(seed: int, trials: Trials) -> Trials:
@@ -133,227 +297,3 @@ def _take(X: np.ndarray, places: tuple[int, ...]) -> np.ndarray:
 
 def _crop(X: np.ndarray, n_times: int) -> np.ndarray:
     return X[..., :n_times]
-
-
-Opened = Cohort | Trials
-EACH, EACH_LEFT_OUT = "each", "each-left-out"
-WITH_A_BACKGROUND = {"enrol_trials", "enrol_days", "people", "target_far", "seed"}
-#: Parameters that a study sets, and that are therefore no model's own.
-SET_BY_STUDY = {
-    "sfreq",
-    "target_far",
-    "random_state",
-    "device",
-    "background",
-    "name",
-    "features",
-    "scorer",
-    "features__kind",
-}
-
-
-@dataclass(frozen=True, eq=False)
-class Point:
-    """One value's study. `derive` chooses or recuts the source, `change` then alters its trials'
-    signal, and the people of `crowd` are fitted as a background."""
-
-    value: Any
-    settings: Settings
-    derive: Derive | None = None
-    change: Change | None = None
-    crowd: tuple[str, ...] = ()
-    shared: Any = None  # what else decides this study, having been set by all the values
-    needs: Band | None = None  # the frequencies that the recordings must reach down and up to
-    left_out: str = ""  # why the source cannot give this value
-
-
-def standard_setting(setting: str) -> str:
-    name = str(setting).replace("-", "_").lower()
-    return name if name in _VARIATIONS else setting
-
-
-def plan_points(setting: str, values: Any, source: Opened, settings: Settings) -> list[Point]:
-    values = [] if values is None else [values] if isinstance(values, str | Real) else list(values)
-    vary = _VARIATIONS.get(setting) or _parameter_variation(setting, settings)
-    if not values and setting not in ("control", "channels"):
-        raise InputError(f"Give the values of {setting} to try, as in {setting}=1,2,4.")
-    has_background = settings.background or any(
-        getattr(m, "background", None) for m in settings.models.values()
-    )
-    if has_background and setting not in WITH_A_BACKGROUND:
-        raise InputError(
-            f"A background comes fitted, so {setting} cannot vary against it. Vary enrol_trials, "
-            "enrol_days, people or target_far, or leave the background out."
-        )
-    if settings.folds is not None and setting in ("trial_seconds", "people", "background_size"):
-        raise InputError(f"{setting} changes the trials that folds point to. Leave folds out.")
-    points = list(vary(values, source, settings))
-    labels = [str(point.value) for point in points]
-    if twice := {label for label in labels if labels.count(label) > 1}:
-        raise InputError(f"Each value is tried once, and {some(sorted(twice))} is given twice.")
-    return points
-
-
-def _numbers(
-    name: str, values: Sequence[Any], least: int | None = None, most: float = np.inf
-) -> list[Any]:
-    """Whole ones from `least` to `most`, or without those, any that are positive."""
-    for value in values:
-        if least is None and not (isinstance(value, Real) and float(value) > 0):
-            raise InputError(f"{name} takes numbers above 0, and not {value!r}.")
-        if least is not None and not (isinstance(value, Integral) and least <= int(value) <= most):
-            span = f"from {least} " + ("up" if most == np.inf else f"to {most}")
-            raise InputError(f"{name} takes whole numbers {span} here, and not {value!r}.")
-    return [np.asarray(value).item() for value in values]
-
-
-def _trial_seconds(values: list[Any], source: Opened, settings: Settings) -> Iterator[Point]:
-    for seconds in _numbers("trial_seconds", values):
-        yield Point(seconds, settings, *recut(source, trial_seconds=seconds))
-
-
-def _band(values: list[Any], source: Opened, settings: Settings) -> Iterator[Point]:
-    for value in values:
-        edges = RHYTHMS.get(value) or re.split("[-,]", value) if isinstance(value, str) else value
-        try:
-            low, high = map(float, edges)
-        except (TypeError, ValueError):
-            raise InputError(
-                f"A band is two edges in Hz, as in 8-13, or one of {', '.join(RHYTHMS)}; not "
-                f"{value!r}."
-            ) from None
-        how = recut(source, band=(low, high))
-        yield Point(f"{low:g}-{high:g}", settings, *how, needs=needed_for_band((low, high)))
-
-
-def _channels(values: list[Any], source: Opened, settings: Settings) -> Iterator[Point]:
-    """Every set has the trials that are usable on all channels."""
-    present = list(source.preprocessing.ch_names)
-    for value in values or [EACH]:
-        word = value.lower().replace("_", "-") if isinstance(value, str) else None
-        if word == EACH:
-            sets = {name: [name] for name in present}
-        elif word == EACH_LEFT_OUT and len(present) > 1:
-            sets = {"all": present} | {
-                f"without {c}": [k for k in present if k != c] for c in present
-            }
-        elif word == "all":
-            sets = {"all": present}
-        else:
-            wanted = choice_items(value.replace("+", ",") if isinstance(value, str) else value)
-            try:
-                names = [present[at] for at in dict.fromkeys(channel_indices(wanted, present, ""))]
-            except InputError:
-                names = []
-            if not names:
-                raise InputError(
-                    f"{value!r} is no set of channels. Choose {EACH}, {EACH_LEFT_OUT} or all, or "
-                    f"join some of these with +: {some(present, 64)}."
-                )
-            sets = {",".join(names): names}
-        for label, names in sets.items():
-            yield Point(label, settings, change=partial(picked, channels=names))
-
-
-def _control(values: list[Any], source: Opened, settings: Settings) -> Iterator[Point]:
-    """Without values: all that this source allows."""
-    for value in values or CONTROLS:
-        name = str(value).lower().replace("_", "-")
-        if name not in CONTROLS:
-            raise InputError(f"There is no control {value!r}. Choose from {', '.join(CONTROLS)}.")
-        try:
-            how = controlled(name, source, settings.seed)
-        except InputError as error:
-            if values:
-                raise
-            yield Point(name, settings, left_out=str(error))
-            continue
-        control = "" if name == UNCHANGED else CONTROLS[name]
-        needs = needed_for_control(name, source.preprocessing.band)
-        yield Point(name, replace(settings, control=control), *how, needs=needs)
-
-
-def _enrol_trials(values: list[Any], _: Opened, settings: Settings) -> Iterator[Point]:
-    for count in _numbers("enrol_trials", values, 2):
-        yield Point(count, replace(settings, choice=replace(settings.choice, enrol_trials=count)))
-
-
-def _enrol_days(values: list[Any], _: Opened, settings: Settings) -> Iterator[Point]:
-    days = _numbers("enrol_days", values, 1)
-    for count in days:
-        choice = replace(settings.choice, enrol_days=count, probes_after_days=max(days))
-        yield Point(count, replace(settings, choice=choice), shared=max(days))
-
-
-def _people(values: list[Any], source: Opened, settings: Settings) -> Iterator[Point]:
-    """The first so many by name, so that each group holds the smaller ones."""
-    everyone = sorted(source.people, key=natural_key)
-    least = 2 if settings.protocol == "paper" else PEOPLE_FOLDS
-    for count in _numbers("people", values, least, len(everyone)):
-        yield Point(count, settings, partial(of_people, everyone[:count]))
-
-
-def _background_size(values: list[Any], source: Opened, settings: Settings) -> Iterator[Point]:
-    """The last people by name are set aside for the backgrounds, and the same others enrol."""
-    if not any(getattr(m, "name", m) in BACKGROUND_MODELS for m in settings.models.values()):
-        raise InputError(f"Only {' and '.join(BACKGROUND_MODELS)} have a background to vary.")
-    everyone = sorted(source.people, key=natural_key)
-    if len(everyone) < 2 * PEOPLE_FOLDS:
-        raise InputError(
-            f"background_size needs {2 * PEOPLE_FOLDS} people: 4 in a background, and 4 to test."
-        )
-    sizes = _numbers("background_size", values, PEOPLE_FOLDS, len(everyone) - PEOPLE_FOLDS)
-    tested = partial(of_people, everyone[: -max(sizes)])
-    for size in sizes:
-        yield Point(size, settings, tested, crowd=tuple(everyone[-size:]), shared=max(sizes))
-
-
-def _target_far(values: list[Any], _: Opened, settings: Settings) -> Iterator[Point]:
-    return (Point(far, replace(settings, target_far=far)) for far in _numbers("target_far", values))
-
-
-def _seed(values: list[Any], _: Opened, settings: Settings) -> Iterator[Point]:
-    return (Point(seed, replace(settings, seed=seed)) for seed in _numbers("seed", values, 0))
-
-
-Variation = Callable[[list[Any], Opened, Settings], Iterator[Point]]
-_VARIATIONS: dict[str, Variation] = {
-    vary.__name__[1:]: vary
-    for vary in (
-        *(_trial_seconds, _enrol_trials, _enrol_days, _channels, _band, _people),
-        *(_background_size, _control, _target_far, _seed),
-    )
-}
-
-
-def _parameter_variation(setting: str, settings: Settings) -> Variation:
-    """PARAMETER of every model that has it, or LABEL.PARAMETER of one. Other models stay."""
-    label, _, name = setting.rpartition(".")
-    name = name.replace("-", "_")
-    models = {
-        k: make_authenticator(m) if isinstance(m, str) else m for k, m in settings.models.items()
-    }
-    known = {k: _parameters(model) for k, model in models.items()}
-    owners = [k for k in models if name in known[k] and label in ("", k)]
-    if not owners:
-        parameters = some(dict.fromkeys(each for own in known.values() for each in own), 30)
-        choices = ", ".join(_VARIATIONS)
-        if parameters:
-            choices += f", or a model's parameter: {parameters}"
-        raise InputError(f"There is no setting {setting!r}. Choose from {choices}.")
-
-    def vary(values: list[Any], _: Opened, settings: Settings) -> Iterator[Point]:
-        for value in values:
-            for default in (known[k][name] for k in owners):
-                if isinstance(default, Real) and not isinstance(value, Real | None):
-                    raise InputError(f"{name} takes numbers such as {default}, and not {value!r}.")
-            changed = {k: clone(models[k]).set_params(**{name: value}) for k in owners}
-            yield Point(value, replace(settings, models={**settings.models, **changed}))
-
-    return vary
-
-
-def _parameters(model: Any) -> dict[str, Any]:
-    given = model.get_params() if hasattr(model, "get_params") else {}
-    short = {name.removeprefix("scorer__"): value for name, value in given.items()}
-    return {name: value for name, value in short.items() if name not in SET_BY_STUDY}
