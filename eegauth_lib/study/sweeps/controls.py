@@ -70,12 +70,14 @@ def interpret(table: pd.DataFrame) -> list[str]:
     >>> interpret(sweep(trials, "control", ["unchanged", "level"], jobs=1))[-1]
     'Within one sitting no control can tell a person ...'
     """
-    lines = [
-        f"{model}: {line}" if table["model"].nunique() > 1 else line
-        for model, rows in table.groupby("model", sort=False)
-        for line in _findings(rows.set_index("value"))
-    ]
-    return [*lines, LIMITS, *([] if (table["gap"] == "days").all() else [ONE_SITTING])]
+    lines = []
+    models = table.groupby("model", sort=False)
+    for model, rows in models:
+        prefix = f"{model}: " if len(models) > 1 else ""
+        lines += [prefix + line for line in _findings(rows.set_index("value"))]
+    if (table["gap"] == "days").all():
+        return [*lines, LIMITS]
+    return [*lines, LIMITS, ONE_SITTING]
 
 
 def _findings(rows: pd.DataFrame) -> Iterator[str]:
@@ -93,35 +95,30 @@ def _findings(rows: pd.DataFrame) -> Iterator[str]:
         yield f"Shuffled labels are at chance {shown['shuffled']}, as they must be."
     if UNCHANGED in shown and not tells[UNCHANGED]:
         yield f"The whole signal is not clearly better than chance {shown[UNCHANGED]}."
-    yield from _level_findings(rows["eer"], tells, shown)
+
+    is_little_left = not tells.get("no-level") and rows["eer"].get("no-level", 0) >= NEAR_CHANCE
+    if level := shown.get("level"):
+        if not tells["level"]:
+            yield f"The channels' levels alone are not clearly better than chance {level}."
+        elif is_little_left:
+            yield (
+                f"The identity lies in the channels' levels: they alone tell people apart {level}, "
+                f"and little is left without them {shown['no-level']}. Electrode contact or an "
+                "amplifier's gains would do that, even if every recording were of one person."
+            )
+        else:
+            yield (
+                f"The channels' levels alone tell people apart {level}, as electrode contact could."
+            )
+    if tells.get("no-level"):
+        yield f"People can still be told apart without the levels {shown['no-level']}."
+
     for name, (part, remark) in PARTS.items():
         if tells.get(name):
             yield f"{part} tells people apart {shown[name]}. {remark}"
         elif name in shown:
             yield f"{part} is not clearly better than chance {shown[name]}."
-    yield from _band_findings(tells)
 
-
-def _level_findings(eer: pd.Series, tells: pd.Series, shown: dict[str, str]) -> Iterator[str]:
-    if tells.get("level") and not tells.get("no-level") and eer.get("no-level", 0) >= NEAR_CHANCE:
-        yield (
-            "The identity lies in the channels' levels: they alone tell people apart "
-            f"{shown['level']}, and little is left without them {shown['no-level']}. Electrode "
-            "contact or an amplifier's gains would do that, even if every recording were of one "
-            "person."
-        )
-    elif tells.get("level"):
-        yield (
-            f"The channels' levels alone tell people apart {shown['level']}, as electrode contact "
-            "could."
-        )
-    elif "level" in shown:
-        yield f"The channels' levels alone are not clearly better than chance {shown['level']}."
-    if tells.get("no-level"):
-        yield f"People can still be told apart without the levels {shown['no-level']}."
-
-
-def _band_findings(tells: pd.Series) -> Iterator[str]:
     bands = [name for name in RHYTHMS if name in tells]
     telling = [name for name in bands if tells[name]]
     if len(telling) == len(RHYTHMS):

@@ -161,7 +161,7 @@ class SweepFolder:
         self.places = {label: path / _folder_name(setting, label) for label in keys}
         self.entries: list[dict[str, Any]] = []
         self.first: dict[str, ScoreIndex] = {}
-        self.differences: list[pd.DataFrame] = []
+        self.differences: list[dict[str, Any]] = []
         self.resumed: set[str] = set()
 
         earlier = read_manifest(path / SWEEP, SWEEP_FORMAT) if is_sweep(path) else self.info
@@ -209,12 +209,11 @@ class SweepFolder:
         against = str(self.entries[0]["value"])
         for model in filter(self.first.get, indexes):
             pair = compare({label: indexes[model], against: self.first[model]}, seed=self.seed)
-            self.differences.append(pair.assign(model=model))
+            self.differences += pair.assign(model=model).to_dict("records")
 
     def result(self, table: pd.DataFrame, facts: dict[str, Any]) -> Sweep:
         """The sweep as `load_sweep` will open it, with further `facts` for sweep.json."""
-        pairs = pd.concat(self.differences or [pd.DataFrame(columns=COLUMNS)], ignore_index=True)
-        pairs = pairs.reindex(columns=["model", *COLUMNS])
+        pairs = pd.DataFrame(self.differences, columns=["model", *COLUMNS])
         pairs = with_adjusted_p(pairs).rename(columns={"first": "value", "second": "against"})
         studies = {str(each["value"]): self.path / each["folder"] for each in self.entries}
         info = self.info | {"finished": True, "studies": self.entries} | facts
