@@ -14,8 +14,7 @@ from ..preprocessing import Cohort, Trials
 from .loading import open_source, refuse_copies, with_features
 from .record import summarise_study
 from .results import Study, check_destination
-from .score_table import score_tables
-from .scoring import fit_and_score
+from .scoring import fit_and_score, score_tables
 from .settings import Models, Settings
 from .splitting import labelled_timeline, split
 
@@ -43,9 +42,9 @@ def run_study(
         Names of built-in models, or a mapping from your own names to those or to estimators of
         (n_trials, n_channels, n_times).
     out
-        A new or empty folder to save the study in.
+        A new or empty folder to save the study in, outside the data folder.
     overwrite
-        Replace a study that is there.
+        Replace a study that is there. Other files in the folder stay.
     jobs
         Local processes, by default up to one for each core. The scores do not depend on them.
     scheduler
@@ -60,11 +59,13 @@ def run_study(
     protocol : str
         "strangers" (the default), "newcomers" or "paper".
     enrol_tasks, probe_tasks : list of str
-        Enrol only with trials of these tasks, and test only trials of those.
+        Enrol only with trials of these tasks, and test only trials of those, the strangers' too.
     enrol_trials : int
-        Enrol with at most so many trials of each person.
+        Enrol with each person's first so many usable trials, taken from each enrolment day in turn.
+        A note names those who have fewer.
     enrol_days : int
-        Enrol with each person's first so many days, and test the later ones.
+        Enrol with each person's first so many days, and test the later ones. Those without a later
+        day take no part.
     folds : list
         In place of all those: `Fold`s, or pairs of enrolment trials and probes, as positions in
         `trials.table`. Folds that leak are refused.
@@ -80,11 +81,11 @@ def run_study(
     seed : int
         For the models, the `paper` folds, the bootstrap and a simulation.
     costs : Costs
-        For the detection cost.
+        For the detection cost: the impostors' share of attempts, and the cost of each error.
     resamples : int
         Of the bootstrap. By default 1,000.
     device : str
-        Where the torch models train.
+        Where "cnn" and "twin" train, such as "cuda". By default "cpu".
 
     Examples
     --------
