@@ -63,7 +63,7 @@ class TextTable:
     def _fault(self, cells: pd.Series, cause: str) -> InputError:
         line, cell = next(iter(cells.items()))
         return InputError(
-            f"{self.name}, line {line}: {cell[:40]!r} in column {cells.name!r} {cause}"
+            f"{self.name}, line {line}: {cell[:40]!r} in column '{cells.name}' {cause}"
         )
 
 

@@ -32,6 +32,7 @@ def labels(source, **options):
         "file,subject,run\na.edf,007,10\nb.edf,NA,1\nc.edf,007,2\n",
         "\ufeffPilot;;\r\nRun;File Name;Subject \r\n10.0;.\\a.edf;007\r\n;;\r\n"
         "1;b.edf; NA\r\n2;c.edf;007",
+        "file,subject,run\na.edf,007,1.0E+01\nb.edf,NA,1E+00\nc.edf,007,2E+00\n",
         "file,subject,session,run\na.edf,007,,10\nb.edf,NA,,1\nc.edf,007,,2\n",
     ],
 )

@@ -159,8 +159,10 @@ def _tidied(label: str) -> str:
 
 
 def _ordinal(label: str) -> str:
-    """The run `2.0` is `2`, and `n/a` is none."""
-    return "" if label.lower() in MISSING else re.sub(r"^(\d+)\.0+$", r"\1", _tidied(label))
+    """The runs `2.0` and `2E+00` are `2`, and `n/a` is none."""
+    if re.fullmatch(r"\d{1,9}\.0+|\d(\.\d+)?[eE]\+0\d", label):
+        return f"{float(label):.12g}"
+    return "" if label.lower() in MISSING else _tidied(label)
 
 
 def _in_one_case(labels: pd.Series) -> pd.Series:

@@ -150,8 +150,9 @@ def joins(seconds: np.ndarray | None, epochs: np.ndarray | None) -> np.ndarray |
     if seconds is None:
         return is_new
     steps = np.diff(seconds)
-    starts_again = (steps < 0) & (is_new | (seconds[1:] == seconds[0]))
-    return starts_again | (is_new & (steps > 1.5 * np.percentile(steps, 95)))
+    if np.any(is_new):
+        is_new &= (steps < 0) | (steps > 1.5 * np.percentile(steps, 95))
+    return is_new | ((steps < 0) & (seconds[1:] == seconds[0]))  # or the clock starts again
 
 
 def closed_up(seconds: np.ndarray, joined: np.ndarray | bool) -> tuple[np.ndarray, np.ndarray]:
