@@ -61,8 +61,9 @@ class ScoreIndex:
             scores = labelled(scores, claimed="", actual="")
         names = {*scores["claimed"].unique(), *scores["actual"].unique()}
         self.people = pd.Index(sorted(names, key=str), name="person")
+        columns = scores.columns.intersection(INDEXED)
         self.genuine, self.impostor = (
-            Attempts(scores.loc[rows, scores.columns.intersection(INDEXED)], self.people)
+            Attempts(scores.loc[rows, columns], self.people)
             for rows in select_attempts(scores, impostors)
         )
         self.roc = Roc(*self.weighted_scores, self.genuine.rate(self.genuine.not_enrolled))
@@ -123,13 +124,15 @@ class Attempts:
 
     def __init__(self, rows: pd.DataFrame, people: pd.Index) -> None:
         self.n_people = len(people)
-        rows = rows.astype({"claimed": "category", "actual": "category"})
-        place = people.get_indexer
-        pair, keys = pd.factorize(place(rows["claimed"]) * self.n_people + place(rows["actual"]))
+        actual = _positions(rows["actual"], people)
+        pair, keys = pd.factorize(_positions(rows["claimed"], people) * self.n_people + actual)
         self.claimed, self.actual = divmod(keys, self.n_people)
         self.per_pair = np.bincount(pair)
         self.weight = np.bincount(pair, weights_of(rows)) / self.per_pair
-        self.n_probes = count_probes(rows)
+        self.n_probes = len(rows)
+        if "trial" in rows:
+            trial, _ = rows["trial"].factorize(use_na_sentinel=False)
+            self.n_probes = len(pd.unique(trial * self.n_people + actual))
         self.not_enrolled = self.count_pairs(pair[rows_with(rows, "reason", NOT_ENROLLED)])
         self._stored = self.per_pair * np.nan
         if "accepted" in rows:
@@ -313,17 +316,13 @@ def labelled(scores: pd.DataFrame, **labels: str) -> pd.DataFrame:
 def group_keys(scores: pd.DataFrame, columns: list[str]) -> np.ndarray:
     """A number that rows share if they agree in `columns`. `groupby` takes far more memory."""
     keys = np.zeros(len(scores), np.int64)
-    for column in scores.columns.intersection(columns):
+    for column in [name for name in columns if name in scores]:
         codes, distinct = pd.factorize(scores[column], use_na_sentinel=False)
         if keys.max(initial=0) >= 2**31:  # or the product could overflow
             keys, _ = pd.factorize(keys)
         keys *= len(distinct)
         keys += codes
     return keys
-
-
-def count_probes(rows: pd.DataFrame) -> int:
-    return len(pd.unique(group_keys(rows, ["actual", "trial"])) if "trial" in rows else rows)
 
 
 def weights_of(scores: pd.DataFrame, rows: np.ndarray | slice = slice(None)) -> Weights:
@@ -351,8 +350,14 @@ def stored_decisions(scores: pd.DataFrame) -> np.ndarray:
     return scores["accepted"].to_numpy(bool)
 
 
+def _positions(names: pd.Series, people: pd.Index) -> np.ndarray:
+    codes, distinct = names.factorize(use_na_sentinel=False)
+    return people.get_indexer(distinct)[codes]
+
+
 def _contradicts_itself(scores: pd.DataFrame) -> bool:
     if not {"accepted", "threshold"} <= set(scores):
         return False
-    margin = scores["score"] - scores["threshold"]
-    return bool(np.where(scores["accepted"], margin < 0, margin > 0).any())
+    score = scores["score"].to_numpy(float)
+    threshold = scores["threshold"].to_numpy(float)
+    return bool(np.where(scores["accepted"], score < threshold, score > threshold).any())

@@ -1,8 +1,7 @@
 """Confidence limits for an error rate, the verdict that they allow, and both as text."""
 
 import math
-import textwrap
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import pandas as pd
@@ -15,7 +14,6 @@ CONFIDENCE = 0.95
 TWO_SIDED = (1 + CONFIDENCE) / 2
 #: The limits of NIST SP 800-63B-4 on false matches and false non-matches.
 MAX_FMR, MAX_FNMR = 1e-4, 0.05
-TERMINAL_WIDTH = 100
 
 
 class Estimate(NamedTuple):
@@ -262,10 +260,3 @@ def aligned(table: pd.DataFrame) -> str:
     rows = [list(table.columns), *table.to_numpy()]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
-
-
-def wrapped(paragraphs: Iterable[str]) -> str:
-    return "\n".join(
-        textwrap.fill(text, TERMINAL_WIDTH, subsequent_indent="  ", break_on_hyphens=False)
-        for text in paragraphs
-    )

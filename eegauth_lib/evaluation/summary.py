@@ -14,7 +14,6 @@ from .bootstrap import CAUTION, Bootstrap
 from .fusion import by_recording
 from .index import (
     cmc_of_model,
-    count_probes,
     group_keys,
     has_both_kinds,
     rows_with,
@@ -244,6 +243,7 @@ def _figures(
     outcome, reason = verdict(rates, gap=gap, simulated=simulated)
     genuine, _ = select_attempts(scores)
     unusable = rows_with(scores, "score", FLOOR_SCORE)
+    lost = scores[genuine & unusable]
     # Other enrolled people are known to the model, and so are easier to refuse.
     enrolled = rows_with(scores, "kind", "enrolled") & index.has_decisions
     ranks = cmc_of_model("", scores)
@@ -267,7 +267,7 @@ def _figures(
         "n_pairs": index.n_pairs if index.has_names else np.nan,
         "n_genuine_probes": index.genuine.n_probes,
         "n_impostor_probes": index.impostor.n_probes,
-        "n_unusable": count_probes(scores[genuine & unusable]),
+        "n_unusable": len(lost.drop_duplicates(["actual", "trial"]) if "trial" in lost else lost),
         "failure_to_acquire": share_of(scores, genuine, unusable),
         "far_enrolled": share_of(scores, enrolled, rows_with(scores, "accepted", True)),
         "n_enrolled": enrolled.sum(),
