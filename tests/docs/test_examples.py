@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from eegauth_lib.cli import build_parser, main
+from eegauth_lib.cli import eegauth, main
 from eegauth_lib.course.catalogue import copy_course
 from eegauth_lib.datasets import SimulatedCohort
 
@@ -34,7 +34,8 @@ def pages_with(examples):
 
 @pages_with(commands)
 def test_every_command_is_one_that_eegauth_has(page):
-    assert all(callable(build_parser().parse_args(words).handler) for words in commands(page))
+    for name, *words in commands(page):
+        eegauth.commands[name].make_context(name, words)  # raises for what it cannot parse
 
 
 @pytest.mark.slow
