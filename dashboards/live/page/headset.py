@@ -29,7 +29,7 @@ class Headset:
         self._rows = menu("Traces of", "rows")
         look = button("Look again", partial(practical.do, practical.look), width=90, align="end")
         look.visible = not practical.options.replay
-        self._plot = LivePlot(Printing(practical=practical), "traces", 250)
+        self._plot = LivePlot(Printing(practical=practical), "traces")
         self._traces = column(self._plot)
         self._contact = text("", "contact")
         self.layout = card(

@@ -3,16 +3,15 @@
 from collections.abc import Callable
 from typing import Any
 
-import jinja2
 import panel as pn
 import param
 
 from ...parts.components import styled
+from ...parts.markup import TEMPLATES
 from ...parts.panel_subclasses import Text
 
-_TEMPLATES = jinja2.Environment(loader=jinja2.PackageLoader(__name__, "."), autoescape=True)
-#: The macros of cards.html.
-HTML: Any = _TEMPLATES.get_template("cards.html").module
+#: Each macro of that file, as a function.
+HTML: Any = TEMPLATES.get_template("live/page/cards.html.j2").module
 
 
 class Menu(pn.widgets.Select):

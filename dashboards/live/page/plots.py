@@ -13,7 +13,6 @@ from eegauth_lib.plots import charts, style
 from ..contact import SHOWN_SFREQ
 
 ROW_MICROVOLTS = 200.0
-ATTEMPT_HEIGHT = 190
 
 
 def rolling_marks(microvolts: np.ndarray) -> hv.Path:
@@ -76,7 +75,7 @@ def attempt_plot(
         layers,
         "Trial",
         "Score",
-        height=ATTEMPT_HEIGHT,
+        height=190,
         xlim=(0.5, n_trials + 0.5),
         xticks=numbers[:: 1 + n_trials // 16].tolist(),
         ylim=(low - 0.21 * reach, high + 0.21 * reach),

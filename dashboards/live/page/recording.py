@@ -16,7 +16,7 @@ from ...parts.plot_pane import LivePlot
 from ..capture import Capture
 from ..practical import Practical
 from .parts import HTML, Printing, menu, show
-from .plots import ATTEMPT_HEIGHT, attempt_plot
+from .plots import attempt_plot
 
 MAX_MEGABYTES = 100
 #: By whether the wearer is who they claim to be, and whether they were accepted.
@@ -53,7 +53,7 @@ class Recording:
         self._files = column(text(offer, "section"), self._purpose, dropper)
         self._background = text()
         self._status = text("", "status")
-        self._plot = LivePlot(Printing(practical=practical), "attempt", ATTEMPT_HEIGHT)
+        self._plot = LivePlot(Printing(practical=practical), "attempt")
         self._scores = column(self._plot)
         self.layout = card(
             "2. Enrol, then try to get in",
