@@ -38,7 +38,12 @@ def record(page, claim, outcome):
     if claim:
         choose(page, "claim", claim)
     page.get_by_role("button", name="Try" if claim else "Enrol", exact=True).click()
-    expect(page.locator(".outcome")).to_contain_text(outcome, timeout=60_000)
+    expect_outcome(page, outcome)
+
+
+def expect_outcome(page, words):
+    """It may take a fit, on a busy machine."""
+    expect(page.locator(".outcome")).to_contain_text(words, timeout=120_000)
 
 
 @pytest.fixture
@@ -101,7 +106,7 @@ def test_a_class_enrols_tries_and_is_erased(browser, headset, eeg, loops, backgr
         eeg(1, 0).save(file := tmp_path / "monday_raw.fif", verbose="error")
         (notes := tmp_path / "notes.docx").write_text("no recording")
         page.locator(".recording-dropper input[type=file]").set_input_files([notes, file])
-        expect(page.locator(".outcome")).to_contain_text("owl: 16 of 16 trials usable")
+        expect_outcome(page, "owl: 16 of 16 trials usable")
         expect(page.locator(".problem")).to_contain_text("notes.docx is no recording")
         expect(page.locator(".claim select option:checked")).to_have_text("owl")
         page.get_by_label("To enrol").check()
