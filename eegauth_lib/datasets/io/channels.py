@@ -189,6 +189,7 @@ def stated_unit(name: str) -> str | None:
     return match and (match[1] or match[2])
 
 
+@cache
 def known_volts_per(unit: str) -> float | None:
     text = re.sub(r"[ \0()\[\]-]", "", unit).casefold()
     return next((_VOLTS[name] for name in _VOLTS if re.fullmatch(f"({name})v(olts?)?", text)), None)

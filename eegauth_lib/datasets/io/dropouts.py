@@ -181,7 +181,8 @@ def _gaps(
         if any(0.1 < rate / sfreq < 1.5 for rate in clock_rates(seconds)):  # it is in seconds
             joined = paused
             steps = np.diff(seconds) * sfreq
-            missing = _missing_by_clock(seconds, sfreq)
+            if steps.max() > 1.5:  # or nothing is missing, and the search is spared
+                missing = _missing_by_clock(seconds, sfreq)
             placed = raw.n_times + missing.sum() + min(steps.max(), sfreq)
             unplaced = 1 - placed / (steps.sum() + 1)
             if raw.ch_names == MUSE_CHANNELS and sfreq == MUSE_RATES[0]:

@@ -11,7 +11,7 @@ import mne
 from ...constants import MAX_CHANNELS, MAX_FILE_BYTES, MAX_SFREQ
 from ...errors import InputError, some
 from . import edf
-from .channels import eeg_names, role, standard_names, with_montage
+from .channels import eeg_names, role, standard_name, standard_names, with_montage
 from .dropouts import mend, remarks
 from .eegmmidb import name_tasks
 from .integrity import brainvision_markers, check_brainvision, damaged, reading
@@ -141,7 +141,9 @@ def keep_eeg(raw: mne.io.BaseRaw, name: str | Path) -> mne.io.BaseRaw:
         if others := [channel for channel in raw.ch_names if channel not in eeg]:
             raw.drop_channels(others)
             remarks(raw).ignored += others
-        return raw.rename_channels(standard_names(eeg))
+        if list(map(standard_name, eeg)) != eeg:  # MNE is slow to find that nothing changes
+            raw.rename_channels(standard_names(eeg))
+    return raw
 
 
 def companion_files(path: Path) -> list[Path]:
