@@ -247,13 +247,11 @@ class Trials:
             return some(labels.unique(), 3)
 
         people = self.timeline().groupby("subject", sort=False)
-        table = people.agg(
-            usable=("usable", "sum"),
-            dropped=("usable", lambda usable: sum(~usable)),
-            recordings=("recording", "nunique"),
-            sessions=("session", listed),
-            tasks=("task", listed),
-        )
+        table = people["usable"].sum().to_frame()
+        table["dropped"] = people.size() - table["usable"]
+        table["recordings"] = people["recording"].nunique()
+        table["sessions"] = people["session"].agg(listed)
+        table["tasks"] = people["task"].agg(listed)
         signal = f"{some(self.ch_names, 16)}; {self.preprocessing.describe_filter()}"
         rows = table.reset_index(names="person").to_html(index=False, max_rows=12)
         return f"<p><b>{escape(repr(self)[1:-1])}</b><br>{escape(signal)}</p>{rows}"
