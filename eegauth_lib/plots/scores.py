@@ -246,10 +246,6 @@ def distribution_marks(roc: Roc, point: OperatingPoint, log: bool = False) -> li
     return [*marks, threshold_lines(roc, point)]
 
 
-def rates_marks(roc: Roc, point: OperatingPoint) -> list[hv.Element]:
-    return [threshold_lines(roc, point)]
-
-
 def threshold_lines(roc: Roc, at: OperatingPoint | float, element: type = hv.VLines) -> hv.Element:
     """A line at each threshold, or at 12 of many. One beyond the axis is drawn at its end."""
     positions = thinned(as_point(roc, at).thresholds, 12).clip(*score_range(roc))

@@ -94,6 +94,7 @@ def test_panels_stack_on_a_narrow_page(page):
     panels = page.locator(".output:has(canvas)").first.locator(".bk-Figure").all()
     for width, n_rows in (1280, 1), (420, 2):
         page.set_viewport_size({"width": width, "height": 900})
+        page.wait_for_function("width => innerWidth == width", arg=width)
         boxes = [panel.bounding_box() for panel in panels]
         assert len(boxes) == 2 and len({box["y"] for box in boxes}) == n_rows
         assert all(box["width"] >= 340 and box["x"] + box["width"] <= width for box in boxes)

@@ -49,7 +49,8 @@ def test_a_control_over_panels_keeps_each_plot_with_its_values():
         line = charts.curves([0, 1], {"line": [offset, offset + slope]}, "x", "y")
         return charts.panels(line, charts.bars({"slope": slope}, "y"))
 
-    lines, bars = charts.control(draw, {"slope": [3, 2], "offset": [0, 10]})
+    lines, bars = charts.control(draw, {"slope": [3, 2], "offset": [0, 10]}, start=[2, 10])
+    assert [control.default for control in lines.kdims] == [2, 10]
     assert lines[2, 10].get(0)["y"].tolist() == [10, 12]
     assert bars[3, 0].get(0)["x1"].tolist() == [3]
     assert lines.keys() == [(3, 0), (3, 10), (2, 0), (2, 10)]
