@@ -273,9 +273,10 @@ def describe(value: Any, depth: int = 10) -> Any:
         state = value.get_params(deep=False)
     elif hasattr(value, "state_dict"):
         state = {"layers": str(value), "weights": value.state_dict()}
+    elif isinstance(value, np.random.RandomState | np.random.Generator):
+        state = getattr(value, "bit_generator", value).__getstate__()
     else:
-        generator = getattr(value, "bit_generator", value)  # where NumPy keeps a random state
-        state = generator.__getstate__() or str(value).partition(" at 0x")[0]
+        state = getattr(value, "__dict__", None) or str(value).partition(" at 0x")[0]
     return _code(type(value)) | {"parameters": inner(state)}
 
 

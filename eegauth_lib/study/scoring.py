@@ -272,6 +272,7 @@ def _table(
     counts = distinct.groupby(["length", "actual"], observed=True).size()
     weights = counts.groupby("length").transform("mean") / counts
     attempts = attempts.join(weights.astype("f4").rename(WEIGHT), on=["length", "actual"])
+    attempts = attempts.reset_index(drop=True)
     reasons = {"", *attempts["reason"].unique()}
     if is_anyone_refused := not all(result.is_enrolled.all() for result in results):
         reasons.add(NOT_ENROLLED)
@@ -282,10 +283,8 @@ def _table(
         _claims(results[fit], own, has_attempts) for fit, own in attempts.groupby("fit")
     )
     # Column by column, so that the table is never in memory twice.
-    repeated = {
-        k: attempts[k].loc[claims.index].array for k in attempts.columns.intersection(columns)
-    }
-    table = repeated | {name: claims[name].array for name in claims}
+    table = {name: attempts[name].array[claims.index] for name in columns if name in attempts}
+    table |= {name: claims[name].array for name in claims}
     table["accepted"] = table["score"] >= table["threshold"]
     if is_anyone_refused:
         table["reason"][~claims["is_enrolled"]] = NOT_ENROLLED

@@ -135,6 +135,7 @@ def swept(
                     column += [point.value] * len(study.summary)
                     if folder:
                         folder.add(point.value, study)
+            next(studies, None)  # lets the workers end in good order
         if not summaries:
             raise InputError(f"No value of {setting} can be run. {points[0].left_out}")
 
