@@ -31,7 +31,6 @@ class LivePlot(Part):
     ) -> None:
         super().__init__(state)
         self._remark = remark or state.remark
-        self.options: dict[str, Any] = {"height": height}
         self._on_tap = on_tap
         self._pane = pn.pane.HoloViews(linked_axes=False, **styled(f"plot-{name}", height=height))
         self._legend = text("", f"legend-{name}")
