@@ -117,6 +117,19 @@ def test_the_url_holds_the_view(state, folder):
         assert getattr(restored, name) == getattr(state, name)
 
 
+def test_going_back_restores_the_settings_and_adds_no_step_to_the_history(state):
+    box = address.history(state)
+    state.param.update(model="poor", view="People")
+    state.threshold = 0.5
+    earlier = box.value
+    state.param.update(model="good", person="007")
+    steps = []
+    box.param.watch(lambda event: steps.append(event.new), "value")
+    box.value = earlier
+    assert (state.model, state.person, state.threshold) == ("poor", "", 0.5)
+    assert steps == [earlier]
+
+
 def test_what_a_link_cannot_show_is_named(folder):
     query = "?model=x&trials=-1&person=y&view=z&target_far=nan&impostor_share=nan&threshold=inf"
     state = address.from_query(Catalogue([folder]), query)
