@@ -115,7 +115,7 @@ def _rows(browser: Browser, study: Path, job: str, targets: tuple[str, str, str]
             if view == "Conditions":
                 page.wait_for_function(TABULATED, polling=25, timeout=120_000)
             times = f"{opened:.1f} s; to its end, {time.perf_counter() - start:.1f} s"
-            yield Row(f"{job}: opening {view}", times, "1 s" * bool(targets[0]))
+            yield Row(f"{job}: opening {view}", times, "1 s" if targets[0] else "")
             page.wait_for_timeout(1000)
             yield Row(f"{job}: threshold move in {view}", _moves(page), targets[1])
         page.goto(f"{server.url}?view=People&trials=3&person=P0001")
