@@ -62,7 +62,7 @@ class Authenticator(BaseEstimator):
         The model's name.
     background
         A `Background`, its file, or "muse". The feature step and the scorer then come fitted from
-        there, and one person is enough.
+        there, with their own parameters, and one person is enough.
     sfreq
         The sampling rate of arrays, in Hz. `Trials` and a background bring their own.
     target_far
@@ -71,7 +71,8 @@ class Authenticator(BaseEstimator):
     random_state
         The seed of all that is random in fitting.
     epochs, device
-        They go to a scorer that has such a parameter.
+        They go to a scorer that has such a parameter. By default "cnn" and "twin" train for 30
+        epochs on the CPU, and the "vubm" models for 1. Scoring is always on the CPU.
     check_headset
         False enrols recordings unchecked, for signal that was altered on purpose. Whoever wears the
         same faulty headset may then get in.
