@@ -11,7 +11,7 @@ import pandas as pd
 
 from eegauth_lib import load_trials
 from eegauth_lib.constants import BAND
-from eegauth_lib.preprocessing.fingerprints import landmarks, repeats
+from eegauth_lib.preprocessing.fingerprints import fingerprint, repeats
 
 from .table import Row, best_seconds
 
@@ -63,5 +63,5 @@ def _with_mne(path: Path) -> None:
 
 def _find_copies(n_trials: int) -> None:
     rng, trial = np.random.default_rng(0), np.arange(n_trials)
-    marks = [landmarks(rng.normal(size=(15, 3, 640)), 160, BAND) for _ in trial[::15]]
+    marks = [fingerprint(rng.normal(size=(15, 3, 640)), 160, BAND) for _ in trial[::15]]
     repeats(np.concatenate(marks), trial // 15, trial % 15 * 4.0)

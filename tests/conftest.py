@@ -13,16 +13,12 @@ SLOW_FIXTURES = {"browser", "cluster", "course_run"}
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Tests that share a fixture go to one worker: a file's, and those that run the course.
-
-    A test that names its own ``xdist_group`` keeps it.
-    """
+    """A file's tests share fixtures and so a worker, unless they name their own ``xdist_group``."""
     for item in items:
         if SLOW_FIXTURES & set(item.fixturenames):
             item.add_marker(pytest.mark.slow)
         if item.get_closest_marker("xdist_group") is None:
-            group = "course" if "course_run" in item.fixturenames else item.path.name
-            item.add_marker(pytest.mark.xdist_group(group))
+            item.add_marker(pytest.mark.xdist_group(item.path.name))
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -35,9 +35,6 @@ def one_thread(from_any_thread: bool = False) -> ExitStack:
     return undo
 
 
-one_blas_thread = without_spinning = share_the_cores = one_thread
-
-
 def map_blocks(
     function: Callable[[np.ndarray], np.ndarray],
     rows: np.ndarray,

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 from IPython.display import HTML, display
 
-from .._utils.threads import share_the_cores
+from .._utils.threads import one_thread
 from ..datasets import SimulatedCohort
 from ..datasets.io.channels import channel_indices
 from ..errors import InputError
@@ -61,7 +61,7 @@ class Lesson:
         self.rng = np.random.default_rng(seed)
         load_plotting()
         say_our_warnings()
-        share_the_cores()
+        one_thread()
 
     def by_effort(self, low: T, normal: T, high: T) -> T:
         """The value for this run's effort: a number of samples or epochs, say."""

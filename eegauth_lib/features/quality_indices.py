@@ -36,9 +36,6 @@ def quality_indices(X: np.ndarray, sfreq: float) -> np.ndarray:
     return map_blocks(indices, X, TRIALS_AT_A_TIME)
 
 
-vital_signs = quality_indices
-
-
 def chance_if_white(trial: np.ndarray, sfreq: float) -> float:
     """The p-value of a ``(n_channels, n_times)`` trial, however white noise's channels are mixed.
 

@@ -32,7 +32,7 @@ def upgrade(header: Header, arrays: Arrays) -> None:
 
 
 def _from_format_1(header: Header, arrays: Arrays) -> None:
-    """It used the gentle filter, and had no fingerprints and no vital sign of independence."""
+    """It used the gentle filter, and had no fingerprints and no quality index of independence."""
     if header["preprocessing"]:
         header["preprocessing"]["gentle_filter"] = True
     arrays["gate/lowest"] = np.r_[arrays["gate/lowest"], LEAST_INDEPENDENCE]

@@ -15,7 +15,7 @@ from sklearn.utils.validation import check_is_fitted
 from ..constants import FLOOR_SCORE
 from ..errors import InputError, some
 from ..features.covariance import band_covariances
-from ..features.quality_indices import vital_signs
+from ..features.quality_indices import quality_indices
 from ..preprocessing import Preprocessing, Trials
 from ..preprocessing.duplicates import Fingerprints, fingerprints_of
 from ._enrolment import inputs
@@ -360,7 +360,7 @@ class Authenticator(BaseEstimator):
         if not len(signal := self._probe_signal(trials)):
             return set()
         marks = fingerprints_of(trials, signal) if isinstance(trials, Trials) else None
-        return self._owners(marks, vital_signs(signal, self.sfreq_))
+        return self._owners(marks, quality_indices(signal, self.sfreq_))
 
     def log_likelihood_ratio(self, scores: np.ndarray) -> np.ndarray:
         """Scores as natural log ratios, calibrated on the background's held-out trials.
@@ -418,7 +418,7 @@ class Authenticator(BaseEstimator):
     @property
     def extractors(self) -> dict[str, Extractor]:
         """By name, the functions of ``(X, sfreq)`` that this model needs. None of them learns."""
-        checks = {"vitals": vital_signs, "covariance": band_covariances}
+        checks = {"vitals": quality_indices, "covariance": band_covariances}
         return checks | {self.features.kind: self.features.extractor}
 
     def _extract(self, name: str, X: Any, signal: np.ndarray, sfreq: float) -> np.ndarray:
@@ -460,7 +460,7 @@ class Authenticator(BaseEstimator):
         signal = setup.signal(X)
         people, runs, days = inputs.checked_labels(X, y, groups)
         fingerprints = None
-        if isinstance(X, Trials) and setup.preprocessing and not X.features:
+        if isinstance(X, Trials) and setup.preprocessing and not X.is_checked:
             fingerprints = fingerprints_of(X, signal, people)
         found = {name: self._extract(name, X, signal, setup.sfreq) for name in self.extractors}
         values = found[self.features.kind]
@@ -505,7 +505,8 @@ class Authenticator(BaseEstimator):
             inputs.refuse_taken_names(people, self.classes_)
         else:
             self.columns(people)
-        if not getattr(X, "features", None) and (owners := self._owners(new, samples.vitals)):
+        is_checked = isinstance(X, Trials) and X.is_checked
+        if not is_checked and (owners := self._owners(new, samples.vitals)):
             raise InputError(
                 f"These trials are already enrolled as {', '.join(sorted(owners))}. "
                 f"Give {'the new person’s own' if are_new else 'new'} recordings."

@@ -12,7 +12,7 @@ from ..constants import BAND
 from ..errors import InputError
 from ..preprocessing import Trials
 from ..preprocessing.duplicates import Fingerprints
-from ..preprocessing.fingerprints import landmarks
+from ..preprocessing.fingerprints import fingerprint
 from ._enrolment.archive import Arrays, Header, checksum, read_archive
 from ._enrolment.background import Background, Origin
 from ._migration import upgrade
@@ -133,7 +133,7 @@ def fit_background(
         origin = Origin(simulated=X.simulated, checksums=tuple(sorted(X.checksums.values())))
         fingerprints = auth.fingerprints_.nameless()
     else:
-        marks = landmarks(np.asarray(X), auth.sfreq_, BAND)
+        marks = fingerprint(np.asarray(X), auth.sfreq_, BAND)
         table = pd.DataFrame({"recording": range(len(marks)), "onset": 0})
         origin = Origin()
         fingerprints = Fingerprints.of(marks, [""] * len(marks), table)

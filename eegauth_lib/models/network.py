@@ -13,7 +13,7 @@ import torch
 from sklearn.base import BaseEstimator
 from torch import Tensor, nn
 
-from .._utils.threads import without_spinning
+from .._utils.threads import one_thread
 from ..errors import InputError
 
 BATCH = 32
@@ -143,7 +143,7 @@ def train(
     batches = math.ceil(n_trials / batch_size)
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.05, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 3e-3, total_steps=epochs * batches)
-    with without_spinning():
+    with one_thread():
         for _ in range(epochs):
             network.train()
             for batch in torch.randperm(n_trials, generator=generator).tensor_split(batches):

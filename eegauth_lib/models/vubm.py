@@ -14,7 +14,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils.extmath import randomized_svd
 
-from .._utils.threads import one_blas_thread
+from .._utils.threads import one_thread
 from ..errors import InputError
 from .mixtures import Mixture, adapt_mixture, fit_mixture, log_ratio, stack, stretches
 
@@ -107,7 +107,7 @@ class VariationalUBM(BaseEstimator):
         members = [np.flatnonzero(y == person) for person in self.classes_]
         self.centre_ = X.mean(axis=0)
         centred = X - self.centre_
-        with one_blas_thread():
+        with one_thread():
             self.axes_ = randomized_svd(centred, self.n_axes, n_iter=2, random_state=0)[2]
             coordinates = (centred @ self.axes_.T).astype(np.float64)
             variance = float(np.vecdot(centred, centred).mean())

@@ -42,9 +42,6 @@ def fingerprint(X: np.ndarray, sfreq: float, band: tuple[float, float]) -> np.nd
         return np.hstack([_marks(view, sfreq, low, high) for view in views if view.shape[1]])
 
 
-landmarks = fingerprint
-
-
 def repeats(marks: np.ndarray, recordings: Any, onsets: np.ndarray) -> pd.DataFrame:
     """The trials that share signal, given each trial's fingerprint, recording and onset.
 

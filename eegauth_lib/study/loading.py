@@ -27,7 +27,7 @@ from ..preprocessing.duplicates import (
     refuse_identical_files,
     refuse_repeats,
 )
-from ..preprocessing.fingerprints import landmarks
+from ..preprocessing.fingerprints import fingerprint
 from .settings import OPTIONS, Settings
 
 KNOWS_THE_COHORT = (
@@ -88,7 +88,7 @@ def with_features(
     extractors: dict[str, Any] = {}
     if for_copies:
         band = source.preprocessing.band
-        extractors["landmarks"] = partial(landmarks, band=band)
+        extractors["fingerprints"] = partial(fingerprint, band=band)
         extractors["excerpts"] = partial(excerpts, band=band)
     for model in models:
         model.sfreq = source.preprocessing.sfreq
@@ -97,7 +97,8 @@ def with_features(
     trials = require_trials(gather(source, extractors, keep_signal, folder, workers))
     # A user may have relabelled people with numbers, but the protocols name them by text.
     text = {"subject": str}
-    return replace(trials, table=trials.table.astype(text), dropped=trials.dropped.astype(text))
+    table = trials.table.astype(text)
+    return replace(trials, table=table, dropped=trials.dropped.astype(text), is_checked=True)
 
 
 def refuse_copies(trials: Trials, models: Sequence[Any] = ()) -> pd.DataFrame:
@@ -105,7 +106,7 @@ def refuse_copies(trials: Trials, models: Sequence[Any] = ()) -> pd.DataFrame:
 
     Returns the pairs of trials that overlap as a recording's sliding windows do.
     """
-    marks = np.asarray(trials.features["landmarks"])
+    marks = np.asarray(trials.features["fingerprints"])
     people = trials.table["subject"].to_numpy()
     overlaps = refuse_repeats(marks, trials.table)
     refuse_filtered_copies(trials.features["excerpts"], trials, people)

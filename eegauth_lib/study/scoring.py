@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
+from .._utils.memmap import Placeholder
 from .._utils.parallel import Workers
 from ..constants import FLOOR_SCORE, MIN_ENROLMENT_TRIALS, NOT_ENROLLED, SIGNAL, WEIGHT
 from ..errors import InputError
@@ -205,7 +206,7 @@ def _sent(trials: Trials, fit: Fit) -> Trials:
     """A cluster's workers cannot read this machine's disk, so they are sent what a model needs."""
     held = trials.features | {SIGNAL: trials.X}
     needed = {name: np.asarray(held[name]) for name in fit.model.extractors}
-    X = needed.pop(SIGNAL, np.empty((len(trials), 0, 0)))
+    X = needed.pop(SIGNAL, Placeholder(np.arange(len(trials))))
     return replace(trials, X=X, features=needed)
 
 

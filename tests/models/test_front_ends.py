@@ -5,7 +5,7 @@ from scipy import signal
 
 from eegauth_lib.features import covariance
 from eegauth_lib.features.baselines import power_and_autocorrelation
-from eegauth_lib.features.quality_indices import vital_signs
+from eegauth_lib.features.quality_indices import quality_indices
 
 
 def noise(*shape):
@@ -55,7 +55,7 @@ def test_a_dead_or_repeated_channel_leaves_the_vectors_finite():
 @pytest.mark.parametrize("sfreq", [128, 250, 1000])
 @pytest.mark.parametrize(("n_channels", "seconds"), [(1, 4), (2, 1), (2, 4), (4, 2), (14, 20)])
 def test_white_noise_has_no_colour(n_channels, seconds, sfreq):
-    amplitude, colour, *_ = vital_signs(noise(50, n_channels, seconds * sfreq), sfreq).T
+    amplitude, colour, *_ = quality_indices(noise(50, n_channels, seconds * sfreq), sfreq).T
     assert np.median(amplitude) == pytest.approx(1, abs=0.03)  # 10 µV
     assert colour.max() < 0
 

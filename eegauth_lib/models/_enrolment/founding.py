@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import BaseEstimator, clone
 
-from ..._utils.threads import without_spinning
+from ..._utils.threads import one_thread
 from ...errors import InputError
 from .admission import usual_headset
 from .background import Background
@@ -43,7 +43,7 @@ def train_background(
         return fit_scorer(scorer, vectors, labels[codes], seed)
 
     rehearsal = UNREHEARSED
-    with without_spinning():
+    with one_thread():
         vectors = features.fit_transform(samples.values)
         fitted = train(vectors, codes)
         if auth.target_far is not None:

@@ -6,13 +6,13 @@ import numpy as np
 
 from ...features.quality_indices import AMPLITUDE, BREADTH, COLOUR, INDEPENDENCE
 
-# All are base-10 logarithms, like the vital signs.
+# All are base-10 logarithms, like the quality indices.
 SILENCE = -6
 AMPLITUDE_REACH = np.log10(30)
 LEAST_COLOUR, LEAST_BREADTH, LEAST_INDEPENDENCE = 0, -2, -4
 #: A third of the evidence against white noise will do where trials are too small to hold more.
 LENIENT_COLOUR = np.log10(1 / 3)
-#: What a trial is that fails each vital sign.
+#: What a trial is that fails each quality index.
 FAULTS = (
     "far louder or quieter than expected, as in another unit",
     "white noise, as when no electrode touches the skin",
@@ -23,7 +23,7 @@ FAULTS = (
 
 @dataclass
 class Gate:
-    """The range of each of `features.vitals.vital_signs` in which a trial is scored."""
+    """The range of each of `quality_indices` in which a trial is scored."""
 
     lowest: np.ndarray
     highest: np.ndarray
@@ -32,7 +32,7 @@ class Gate:
         return np.all(self._within(vitals), axis=1)
 
     def reasons(self, vitals: np.ndarray) -> list[str]:
-        """The first sign that each trial fails, or ""."""
+        """The first index that each trial fails, or ""."""
         return ["" if signs.all() else FAULTS[signs.argmin()] for signs in self._within(vitals)]
 
     def _within(self, vitals: np.ndarray) -> np.ndarray:

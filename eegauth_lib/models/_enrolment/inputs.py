@@ -64,8 +64,8 @@ class Setup(NamedTuple):
         if isinstance(X, Trials):
             order = self.channel_order(X.preprocessing)
             is_in_order = order == list(range(len(X.ch_names)))
-            if X.features and is_in_order:
-                return X.X  # on disk or absent, and checked by the study that computed them
+            if X.is_checked and is_in_order:
+                return X.X
             X = X.X if is_in_order else X.X[:, order]
         signal = checked_signal(X)
         self.check_shape(signal.shape[1:])
