@@ -5,7 +5,7 @@ from contextlib import closing
 from dataclasses import replace
 from functools import partial
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import joblib
 import numpy as np
@@ -206,7 +206,7 @@ def _sent(trials: Trials, fit: Fit) -> Trials:
     """A cluster's workers cannot read this machine's disk, so they are sent what a model needs."""
     held = trials.features | {SIGNAL: trials.X}
     needed = {name: np.asarray(held[name]) for name in fit.model.extractors}
-    X = needed.pop(SIGNAL, Placeholder(np.arange(len(trials))))
+    X: Any = needed.pop(SIGNAL, Placeholder(np.arange(len(trials))))
     return replace(trials, X=X, features=needed)
 
 
