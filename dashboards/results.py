@@ -8,6 +8,7 @@ import pandas as pd
 
 from eegauth_lib import InputError, evaluation
 from eegauth_lib.evaluation.fusion import POOLED, lengths_in, of_length
+from eegauth_lib.evaluation.index import has_both_kinds
 from eegauth_lib.evaluation.score_files import flip
 from eegauth_lib.plots import OperatingPoint
 
@@ -150,7 +151,7 @@ class Result:
         else:
             fused = evaluation.fuse(rows, trials, rule)
             needs = trials
-        if not _has_both_kinds(fused):
+        if not has_both_kinds(fused):
             raise InputError(
                 f"The rule “{self.choice.describe_rule()}” needs {needs} trials in one recording, "
                 f"and the scores of {model} have too few. Decisions are on single trials."
@@ -179,17 +180,13 @@ def looks_inverted(source: Source, model: str) -> bool:
     return source.holds_distances
 
 
-def _has_both_kinds(rows: pd.DataFrame) -> bool:
-    return all(attempts.any() for attempts in evaluation.select_attempts(rows))
-
-
 def _pooled(stored: pd.DataFrame, n_trials: int) -> pd.DataFrame:
     if stored.empty:
         raise InputError(
             "Pooling the evidence takes the model itself, and these scores came without such "
             "decisions. Choose another rule, or run the study again."
         )
-    lengths = [n for n in lengths_in(stored) if _has_both_kinds(of_length(stored, n))]
+    lengths = [n for n in lengths_in(stored) if has_both_kinds(of_length(stored, n))]
     if n_trials not in lengths:
         raise InputError(
             f"This study has no pooled decisions from {n_trials} trials. Choose from "

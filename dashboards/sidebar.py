@@ -7,7 +7,7 @@ import panel as pn
 from panel.widgets import Checkbox, RadioBoxGroup
 
 from eegauth_lib.evaluation.intervals import CONFIDENCE
-from eegauth_lib.plots.operating_point import score_range
+from eegauth_lib.plots.scores import score_range
 
 from .parts import markup
 from .parts.components import Part, column, control, menu, number_box, row, styled, text

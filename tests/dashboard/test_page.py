@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 
 from eegauth_lib import evaluation
 from eegauth_lib.evaluation import percent
-from eegauth_lib.plots.operating_point import score_range
+from eegauth_lib.plots.scores import score_range
 from tests.support.dashboard_driver import DRAWN, as_study, serving, simulated_scores
 from tests.support.pages import assert_tidy, cells, point_at, saved, set_number, tab
 

@@ -7,7 +7,7 @@ from eegauth_lib import InputError
 from eegauth_lib.constants import FLOOR_SCORE
 from eegauth_lib.evaluation import Bootstrap, ScoreIndex, summarise
 from eegauth_lib.evaluation.score_files import MAX_PEOPLE, flip, read_scores
-from eegauth_lib.plots.operating_point import score_range
+from eegauth_lib.plots.scores import score_range
 
 ROWS = [("007", "007", 2.5), ("007", "NA", -1.25), ("NA", "NA", 0.5), ("NA", "007", 1.0)]
 HEADER = "claimed,actual,score\n"
