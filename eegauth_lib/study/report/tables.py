@@ -98,7 +98,7 @@ def as_text(data: pd.DataFrame, names: Iterable[str], /, **own: Column | str) ->
         heading, write, *further = column
         if name not in own and f"{name}_low" in data:
             write, further = with_interval, [f"{name}_low", f"{name}_high"]
-        values = [data.get(each, [math.nan] * len(data)) for each in (name, *further)]  # absent: n/a
+        values = [data.get(each, [math.nan] * len(data)) for each in (name, *further)]
         text[heading] = list(map(write, *values))
     return pd.DataFrame(text, data.index)
 
