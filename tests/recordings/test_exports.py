@@ -85,6 +85,21 @@ def test_muse_lsl_with_markers_and_a_pause(save, style):
     assert load_trials(path, events="2").table["onset"].tolist() == [1]
 
 
+@pytest.mark.parametrize("blank", [0, np.nan])
+def test_a_channel_that_starts_late_is_not_dead(save, blank):
+    signal = np.tile(MICROVOLTS[:4], 20)
+    signal[1, : 70 * 256] = blank
+    path = save({"timestamps": np.arange(20 * N) / 256, **dict(zip(MUSE, signal, strict=True))})
+    assert list(open_cohort(path).preprocessing.ch_names) == MUSE
+
+
+@pytest.mark.parametrize(("sfreq", "tick"), [(250, 1), (250, 0.5), (256, 1), (1000, 1), (125, 1)])
+def test_a_coarse_clock_shows_the_true_rate(save, sfreq, tick):
+    clock = 1.7e9 + np.floor((0.3 + np.arange(10 * N) / sfreq) / tick) * tick
+    path = save({"time": clock, "C3": np.tile(MICROVOLTS[0], 10), "C4": np.tile(MICROVOLTS[1], 10)})
+    assert read_recording(path, unit="uV").info["sfreq"] == sfreq
+
+
 def test_a_long_export_is_parsed_once(save):
     signal = np.tile(MICROVOLTS[:4], 12)
     path = save({"timestamps": np.arange(12 * N) / 256, **dict(zip(MUSE, signal, strict=True))})

@@ -15,7 +15,7 @@ import numpy as np
 from ..io import edf
 from ..io.channels import standard_names
 from ..io.dropouts import remarks
-from ..io.formats import check_file, companion_files, has_suffix, open_recording
+from ..io.formats import TEXT_SUFFIXES, check_file, companion_files, has_suffix, open_recording
 from ..io.integrity import reading
 
 
@@ -94,7 +94,10 @@ class FileRecording(Recording):
         return open_recording(self.path, self.sfreq, self.unit, header_only, self.stream)
 
     def header(self) -> Header:
-        return _edf_header(self.path) or raw_header(self.read(header_only=True), self.path)
+        header = _edf_header(self.path) or raw_header(self.read(header_only=True), self.path)
+        if header.dead and has_suffix(self.path, TEXT_SUFFIXES):  # only its start has been read
+            return raw_header(self.read(), self.path)
+        return header
 
     def files(self) -> list[Path]:
         return companion_files(self.path)

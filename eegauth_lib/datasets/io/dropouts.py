@@ -279,9 +279,13 @@ def clock_rates(seconds: np.ndarray) -> tuple[float, float]:
     The second is the median over long stretches, which bursts and pauses hardly move. Losses
     thin out the rows, so it is only a lower limit of the sampling rate.
     """
-    lag = min(2048, len(seconds) // 4) or 1
-    span = np.median((seconds[lag:] - seconds[:-lag])[::7])
-    arriving = lag / span if span > 0 else 0
+    # A coarse clock gives many rows one time, so a stretch runs from one new time to another.
+    ticks = np.flatnonzero(np.diff(seconds, prepend=-np.inf))
+    lag = min(2048, len(seconds) // 4) * len(ticks) // len(seconds) or 1
+    first = ticks[:-lag:7]
+    last = ticks[lag::7]
+    pace = np.median((seconds[last] - seconds[first]) / (last - first)) if len(first) else 0
+    arriving = 1 / pace if pace > 0 else 0
     return _rate_between_gaps(seconds) or arriving, arriving
 
 
