@@ -214,7 +214,7 @@ def _enrolment_facts(enrolling: pd.DataFrame) -> list[dict[str, Any]]:
 
 def _fold_facts(split: Split) -> dict[str, Any]:
     """Of folds that the user gave."""
-    places = split.timeline.reset_index()
+    places = split.timeline["subject"].reset_index()
     are_later = True
     for fold in split.folds:
         first_probe = places.take(fold.probes).groupby("subject")["index"].min()

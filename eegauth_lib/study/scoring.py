@@ -215,23 +215,20 @@ def _sent(trials: Trials, fit: Fit) -> Trials:
 
 def score_tables(split: Split, results: Sequence[FoldScores]) -> tuple[pd.DataFrame, pd.DataFrame]:
     """`Study.scores` and `Study.decisions`: a row for each attempt and claim."""
-    extras = [name for name in split.timeline if name not in OWN_COLUMNS]
-    attempts = _labelled_attempts(results, split.timeline, extras)
+    # A user's columns stay apart from `attempts`, whose working names they may share.
+    extras = split.timeline.drop(columns=OWN_COLUMNS, errors="ignore").astype("category")
+    attempts = _labelled_attempts(results, split.timeline)
     is_single = attempts["length"] == 1
-    scores = _table(results, attempts[is_single], COLUMNS + extras, is_pooled=False)
+    scores = _table(results, attempts[is_single], extras, is_pooled=False)
     for label in split.settings.models:
         if label not in scores["model"].cat.categories:  # it has a network for each hand
             scores = _with_both_hands(scores, label)
     if is_single.all():
         return scores, pd.DataFrame()
-    columns = [*COLUMNS, *extras, "n_trials", "whole_recording"]
-    columns.remove("llr")  # which is calibrated for one trial
-    return scores, _table(results, attempts[~is_single], columns, is_pooled=True)
+    return scores, _table(results, attempts[~is_single], extras, is_pooled=True)
 
 
-def _labelled_attempts(
-    results: Sequence[FoldScores], timeline: pd.DataFrame, extras: list[str]
-) -> pd.DataFrame:
+def _labelled_attempts(results: Sequence[FoldScores], timeline: pd.DataFrame) -> pd.DataFrame:
     """The attempts of every `fit`, each with its `row` in that fit's scores, and its labels."""
     attempts = pd.concat([result.attempts for result in results], keys=range(len(results)))
     attempts = attempts.reset_index(names=["fit", "row"])
@@ -240,7 +237,7 @@ def _labelled_attempts(
     labels = timeline.rename(
         columns={"subject": "actual", "recording": "file", "position": "recording"}
     )
-    texts = ["actual", "session", "run", "task", "file", *extras]
+    texts = ["actual", "session", "run", "task", "file"]
     types = dict.fromkeys(texts, "category") | {"recording": "i4", "onset": float, "day": "i2"}
     labels = labels[list(types)].astype(types)
     labels["start"] = pd.to_datetime(timeline.get("start", pd.NaT))
@@ -261,7 +258,7 @@ def _labelled_attempts(
 
 
 def _table(
-    results: Sequence[FoldScores], attempts: pd.DataFrame, columns: list[str], is_pooled: bool
+    results: Sequence[FoldScores], attempts: pd.DataFrame, extras: pd.DataFrame, is_pooled: bool
 ) -> pd.DataFrame:
     """Each attempt's row, repeated for every claim that it makes.
 
@@ -284,12 +281,18 @@ def _table(
         _claims(results[fit], own, has_attempts) for fit, own in attempts.groupby("fit")
     )
     # Column by column, so that the table is never in memory twice.
-    table = {name: attempts[name].array[claims.index] for name in columns if name in attempts}
+    table = {name: attempts[name].array[claims.index] for name in COLUMNS if name in attempts}
     table |= {name: claims[name].array for name in claims}
     table["accepted"] = table["score"] >= table["threshold"]
     if is_anyone_refused:
         table["reason"][~claims["is_enrolled"]] = NOT_ENROLLED
-    return pd.DataFrame({name: table[name] for name in columns}, copy=False)
+    table = {name: table[name] for name in COLUMNS}
+    table |= {name: extras[name].array[table["trial"]] for name in extras}
+    if is_pooled:
+        del table["llr"]  # which is calibrated for one trial
+        for name in ("n_trials", "whole_recording"):
+            table[name] = attempts[name].array[claims.index]
+    return pd.DataFrame(table, copy=False)
 
 
 def _claims(

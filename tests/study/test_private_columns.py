@@ -55,3 +55,15 @@ def test_no_file_of_a_study_holds_an_address(small_trials, tmp_path):
         "declined",
     }
     assert not any(b"a@x.org" in path.read_bytes() for path in tmp_path.iterdir())
+
+
+def test_a_column_may_have_any_name(small_trials):
+    names = ["fit", "length", "enrolled_at", "is_enrolled", "is_recorded", "index"]
+    table = labelled(small_trials, ["good", "poor"] * 3).table
+    trials = replace(small_trials, table=table.assign(**dict.fromkeys(names, table["mine"])))
+    enrols = table["run"] == table["run"][0]
+    study = run_study(trials, "psd-svm", folds=[(enrols, ~enrols)], resamples=10, jobs=1)
+    theirs = dict(zip(table["subject"], table["mine"], strict=True))
+    for rows in (study.scores, study.decisions):
+        for name in names:
+            assert rows[name].tolist() == [theirs[person] for person in rows["actual"]]
