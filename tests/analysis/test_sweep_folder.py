@@ -122,10 +122,11 @@ def test_a_released_sweep_of_another_setting_is_replaced_whole(trials, tmp_path)
     assert [path.name for path in folder.iterdir() if path.is_dir()] == ["enrol-trials-2"]
 
 
-def test_an_overwrite_that_fails_at_once_costs_nothing(trials, earlier, tmp_path):
+@pytest.mark.parametrize("values", [[99], [2, 99]])
+def test_an_overwrite_that_fails_at_once_costs_nothing(trials, earlier, tmp_path, values):
     before = files_in(tmp_path)
     with pytest.raises(InputError, match="Nobody has 99"):
-        run(trials, tmp_path, [99], overwrite=True)
+        run(trials, tmp_path, values, overwrite=True)
     assert files_in(tmp_path) == before
 
 
@@ -151,3 +152,9 @@ def test_no_other_sweep_gets_in_until_the_first_has_printed(
     assert len(refusals) == 1
     assert "At 2:" in capsys.readouterr().out
     assert run(trials, tmp_path, [3], overwrite=True)["value"].tolist() == [3]
+
+
+def test_a_parameters_values_may_be_dictionaries(trials, tmp_path):
+    models = {"mine": FunctionTransformer(levels)}
+    sweep(trials, "inv_kw_args", [{}, {"a": 1}], models, tmp_path, **QUICK)
+    assert list(load_sweep(tmp_path).studies) == ["{}", "{'a': 1}"]

@@ -179,16 +179,10 @@ class SweepFolder:
 
     def add(self, value: Any, study: Study) -> None:
         """Save a study unless it came from here, and compare it with the first."""
-        # The earlier results go only now, so a sweep that fails before its first keeps them.
-        for name in (TABLE, DIFFERENCES, REPORT):
-            (self.path / name).unlink(missing_ok=True)
-        while self.outdated:
-            _delete_study(self.outdated.pop())
-        write_text(self.path / SWEEP, json.dumps(self.info))
-
         label = str(value)
         place = self.places[label]
         if label not in self.resumed:
+            self._clear()
             study.info["sweep"] = {"setting": self.setting, "value": label, "key": self.keys[label]}
             # Moved in file by file, since the folder may hold the user's files and no study.
             with scratch_folder(self.path) as scratch:
@@ -220,10 +214,19 @@ class SweepFolder:
         return Sweep(table, pairs, studies, info)
 
     def finish(self, sweep: Sweep, report: str) -> None:
+        self._clear()
         write_text(self.path / TABLE, to_csv(sweep.table))
         write_text(self.path / DIFFERENCES, to_csv(sweep.differences))
         write_text(self.path / REPORT, report)
         write_text(self.path / SWEEP, json.dumps(sweep.info, indent=2))
+
+    def _clear(self) -> None:
+        """The earlier results go only once there is a new one, so an early failure costs none."""
+        for name in (TABLE, DIFFERENCES, REPORT):
+            (self.path / name).unlink(missing_ok=True)
+        while self.outdated:
+            _delete_study(self.outdated.pop())
+        write_text(self.path / SWEEP, json.dumps(self.info))
 
 
 def _folder_name(setting: str, label: str) -> str:

@@ -26,7 +26,7 @@ def sweep_text(sweep: Any) -> str:
 def render_sweep_report(sweep: Any) -> str:
     warnings = [
         f"{value}: {warning}"
-        for value, rows in sweep.table.groupby("value", sort=False, dropna=False)
+        for value, rows in sweep.table.groupby(sweep.table["value"].map(str), sort=False)
         for warning in tables.warnings(rows)
     ]
     return render_page(
