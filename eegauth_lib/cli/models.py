@@ -281,7 +281,10 @@ def _check_destination(out: Path, overwrite: bool, kind: str) -> None:
     from ..datasets.io.formats import RECORDING_SUFFIXES
     from ..models._enrolment.archive import kind_of
 
-    refuse_overwrite(out, overwrite)
+    if out.is_dir():
+        raise InputError(f"{out} is a folder. Give --out the name of a file.")
+    hint = ", and --add-to adds people to it" if kind == "authenticator" else ""
+    refuse_overwrite(out, overwrite, f"already exists{hint}")
     if out.is_file():
         is_recording = out.name.lower().endswith(RECORDING_SUFFIXES)
         found = kind_of(out) or ("recording" if is_recording else kind)

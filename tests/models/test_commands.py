@@ -162,8 +162,11 @@ def test_one_person_enrols_against_a_background(recordings, tmp_path, capsys):
 
 def test_mistakes_lose_nothing(lock, recordings, capsys):
     saved, files = lock.read_bytes(), set(recordings.iterdir())
+    lock.with_name("empty").mkdir()
     for arguments, message in [
         (("--out", lock), "--overwrite"),
+        (("--out", lock), "--add-to"),
+        (("--out", lock.with_name("empty")), "is a folder"),
         (("--out", recordings / "lock"), "data folder"),
         (("--add-to", lock), "already enrolled"),
         (("--add-to", lock, "--far", "0.1"), "Leave out --far"),
