@@ -339,7 +339,7 @@ def _by_groups(scores: pd.DataFrame, by: Sequence[str], figures: Callable) -> pd
 def _has_password(scores: pd.DataFrame, passwords: str | Mapping[str, str]) -> np.ndarray:
     """Whether each probe is of the task that the claimed person enrolled with."""
     if not isinstance(passwords, str):
-        return pd.MultiIndex.from_frame(scores[["claimed", "task"]]).isin(passwords.items())
+        return pd.MultiIndex.from_frame(scores[["claimed", "task"]]).isin([*passwords.items()])
     known = {str(task).casefold(): task for task in scores["task"].unique()}
     if known and passwords.casefold() not in known:
         raise InputError(f"No probe has the task {passwords!r}. They have {sorted(known)}.")

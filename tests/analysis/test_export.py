@@ -16,6 +16,7 @@ from eegauth_lib import InputError, evaluation, export, plots, run_study, sweep
 from eegauth_lib.cli import main
 from eegauth_lib.plots import charts
 from eegauth_lib.plots.printing import as_figure
+from eegauth_lib.study.report.export import methods
 
 NAMES = [r"\input{x}", "a_b & 5%", "[1]*", "$x^2$ #~", "Zoë Łącka", "Ωμέγα", "张伟", "=1+1 <--|"]
 
@@ -109,6 +110,14 @@ def test_every_kind_of_plot_prints(exported, tmp_path):
         assert (tmp_path / "plot.PDF").read_bytes().startswith(b"%PDF")
     with pytest.raises(InputError, match="pdf, svg, png"):
         plots.save(drawn[0], tmp_path / "plot.doc")
+
+
+def test_the_hands_networks_of_a_format_1_study_are_one_model_in_the_methods():
+    info = json.loads((Path(__file__).parents[1] / "study/format-1/study.json").read_bytes())
+    info["protocol"] = "paper"
+    info["settings"]["models"] = {"cnn": "InceptionCNN()"}
+    text = methods(info, ["cnn-left", "cnn-right", "cnn-both"], compared=False)["methods.txt"]
+    assert "The threshold of cnn was a probability of 0.5" in text and "of our own" not in text
 
 
 def test_a_study_of_format_1_exports_what_it_holds(tmp_path, capsys):

@@ -30,8 +30,9 @@ def test_a_password_s_letter_case_makes_no_difference():
     pd.testing.assert_frame_equal(*tables)
 
 
-def test_each_person_may_have_a_password_of_their_own():
-    passwords = dict.fromkeys(SCORES["claimed"].unique(), "left fist")
+@pytest.mark.parametrize("mapping", [dict, pd.Series])
+def test_each_person_may_have_a_password_of_their_own(mapping):
+    passwords = mapping(dict.fromkeys(SCORES["claimed"].unique(), "left fist"))
     tables = [evaluation.password_table(SCORES, given) for given in (passwords, "left fist")]
     pd.testing.assert_frame_equal(*tables)
 

@@ -82,9 +82,11 @@ def export(
 
 def methods(info: dict[str, Any], labels: Iterable[str], **facts: Any) -> Files:
     """The paragraph as text and as LaTeX, and the references that it cites."""
-    estimators = info.get("settings", {}).get("estimators", {})
+    settings = info.get("settings", {})
+    estimators = settings.get("estimators", {})
     kinds = {label: each["parameters"]["name"] for label, each in estimators.items()}
-    kinds = kinds or {label: label for label in labels}  # early studies record only the label
+    # Early studies record only the label.
+    kinds = kinds or {label: label for label in settings.get("models", labels)}
     text = paragraph("methods.txt.j2", info, kinds=kinds, **facts)
 
     library = (Path(__file__).parent / "templates/references.bib").read_text()
@@ -160,9 +162,9 @@ _COMMANDS = {
 _PLAIN, _ACCENTS = "ßøØæÆœŒłŁµ°±×–—‘’“”", "\u0300\u0301\u0302\u0303\u0308\u030a\u030c\u0327"
 
 
-def escape(text: str) -> str:
+def escape(text: object) -> str:
     """XeLaTeX and LuaLaTeX get every letter. pdfLaTeX shows the code of one that it lacks."""
-    return "".join(map(_letter, " ".join(unicodedata.normalize("NFC", text).split())))
+    return "".join(map(_letter, " ".join(unicodedata.normalize("NFC", str(text)).split())))
 
 
 def _letter(letter: str) -> str:
