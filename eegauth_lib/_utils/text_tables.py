@@ -86,7 +86,7 @@ def read_text_table(
     The header is the fullest line whose cells satisfy `is_header`. Without one, the table starts at
     the first line of the usual width. Cells stay text (`007` and `NA` too; an empty cell is "")
     unless `numeric(column)` is true; fetch those columns with `TextTable.numbers`. A column beyond
-    the header is refused, unless it starts part of the way down and `late_column` names it.
+    the header is refused, unless it goes on to the end and `late_column` names it.
     """
     name = name or ("The file" if isinstance(source, bytes) else str(source))
     binary = io.BytesIO(source) if isinstance(source, bytes) else open(source, "rb")  # noqa: SIM115
@@ -115,11 +115,13 @@ def read_text_table(
         raise InputError(f"{name} is not a regular table ({cause}). Correct that line.") from None
 
     frame.index += n_above + 1
+    for at in as_text:
+        frame[at] = frame[at].str.strip().replace("", None)
     frame = frame.dropna(how="all")
     if header:
         beyond = frame.iloc[:, len(header) :].notna()
         extra = beyond.iloc[:-1, 0]  # the last row may be cut short
-        if late_column and extra.is_monotonic_increasing and extra.any() and not extra.all():
+        if late_column and extra.is_monotonic_increasing and extra.any():
             columns[len(header)] = late_column
             beyond = beyond.iloc[:, 1:]
         if len(overlong := frame.index[beyond.any(axis=1)]):
@@ -127,8 +129,7 @@ def read_text_table(
                 f"{name}, line {overlong[0]}: more cells than the header has names. Use decimal "
                 "points, and put quotes around any value that contains the separator."
             )
-    for at in as_text:
-        frame[at] = frame[at].fillna("").str.strip()
+    frame[as_text] = frame[as_text].fillna("")
     named = [column for column in columns if isinstance(column, str)]
     frame = frame.set_axis(columns, axis=1)[named or columns]
     return TextTable(name, frame, bool(header), "".join(head[:start]), separator)
@@ -138,7 +139,7 @@ def _read_rows(
     text: TextIO, separator: str, n_above: int, width: int, as_text: list[int], max_rows: int | None
 ) -> pd.DataFrame:
     """A row for each line. Arrow parses on all cores, but takes only even rows of numbers."""
-    if not as_text and not max_rows:
+    if not as_text and not max_rows and separator != " ":  # each space would begin a column
         text.seek(0)
         with suppress(ArrowInvalid):
             frame = arrow.read_csv(

@@ -93,6 +93,84 @@ def test_a_channel_that_starts_late_is_not_dead(save, blank):
     assert list(open_cohort(path).preprocessing.ch_names) == MUSE
 
 
+def long_signal(n_tiles=30):
+    return np.tile(MICROVOLTS[:4], n_tiles)
+
+
+def muse(signal, start=0):
+    seconds = start + np.arange(signal.shape[1]) / 256
+    return {"timestamps": seconds, **dict(zip(MUSE, signal, strict=True))}
+
+
+@pytest.mark.parametrize(("n_tiles", "seconds"), [(15, 10), (60, 68)])
+def test_a_channel_that_dies_early_is_dead(save, n_tiles, seconds):
+    signal = long_signal(n_tiles)
+    signal[1, seconds * 256 :] = 0
+    assert open_cohort(save(muse(signal))).preprocessing.ch_names == ("TP9", "AF8", "TP10")
+
+
+@pytest.mark.parametrize("blank", [0, np.nan])
+def test_a_blank_first_minute_hides_no_dead_channel(save, blank):
+    signal = long_signal(15)
+    signal[:, : 70 * 256] = signal[1] = blank
+    assert open_cohort(save(muse(signal))).preprocessing.ch_names == ("TP9", "AF8", "TP10")
+
+
+@pytest.mark.parametrize("header", [True, False])
+def test_an_unknown_column_is_judged_by_all_its_values(save, header):
+    left, right, *_ = long_signal(15)
+    right[:17_000] = 0
+    path = save({"left": left, "right": right}, header=header)
+    assert load_trials(path, sfreq=200, unit="uV").X.shape[1] == 2
+
+
+def test_long_exports_that_overlap_have_no_real_clock(save, tmp_path):
+    (tmp_path / "ann").mkdir()
+    for name, start in (("1.csv", 1.7e9 + 100), ("2.csv", 1.7e9)):
+        save(muse(long_signal(), start)).rename(tmp_path / "ann" / name)
+    recordings = open_cohort(tmp_path).recordings
+    assert [(each.run, each.start) for each in recordings] == [("1", None), ("2", None)]
+    assert recordings[0].header().seconds == pytest.approx(30 * N / 256, rel=0.05)
+
+
+@pytest.mark.parametrize("sfreq", [64, 1000])
+def test_a_rate_that_no_muse_has_must_be_given(save, sfreq):
+    path = save({"timestamps": np.arange(N) / sfreq, **eeg(MUSE)})
+    with pytest.raises(InputError, match="no rate of this headset"):
+        read_recording(path)
+    assert_signal(read_recording(path, sfreq=sfreq), 4, sfreq)
+
+
+@pytest.mark.parametrize("header", ["", "C3 Cz C4"])
+@pytest.mark.parametrize("row", [" %.3f %.3f %.3f", "%.3f  %.3f  %.3f", "%16.7e"])  # or MATLAB's
+def test_columns_padded_with_spaces(tmp_path, header, row):
+    np.savetxt(path := tmp_path / "a.txt", MICROVOLTS[:3].T, row, header=header, comments="")
+    assert_signal(read_recording(path, sfreq=200, unit="uV"), 3, 200)
+
+
+def test_only_muse_lsl_may_gain_a_column(save):
+    path = save(eeg(["C3", "C4"]))
+    path.write_text(path.read_text() + "801.5,799,25\n" * 5)
+    with pytest.raises(InputError, match=f"line {N + 2}: more cells"):
+        read_recording(path, sfreq=200, unit="uV")
+
+    path = save(muse(MICROVOLTS[:4]))
+    names, *rows = path.read_text().splitlines()
+    path.write_text(f"{names}\n" + "".join(f"{row},0\n" for row in rows))
+    assert_signal(read_recording(path), 4, 256)
+
+
+def test_a_table_of_recordings_may_have_cells_that_only_look_empty(save, tmp_path):
+    save(muse(MICROVOLTS[:4]))
+    (tmp_path / "recordings.csv").write_text("file,subject\na.csv,ann,\t\n\xa0,\n", "utf-8")
+    assert open_cohort(tmp_path).people == {"ann"}
+
+
+def test_a_number_after_a_time_need_not_be_a_zone(save, tmp_path):
+    path = save(muse(MICROVOLTS[:4])).rename(tmp_path / "2024-03-01_1015+2500.csv")
+    assert str(open_cohort(path).recordings[0].start) == "2024-03-01 10:15:00+00:00"
+
+
 @pytest.mark.parametrize(("sfreq", "tick"), [(250, 1), (250, 0.5), (256, 1), (1000, 1), (125, 1)])
 def test_a_coarse_clock_shows_the_true_rate(save, sfreq, tick):
     clock = 1.7e9 + np.floor((0.3 + np.arange(10 * N) / sfreq) / tick) * tick

@@ -107,6 +107,8 @@ def test_a_pattern_needs_a_folder():
         (["a_day1_1.edf", "a_day2_2.edf", "b_day1_1.edf"], "{subject}_{session}_{run}.edf"),
         (["a_1_raw.fif.gz", "b_2_raw.fif.gz"], "{subject}_{run}_raw.fif.gz"),
         (["ann.edf", "bo.edf"], "{subject}.edf"),
+        (["ann_1.edf", "ann_2.edf", "bo_1.edf", "test.edf"], "{subject}_{run}.edf"),
+        (["ann_1.edf", "ann_2.edf", "mary-jo_1.edf"], "{subject}_{run}.edf"),
     ],
 )
 def test_the_suggested_pattern(names, pattern):

@@ -182,9 +182,13 @@ def _unlabelled(folder: Path, eeg: list[str], cause: str) -> InputError:
 
 def suggestion(names: Sequence[str]) -> str:
     """A pattern with a field for each part of the names that varies, and how it reads one."""
-    words = {name: re.split(r"([-_ ])", Path(name).stem) for name in names}
-    example = PurePosixPath(min(words, key=lambda name: len(words[name])))
-    columns = list(zip(*words.values(), strict=False))  # the last field takes the rest
+    paths = list(map(PurePosixPath, names))
+    mark = max("_- ", key=lambda mark: sum(mark in path.stem for path in paths))
+    paths.sort(key=lambda path: path.stem.count(mark))
+    del paths[: len(paths) // 4]  # a stray file may have too few parts
+    example = paths[0]
+    words = [path.stem.split(mark) for path in paths]
+    columns = list(zip(*words, strict=False))  # the last field takes the rest
     parts = [column[0] if len(set(column)) == 1 else "{}" for column in columns]
     varying = [at for at, part in enumerate(parts) if part == "{}"] or [0]
     fields = {varying[-1]: "run", varying[0]: "subject"}
@@ -193,6 +197,6 @@ def suggestion(names: Sequence[str]) -> str:
     labels = []
     for at, field in sorted(fields.items()):
         parts[at] = f"{{{field}}}"
-        labels.append(f"{field} {words[str(example)][at]}")
-    pattern = example.with_stem("".join(parts))
+        labels.append(f"{field} {words[0][at]}")
+    pattern = example.with_stem(mark.join(parts))
     return f'--pattern "{pattern}", which reads {example.name} as {some(labels)}'

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Collection, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cached_property
@@ -12,6 +13,7 @@ from typing import NamedTuple
 import mne
 import numpy as np
 
+from ...errors import InputError
 from ..io import edf
 from ..io.channels import standard_names
 from ..io.dropouts import remarks
@@ -94,10 +96,13 @@ class FileRecording(Recording):
         return open_recording(self.path, self.sfreq, self.unit, header_only, self.stream)
 
     def header(self) -> Header:
-        header = _edf_header(self.path) or raw_header(self.read(header_only=True), self.path)
-        if header.dead and has_suffix(self.path, TEXT_SUFFIXES):  # only its start has been read
-            return raw_header(self.read(), self.path)
-        return header
+        if not has_suffix(self.path, TEXT_SUFFIXES):
+            return _edf_header(self.path) or raw_header(self.read(header_only=True), self.path)
+        with suppress(InputError):  # an excerpt's faults may not be those of the whole
+            header = raw_header(self.read(header_only=True), self.path)
+            if not header.dead:
+                return header
+        return raw_header(self.read(), self.path)
 
     def files(self) -> list[Path]:
         return companion_files(self.path)
@@ -130,9 +135,9 @@ def raw_header(raw: mne.io.BaseRaw, path: Path) -> Header:
     start = raw.info["meas_date"] and raw.info["meas_date"] + timedelta(seconds=raw.first_time)
     if str(raw.info["description"]).startswith("Anonymized"):
         start = None
-    return Header(
-        tuple(raw.ch_names), sfreq, dead, remarks(raw).ignored, start, raw.n_times / sfreq
-    )
+    told = remarks(raw)
+    seconds = raw.n_times / sfreq / told.share_read
+    return Header(tuple(raw.ch_names), sfreq, dead, told.ignored, start, seconds)
 
 
 def _edf_header(path: Path) -> Header | None:

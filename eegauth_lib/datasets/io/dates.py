@@ -26,7 +26,7 @@ _MOMENT = re.compile(
     ( ([-_.T ]{0,3}|[ _]at[ _]) (?P<hour>[01]\d|2[0-3]|\d(?=[.:]\d\d))
       [-_.:h]? (?P<minute>[0-5]\d) ([-_.:m]? (?P<second>[0-5]\d))? (\.\d+)?
       ( \W?(?P<half>[AaPp][Mm])(?![a-z])
-        | (?P<zone>(\+|-(?=\d\d:\d\d))\d\d) [.:]? (?P<zone_minutes>\d\d))?
+        | (?P<zone>(\+|-(?=\d\d:\d\d))[01]\d) [.:]? (?P<zone_minutes>\d\d))?
     )? (?!\d)""",
     re.VERBOSE,
 )

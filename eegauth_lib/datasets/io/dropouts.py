@@ -35,6 +35,7 @@ class Remarks:
 
     ignored: list[str] = field(default_factory=list)  # channels that are not EEG
     notes: list[str] = field(default_factory=list)
+    share_read: float = 1  # of the file, which is less for an excerpt
 
 
 def remarks(raw: mne.io.BaseRaw) -> Remarks:
@@ -311,6 +312,11 @@ def sampling_rate(
     fitting = [rate for rate in MUSE_RATES if 0.98 * min(measured) < rate < 3 * ticking]
     if is_muse and fitting:
         return given if given in fitting else _muse_rate(seconds, ticking, fitting)
+    if is_muse and not given:
+        raise InputError(
+            f"{path} has {ticking:.0f} samples a second, which is no rate of this headset. "
+            "Check its clock, or give the rate with --sfreq."
+        )
     if given and all(abs(rate / given - 1) > 0.05 for rate in measured):
         raise InputError(
             f"{path} has {ticking:.4g} samples a second by its clock, not the {given:g} given. "

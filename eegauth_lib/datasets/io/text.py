@@ -31,8 +31,9 @@ from .dates import moment_in
 from .dropouts import MUSE_RATES, closed_up, counted_rate, joins, mend, remarks, sampling_rate
 from .integrity import damaged
 
-#: A header is judged from so many rows, which are about a minute of a headset's.
+#: A header is judged from an excerpt: about a headset's first minute, and a second from the middle.
 HEADER_ROWS = 2**14
+MIDDLE_ROWS = 256
 
 #: Headsets are known by a column's name, without case or punctuation. All save microvolts.
 _HEADSET_COLUMN = re.compile(
@@ -76,13 +77,14 @@ class Layout(NamedTuple):
     unit: str | None = None  # a headset's
     sfreq: float | None = None  # a board's
     is_muse: bool = False
+    is_guessed: bool = False  # from the values, as the names say nothing
 
 
 def read_export(
     path: Path, sfreq: float | None, unit: str | None, header_only: bool
 ) -> mne.io.BaseRaw:
     """`sfreq` and `unit` are used where neither the file nor its headset says."""
-    content = _content(path, HEADER_ROWS if header_only else None)
+    content = _content(path, HEADER_ROWS, MIDDLE_ROWS) if header_only else _content(path)
     table = _parse(content, path)
     if was_cut := _ends_within_a_row(content, table.separator):
         table.frame = table.frame.iloc[:-1]
@@ -118,6 +120,10 @@ def read_export(
     if was_cut:
         told.notes.append("its last row is cut short, and was left out")
     if header_only:
+        told.share_read = len(content) / path.stat().st_size
+        is_alive = np.ptp(raw.get_data()[:, -MIDDLE_ROWS // 2 :], axis=1).min() > 0
+        if told.share_read < 1 and (layout.is_guessed or not is_alive):
+            return read_export(path, sfreq, unit, header_only=False)
         return raw
     return mend(
         raw, {name: _values(table, name) for name in filter(role, told.ignored)}, seconds, joined
@@ -140,9 +146,12 @@ def looks_like_samples(path: Path) -> bool:
 # Rows
 
 
-def _content(path: Path, n_lines: int | None) -> bytes:
+def _content(path: Path, n_lines: int | None = None, n_middle: int = 0) -> bytes:
+    """All of it, or its first lines and, if they end far before the middle, some from there."""
     with path.open("rb") as file:
         content = b"".join(islice(file, n_lines)) if n_lines else file.read()
+        if file.seek(path.stat().st_size // 2) > 2 * len(content):
+            content += b"".join(islice(file, 1, n_middle))
     # As OpenBCI's GUI writes in much of Europe: `61379,36, 49492,89` is two samples.
     if re.search(rb"(?m)(^|, )-?\d+,\d+, -?\d+,\d+(, |\r?\n)", content[: 2**13]):
         return re.sub(rb"(?<=\d),(?=\d)", b".", content)
@@ -155,7 +164,8 @@ def _parse(content: bytes, path: Path) -> TextTable:
         is_header=_is_header,
         numeric=lambda _: True,
         name=str(path),
-        late_column="Markers",  # muse-lsl adds it, without a name, when the first marker comes
+        # muse-lsl adds it, without a name, when the first marker comes.
+        late_column="Markers" if b"timestamps" in content[:16] else "",
     )
 
 
@@ -239,9 +249,9 @@ def _find_layout(table: TextTable) -> Layout:
     if any(map(_HEADSET_COLUMN.fullmatch, keys)) or _OPENBCI_TITLE.search(table.preamble):
         wired = [name for name in names if name in electrodes or "exgchannel" in column_key(name)]
         return Layout(wired or eeg_names(names), "uV")
-    return Layout(
-        [name for name in eeg_names(names) if is_channel(name) or _is_signal(table, name)]
-    )
+    possible = eeg_names(names)
+    eeg = [name for name in possible if is_channel(name) or _is_signal(table, name)]
+    return Layout(eeg, is_guessed=not (table.has_header and all(map(is_channel, possible))))
 
 
 def _name_openbci_columns(table: TextTable) -> None:
@@ -298,7 +308,7 @@ def _is_signal(table: TextTable, column: Hashable) -> bool:
     """For a column whose name says nothing. Counters, clocks and markers mostly step evenly."""
     if not any(_NUMBER.fullmatch(str(cell)) for cell in table.frame[column].dropna().head(20)):
         return False
-    values = table.numbers(column)[:HEADER_ROWS]
+    values = table.numbers(column)
     steps = np.diff(values[np.isfinite(values)])
     return (steps < 0).any() and np.mean(steps == np.median(steps)) <= 0.5
 
