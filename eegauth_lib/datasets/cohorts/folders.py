@@ -184,11 +184,11 @@ def suggestion(names: Sequence[str]) -> str:
     """A pattern with a field for each part of the names that varies, and how it reads one."""
     paths = list(map(PurePosixPath, names))
     mark = max("_- ", key=lambda mark: sum(mark in path.stem for path in paths))
-    paths.sort(key=lambda path: path.stem.count(mark))
-    del paths[: len(paths) // 4]  # a stray file may have too few parts
+    n_marks = sorted(path.stem.count(mark) for path in paths)[len(paths) // 4]  # ignores strays
+    paths = [path for path in paths if path.stem.count(mark) >= n_marks]
     example = paths[0]
-    words = [path.stem.split(mark) for path in paths]
-    columns = list(zip(*words, strict=False))  # the last field takes the rest
+    words = [path.stem.split(mark, n_marks) for path in paths]  # the last field takes the rest
+    columns = list(zip(*words, strict=True))
     parts = [column[0] if len(set(column)) == 1 else "{}" for column in columns]
     varying = [at for at, part in enumerate(parts) if part == "{}"] or [0]
     fields = {varying[-1]: "run", varying[0]: "subject"}
