@@ -15,6 +15,8 @@ from numpy.typing import ArrayLike
 from .style import DASHED, GENUINE, IMPOSTOR, MARK, PALETTE, named_axis, polish
 
 COLOURS = (GENUINE, IMPOSTOR, *PALETTE[:5])
+#: Each round of the palette has a dash of its own.
+DASHES = [dash for dash in ("solid", "dashed", "dotted") for _ in PALETTE]
 
 
 def curves(
@@ -55,7 +57,8 @@ def curves(
     >>> plot = plots.charts.curves([1, 2, 4], {"square": [1, 4, 16]}, "Side (m)", "Area (m²)")
     """
     pairs = {label: (np.asarray(x), np.asarray(y)) for label, y in series.items()}
-    return finish([*lines(pairs, colours, dashed, markers), *extras], xlabel, ylabel, options)
+    dashes = ["dashed" if label in dashed else "solid" for label in series]
+    return finish([*lines(pairs, colours, dashes, markers), *extras], xlabel, ylabel, options)
 
 
 def points(
@@ -194,13 +197,12 @@ def diagonal() -> hv.Slope:
 def lines(
     series: Mapping[str, Any],
     colours: Sequence[str] = PALETTE,
-    dashed: Collection[str] = (),
+    dashes: Sequence[str] = DASHES,
     markers: bool = False,
 ) -> list[hv.Element]:
     """The layers of `curves`. Each label has an (x, y) pair, or a table that starts with them."""
     layers = []
-    for (label, data), colour in zip(series.items(), cycle(colours)):
-        dash = "dashed" if label in dashed else "solid"
+    for (label, data), colour, dash in zip(series.items(), cycle(colours), cycle(dashes)):
         line = hv.Curve(data, label=label)
         layers.append(line.opts(color=colour, line_dash=dash, line_width=1.8))
         if markers:

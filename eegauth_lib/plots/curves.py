@@ -12,7 +12,7 @@ from scipy.special import ndtri
 from ..evaluation import Roc, percent
 from .charts import finish, lines
 from .scores import At, OperatingPoint, as_point
-from .style import DOTTED, INK, MARK, PALETTE
+from .style import DOTTED, INK, MARK
 
 Curves = Roc | Mapping[str, Roc]
 
@@ -110,7 +110,7 @@ def cmc_plot(table: pd.DataFrame, **options: Any) -> hv.Overlay:
     most = table["rank"].max()
     step = ceil(most / 8)
     return finish(
-        lines(series, dashed=list(series)[len(PALETTE) :], markers=most <= 30),
+        lines(series, markers=most <= 30),
         "Rank",
         "Owner among these (%)",
         options,
@@ -148,7 +148,7 @@ def _layers(curves: Curves, at: At, project: Callable) -> list[hv.Element]:
         series[name] = pd.DataFrame({"x": x, "y": y, "Curve": name, **hover})
     layers = [
         line.opts(hover_tooltips=["Curve", *hover] if line.label else list(hover))
-        for line in lines(series, dashed=list(series)[len(PALETTE) :])
+        for line in lines(series)
     ]
     if at is not None:
         layers.append(_dot(curves, at, project))

@@ -8,6 +8,7 @@ import holoviews as hv
 import numpy as np
 import pandas as pd
 
+from ..evaluation import percent
 from ..evaluation.fusion import RULE_NAMES
 from ..evaluation.intervals import mostly_unusable
 from .charts import finish, lines, mark
@@ -128,9 +129,11 @@ def difference_plot(table: pd.DataFrame, measure: str = "eer", **options: Any) -
         "xlabel": f"{label} (percentage points)",
         "xlim": (None, None),
         "padding": (0.08, 0),
+        **named_axis("y", list(names)[::-1], 34),
     }
+    estimates = rows[["difference", "low", "high"]].to_numpy(float)
     plot = estimates_plot(
-        {"": dict(zip(names, rows[["difference", "low", "high"]].to_numpy(float), strict=True))},
+        {"": {str(at): each for at, each in enumerate(estimates)}},  # two rows may share a name
         extras=[hv.VLines([0]).opts(color=INK, line_width=1)],
         **defaults | options,
     )
@@ -157,17 +160,22 @@ def duration_plot(table: pd.DataFrame, measure: str = "eer", **options: Any) -> 
     --------
     >>> plot = plots.duration_plot(evaluation.error_by_duration(scores, trial_seconds=4))
     """
+    name = measure.upper()
     series = {}
     for (model, rule), rows in table.groupby(["model", "rule"], sort=False):
         label = RULE_NAMES[rule]
         if table["model"].nunique() > 1:
             label = f"{model}: {label.lower()}"
-        series[label] = rows["seconds"], 100 * rows[measure]
+        hover = {"Trials": rows["trials"], name: rows[measure].map(percent)}
+        series[label] = pd.DataFrame({"x": rows["seconds"], "y": 100 * rows[measure], **hover})
+    layers = lines(series, markers=True)
+    for dots in layers[1::2]:
+        dots.opts(hover_tooltips=list(hover))
     lengths = table.groupby("seconds")["trials"].first()
     return finish(
-        lines(series, markers=True),
+        layers,
         "EEG per decision: seconds (trials)",
-        f"{measure.upper()} (%)",
+        f"{name} (%)",
         options,
         xticks=[(seconds, f"{seconds:g} ({trials})") for seconds, trials in lengths.items()],
         ylim=(0, max(150 * table[measure].max(), 0.1)),

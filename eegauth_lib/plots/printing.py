@@ -21,7 +21,7 @@ from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 
 from ..errors import InputError
-from .style import GRID, INK, NamedTicks, given_options
+from .style import GRID, INK, NamedTicks, given_options, legend_label
 
 FORMATS = ("pdf", "svg", "png")
 COLUMN_INCHES = 3.4
@@ -106,7 +106,7 @@ def _draw(axes: Axes, layer: Any) -> None:
     if colour in layer.vdims:
         colour = layer[colour]
     # With one z-order for all, later layers lie on top.
-    common: Any = {"alpha": given.get("alpha"), "label": layer.label, "zorder": 1}
+    common: Any = {"alpha": given.get("alpha"), "label": legend_label(layer), "zorder": 1}
     area = common | {"facecolor": colour, "linewidth": 0}
     line = common | {
         "color": colour,
@@ -163,6 +163,8 @@ def _draw(axes: Axes, layer: Any) -> None:
         case hv.HLine() | hv.HLines():
             for y in columns[-1]:
                 axes.axhline(y, **line)
+        case hv.VSpan():
+            axes.axvspan(*layer.data, **area)
         case hv.VSpans() | hv.HSpans():
             draw = axes.axvspan if isinstance(layer, hv.VSpans) else axes.axhspan
             for ends in layer.array():

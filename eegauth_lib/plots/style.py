@@ -137,6 +137,11 @@ def highlight(names: Sequence[str], selected: str | None, spans: type = hv.VSpan
     return band.opts(color=SELECTED, alpha=0.35, apply_ranges=False)
 
 
+def legend_label(layer: hv.Element) -> str:
+    """Empty for a layer that stays out of the legend."""
+    return layer.label if given_options(layer).get("show_legend", True) else ""
+
+
 def detach_legend(plot: hv.Overlay) -> Markup:
     """Turn the plot's own legend off, and return it as an HTML list.
 
@@ -147,7 +152,7 @@ def detach_legend(plot: hv.Overlay) -> Markup:
     plot.opts(show_legend=False)
     entries: dict[str, Markup] = {}
     for layer in plot:
-        if layer.label:
+        if legend_label(layer):
             entries.setdefault(layer.label, _legend_entry(layer))
     return Markup('<ul class="legend">{}</ul>').format(Markup().join(entries.values()))
 

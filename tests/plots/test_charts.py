@@ -3,7 +3,8 @@ import numpy as np
 import pytest
 
 from eegauth_lib import plots
-from eegauth_lib.plots import charts, signals
+from eegauth_lib.plots import charts, signals, style
+from eegauth_lib.plots.printing import as_figure
 
 
 def test_estimates_of_one_name_share_a_row():
@@ -54,3 +55,12 @@ def test_a_control_over_panels_keeps_each_plot_with_its_values():
     assert lines[2, 10].get(0)["y"].tolist() == [10, 12]
     assert bars[3, 0].get(0)["x1"].tolist() == [3]
     assert lines.keys() == [(3, 0), (3, 10), (2, 0), (2, 10)]
+
+
+def test_extras_are_printed_and_can_stay_out_of_the_legend():
+    extras = [hv.VSpan(0.2, 0.4), hv.Curve([0, 2], label="guide").opts(show_legend=False)]
+    plot = charts.curves([0, 1], {"a": [0, 1], "b": [1, 0]}, "x", "y", extras=extras)
+    axes = as_figure(plot).axes[0]
+    assert len(axes.patches) == 1
+    assert [text.get_text() for text in axes.get_legend().get_texts()] == ["a", "b"]
+    assert "guide" not in style.detach_legend(plot)

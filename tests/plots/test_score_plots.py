@@ -91,3 +91,26 @@ def test_each_curve_keeps_its_name_and_colour_whatever_the_name():
     figure = hv.render(plots.det_plot(dict.fromkeys(names, Roc([1, 2], [0, 1.5]))))
     shown = {item.label.value: item.renderers[0].glyph.line_color for item in figure.legend.items}
     assert shown == dict(zip(names, plots.style.PALETTE, strict=True))
+
+
+def test_as_many_curves_as_a_file_has_models_all_look_different():
+    plot = plots.roc_plot({f"model {at}": Roc([1, 2], [0, 1.5]) for at in range(24)})
+    looks = map(plots.style.given_options, plot)
+    assert len({(look["color"], look["line_dash"]) for look in looks}) == 24
+
+
+def test_a_duration_s_dot_tells_its_trials_and_rate():
+    table = pd.DataFrame({"model": "m", "rule": "mean", "seconds": [4, 8], "trials": [1, 2]})
+    (hover,) = hv.render(plots.duration_plot(table.assign(far=[0.25, 0.125]), "far")).hover
+    assert hover.tooltips == [("Trials", "@{Trials}"), ("FAR", "@{FAR}")]
+    assert list(hover.renderers[0].data_source.data["FAR"]) == ["25.0%", "12.5%"]
+
+
+def test_differences_of_one_name_keep_a_row_each():
+    rows = {"first": ["a", "a", "b"], "second": "c", "difference": [0.1, 0.2, 0.3]}
+    table = pd.DataFrame(rows).assign(measure="eer", low=0, high=0.4, distinguishable=True)
+    plot = plots.difference_plot(table)
+    np.testing.assert_allclose(
+        layer(plot, hv.Points, "").array([0, 1]), [(10, 2), (20, 1), (30, 0)]
+    )
+    assert hv.render(plot).yaxis[0].formatter.args["names"] == ["b", "a", "a"]
