@@ -130,5 +130,5 @@ def show(*sources: Openable, **settings: Any) -> Dashboard:
     load_plotting()
     state = State(Catalogue(sources))
     for name, value in settings.items():
-        setattr(state, name, value)
+        state.param.update({name: value})  # which refuses an unknown name
     return Dashboard(state)

@@ -57,7 +57,7 @@ class Settings(param.Parameterized):
     view: param.Selector = param.Selector(objects=list(VIEWS))
     magnified = param.Boolean(label="Magnify the tails")
     order: param.Selector = param.Selector(objects=ORDERS, label="Sort by")
-    page = param.Integer(1)  # of people; 0 shows them all
+    page = param.Integer(1, bounds=(0, 10_000))  # of people; 0 shows them all
     everyone = param.Boolean(label="Show everyone")  # in the matrix
     grouping: param.Selector = param.Selector(objects=GROUPINGS, label="Split by")
     by = param.String()  # the column that makes the subgroups

@@ -4,7 +4,7 @@ import sys
 import numpy as np
 import pytest
 from bokeh.models import GlyphRenderer, Image
-from eegauth_dashboard import Dashboard, address, upload
+from eegauth_dashboard import Dashboard, address, show, upload
 from eegauth_dashboard.parts.panel_subclasses import Dropper, Text
 from eegauth_dashboard.sources import EXAMPLE, Catalogue, Source
 from eegauth_dashboard.state import VIEWS, State
@@ -132,11 +132,16 @@ def test_going_back_restores_the_settings_and_adds_no_step_to_the_history(state)
 
 def test_what_a_link_cannot_show_is_named(folder):
     query = "?model=x&trials=-1&person=y&view=z&target_far=nan&impostor_share=nan&threshold=inf"
-    state = address.from_query(Catalogue([folder]), query)
+    state = address.from_query(Catalogue([folder]), query + "&page=-1")
     assert (state.model, state.trials, state.person, state.view) == ("good", 1, "", "Overview")
     assert (state.target_far, state.impostor_share, state.preset) == (1, 10, "fixed")
-    for part in ("model “x”", "person “y”", "trials “-1”", "threshold “inf”"):
+    for part in ("model “x”", "person “y”", "trials “-1”", "threshold “inf”", "page “-1”"):
         assert part in state.problem
+
+
+def test_a_misspelt_setting_is_refused(folder):
+    with pytest.raises(ValueError, match="treshold"):
+        show(folder, treshold=0.5)
 
 
 def test_nothing_outside_the_served_folder_can_be_opened(folder, tmp_path):
