@@ -67,7 +67,7 @@ class Capture:
                 )
         if is_whole:
             self.finish(raw.set_meas_date(self._began))
-        else:
+        elif len(trials.timeline()):  # none yet, if the stream's rate was guessed too low
             self._score(trials)
 
     def finish(self, raw: mne.io.BaseRaw) -> None:

@@ -154,17 +154,19 @@ class Classroom:
         names = {recording.person for recording in enrolments}
         self.enrolled = [person for person in self.folder.people if person in names]
         self.auth = auth = self._fitted(enrolments)
-        self.refusals = {}
+        refusals = {}
+        if auth:
+            for person in sorted(names - set(auth.classes_)):
+                causes = [note for note in auth.notes_ if f"({person}) was refused" in note]
+                refusals[person] = " ".join([f"{person} must enrol again.", *causes])
+        self.refusals = refusals
+        self.claims = [person for person in self.enrolled if person not in refusals]
         if auth is None:
             (path / AUTHENTICATOR).unlink(missing_ok=True)
         else:
             auth.save(path / AUTHENTICATOR)
             if self._given:  # only now that someone has enrolled against it
                 self._given.save(path / BACKGROUND)
-            for person in sorted(names - set(auth.classes_)):
-                causes = [note for note in auth.notes_ if f"({person}) was refused" in note]
-                self.refusals[person] = " ".join([f"{person} must enrol again.", *causes])
-        self.claims = [person for person in self.enrolled if person not in self.refusals]
 
     def _fitted(self, recordings: list[FileRecording], **options: None) -> Authenticator | None:
         """None while there are too few people."""

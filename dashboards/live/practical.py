@@ -182,9 +182,9 @@ class Practical:
             raise InputError(f"{name} is only one of a recording's files. Export that as EDF.")
         with scratch_folder(self.classroom.folder.path) as scratch:
             file = scratch / f"dropped_raw{suffixes[-1]}"
-            file.write_bytes(content)
             try:
                 capture = self._new_capture(claim)
+                file.write_bytes(content)  # only with the wearer's consent
                 capture.finish(open_recording(file, self.options.sfreq, self.options.unit))
             except InputError as error:
                 cause = str(error).replace(str(file), name).replace(f"{scratch}{os.sep}", "")

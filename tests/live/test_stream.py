@@ -1,6 +1,7 @@
 """The practical on streams in memory, by a clock that the tests move."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import mne
 import numpy as np
@@ -12,6 +13,7 @@ from eegauth_dashboard.live.practical import FILES_ONLY, REHEARSAL
 
 from eegauth_lib import InputError, fit_background, load_authenticator, load_trials
 from eegauth_lib.datasets import SimulatedCohort
+from eegauth_lib.datasets.cohorts.recording import Header
 from eegauth_lib.datasets.io.dropouts import LOST
 from eegauth_lib.preprocessing import file_trials
 
@@ -226,3 +228,40 @@ def test_a_user_s_configuration_cannot_widen_the_search(tmp_path, monkeypatch):
     assert "KnownPeers = {127.0.0.1, localhost}" in given[1]
     with pytest.raises(InputError, match="no machine's name"):
         network.confine("a}\n[multicast]")
+
+
+def test_a_headset_that_stops_during_the_countdown_is_told(lab, enrolled):
+    practical, headset = enrolled
+    practical.do(practical.start, None)
+    lab.run_until(lambda: practical.under_way)
+    headset.is_paused = True
+    problem = lab.settle()
+    assert "stalled" in problem and "This enrolment does not count" in problem
+    assert len(practical.classroom.folder.recordings) == 1
+
+
+def test_a_rate_that_was_first_guessed_too_low_voids_no_attempt(lab, enrolled):
+    practical, _ = enrolled
+    preview = practical.preview
+    practical.preview = preview._replace(headset=Header(preview.headset.ch_names, 128))
+    practical.start("fox")  # so its first trial seems to end early
+    assert not lab.settle() and practical.capture.decision
+
+
+def test_a_dropped_file_is_not_written_without_consent(lab, enrolled, monkeypatch):
+    practical, _ = enrolled
+    lab.done(practical.wear, "")
+    monkeypatch.setattr(Path, "write_bytes", lambda *_: pytest.fail("it was written"))
+    assert "First say who" in lab.done(practical.use_file, "own.edf", b"EEG", None)
+
+
+def test_a_full_disk_leaves_no_erased_name_on_offer(lab, enrolled, eeg, monkeypatch):
+    def refuse(*_):
+        raise OSError("No space left on device")
+
+    practical, _ = enrolled
+    lab.done(practical.join, "owl", True)
+    practical.classroom.keep(eeg(1, 0), "owl", is_enrolment=True)
+    monkeypatch.setattr(type(practical.classroom.auth), "save", refuse)
+    assert "No space" in lab.done(practical.erase, "owl")
+    assert practical.classroom.claims == ["fox"]
