@@ -32,6 +32,7 @@ demo: venv
 
 test: venv
 	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadgroup \
+		--no-loadscope-reorder \
 		$(if $(ALL),,-m "not slow") $(PYTEST_ARGS)
 
 lint: venv

@@ -26,8 +26,7 @@ from ._enrolment.archive import (
     section,
 )
 from ._enrolment.background import Background
-from ._enrolment.founding import train_background
-from ._enrolment.gallery import Gallery, Member
+from ._enrolment.gallery import Gallery, Member, train_background
 from ._enrolment.inputs import Samples, Setup, concatenate
 from ._migration import background_from_format_3
 from .mixtures import Mixture, stack

@@ -24,8 +24,7 @@ from ._enrolment.archive import write_archive
 from ._enrolment.background import Background
 from ._enrolment.calibration import Calibration, thresholds_of, too_few_people
 from ._enrolment.decisions import Decision, explained, is_enough, pool, threshold_for
-from ._enrolment.founding import found_again, train_background
-from ._enrolment.gallery import Gallery, by_person
+from ._enrolment.gallery import Gallery, by_person, found_again, train_background
 from ._enrolment.inputs import Samples
 from ._persistence import dump_authenticator, load_background
 from .steps import Extractor, Features

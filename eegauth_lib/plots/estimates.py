@@ -213,7 +213,7 @@ def sweep_plot(table: pd.DataFrame, measure: str = "eer", **options: Any) -> hv.
     if not is_numeric(table):
         if setting == "control" and measure == "eer":
             extras.append(mark(50))  # chance
-        series = _by_model(table.astype({"value": str}), "value", measure)
+        series = _by_model(table.assign(value=table["value"].map(str)), "value", measure)
         return estimates_plot(series, extras=extras, xlabel=label, colours=PALETTE, **options)
 
     table = table.astype({"value": float})

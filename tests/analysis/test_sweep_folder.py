@@ -154,7 +154,7 @@ def test_no_other_sweep_gets_in_until_the_first_has_printed(
     assert run(trials, tmp_path, [3], overwrite=True)["value"].tolist() == [3]
 
 
-def test_a_parameters_values_may_be_dictionaries(trials, tmp_path):
+def test_a_parameters_values_may_be_none_or_dictionaries(trials, tmp_path):
     models = {"mine": FunctionTransformer(levels)}
-    sweep(trials, "inv_kw_args", [{}, {"a": 1}], models, tmp_path, **QUICK)
-    assert list(load_sweep(tmp_path).studies) == ["{}", "{'a': 1}"]
+    sweep(trials, "inv_kw_args", [None, {}, {"a": 1}], models, tmp_path, **QUICK)
+    assert list(load_sweep(tmp_path).studies) == ["None", "{}", "{'a': 1}"]

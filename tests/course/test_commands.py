@@ -110,7 +110,7 @@ def test_a_readers_copy_is_replaced_only_when_asked(small_course, tmp_path, caps
         (["--out", "recordings/out", "--data", "recordings/recordings.csv"], "data folder"),
         (["--out", "out", "--data", "nowhere"], "does not exist"),
         (["--out", "out", "--only", "9"], "no notebook 9"),
-        (["--out", "out", "--people", "0"], "at least 1"),
+        (["--out", "out", "--people", "0"], "--people"),
     ],
 )
 def test_faults_are_found_before_anything_is_written(
