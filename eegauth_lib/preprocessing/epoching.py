@@ -3,11 +3,13 @@
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import mne
 import numpy as np
 
+from .._utils.threads import map_blocks
 from ..datasets.cohorts.recording import Recording
 from ..datasets.io import dropouts, eegmmidb
 from ..datasets.io.channels import channel_indices
@@ -94,7 +96,7 @@ def cut_trials(
     while True:
         kept = [window for window in windows if window not in faults]
         X = _filtered_windows(signal, sfreq, kept, [*bad, *faults.values()], settings, guessed)
-        suspects = [window for window, trial in zip(kept, X, strict=True) if is_implausible(trial)]
+        suspects = list(compress(kept, map_blocks(is_implausible, X, 16, threads=1)))
         if not suspects:
             break
         culprits = [window for window in suspects if is_implausible(window.of(signal))]

@@ -80,8 +80,9 @@ def railed_channel(trial: np.ndarray) -> int | None:
     return int(counts.argmax()) if counts.max() > RAILED_FRACTION * len(samples) + 2 else None
 
 
-def is_implausible(trial: np.ndarray) -> bool:
-    """Far too small or too large for EEG, as when the unit is wrong."""
+def is_implausible(trials: np.ndarray) -> np.ndarray:
+    """Whether each (..., n_channels, n_times) is far too small or large, as in a wrong unit."""
     with np.errstate(over="ignore", invalid="ignore"):
-        spread = trial.std(axis=1)
-    return not (np.median(spread) > PLAUSIBLE_VOLTS[0] and spread.max() < PLAUSIBLE_VOLTS[1])
+        spread = trials.std(axis=-1)
+    lowest, highest = PLAUSIBLE_VOLTS
+    return ~((np.median(spread, axis=-1) > lowest) & (spread.max(axis=-1) < highest))
