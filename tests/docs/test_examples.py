@@ -34,8 +34,9 @@ def pages_with(examples):
 
 @pages_with(commands)
 def test_every_command_is_one_that_eegauth_has(page):
+    group = eegauth.make_context("eegauth", ["run"])  # whose settings a command takes on for good
     for name, *words in commands(page):
-        eegauth.commands[name].make_context(name, words)  # raises for what it cannot parse
+        eegauth.commands[name].make_context(name, words, parent=group)  # which raises on a misfit
 
 
 @pytest.mark.slow
