@@ -128,10 +128,13 @@ def _dump_members(gallery: Gallery) -> tuple[list[list[Any]], Arrays]:
 
 
 def _restore_members(rows: list[list[Any]], arrays: Arrays) -> Iterator[Member]:
+    if not rows:
+        return
     templates = section(arrays, "templates")
+    everyone = _restore_samples(arrays)
     start = 0
     for at, (n_trials, in_pool, n_trained, offset) in enumerate(rows):
-        samples = _restore_samples(arrays)[start : start + n_trials]
+        samples = everyone[start : start + n_trials]
         mixture = Mixture(**{field: stacked[at] for field, stacked in templates.items()})
         yield Member(samples, Template(mixture, in_pool), n_trained, offset)
         start += n_trials
