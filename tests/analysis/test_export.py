@@ -16,7 +16,7 @@ from eegauth_lib import InputError, evaluation, export, plots, run_study, sweep
 from eegauth_lib.cli import main
 from eegauth_lib.plots import charts
 from eegauth_lib.plots.printing import as_figure
-from eegauth_lib.study.report.export import methods
+from eegauth_lib.study.report.methods import methods
 
 NAMES = [r"\input{x}", "a_b & 5%", "[1]*", "$x^2$ #~", "Zoë Łącka", "Ωμέγα", "张伟", "=1+1 <--|"]
 

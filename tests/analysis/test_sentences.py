@@ -15,7 +15,7 @@ from eegauth_lib.plots.style import INK
 from eegauth_lib.study import interpret
 from eegauth_lib.study.record import model_notes
 from eegauth_lib.study.report import tables as report_tables
-from eegauth_lib.study.report.export import methods
+from eegauth_lib.study.report.methods import methods
 from eegauth_lib.study.report.page import render_page, study_contents
 from eegauth_lib.study.report.sentence import describe
 from eegauth_lib.study.report.terminal import summary_text

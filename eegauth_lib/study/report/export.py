@@ -1,24 +1,20 @@
 """A study or a sweep for a paper: figures, tables, and a paragraph of methods."""
 
 import os
-import re
-import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from ..._utils.files import file_name, refuse_overwrite, scratch_folder, to_csv, writing
 from ...errors import InputError
 from ..results import INFO, Study, load_study
 from ..sweeps.folder import Sweep, is_sweep, load_sweep
 from ..sweeps.report import findings, first_info, sweep_contents
+from .methods import Files, methods
 from .page import Contents, Figure, study_contents
-from .sentence import TEMPLATES, paragraph, render
+from .sentence import render
 
 #: A longer table would run off the page, and is left out of all.tex.
 MOST_ROWS = 45
-
-Files = dict[str, str | bytes]
 
 
 def export(
@@ -80,33 +76,6 @@ def export(
             return [(scratch / name).replace(folder / name) for name in files]
 
 
-def methods(info: dict[str, Any], labels: Iterable[str], **facts: Any) -> Files:
-    """The paragraph as text and as LaTeX, and the references that it cites."""
-    settings = info.get("settings", {})
-    estimators = settings.get("estimators", {})
-    kinds = {label: each["parameters"]["name"] for label, each in estimators.items()}
-    # Early studies record only the label.
-    kinds = kinds or {label: label for label in settings.get("models", labels)}
-    text = paragraph("methods.txt.j2", info, kinds=kinds, **facts)
-
-    library = (Path(__file__).parent / "templates/references.bib").read_text()
-    entries = {key: entry for entry, key in re.findall(r"(?s)(@misc{(\w+).*?\n}\n)", library)}
-    cited = dict.fromkeys(key for key in re.findall(r"\[@(\w+)]", text) if key in entries)
-    latex = escape(text)
-    listed = ""
-    for number, key in enumerate(cited, 1):
-        text = text.replace(f"[@{key}]", f"[{number}]")
-        latex = latex.replace(" " + escape(f"[@{key}]"), rf"~\cite{{{key}}}")
-        authors, title, place, year = re.findall(r"= {*(.+?)}*,?\n", entries[key])
-        authors = authors.replace(" and others", " et al.").replace(" and ", "; ")
-        listed += f"[{number}] {authors} ({year}). {title}. {place}.\n"
-    return {
-        "methods.txt": f"{text}\n\n{listed}",
-        "methods.tex": f"{latex}\n",
-        "references.bib": "\n".join(entries[key] for key in cited),
-    }
-
-
 def _add_contents(files: Files, contents: Contents, simulated: bool) -> None:
     """Each table as LaTeX and CSV, each figure as PDF and SVG, and all.tex to show them."""
     from ...plots.printing import printed
@@ -140,41 +109,3 @@ def _delete_earlier_export(folder: Path) -> None:
     for file in folder.iterdir():
         if f"% exported: {file.name}" in lines:
             file.unlink()
-
-
-# Text as LaTeX, in which users' text stays text
-
-_COMMANDS = {
-    **{sign: f"\\{sign}" for sign in "#$%&_{}"},
-    **{sign: f"{{{sign}}}" for sign in "[]*-"},  # these would join a line break, or each other
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "`": r"\textasciigrave{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    '"': "''",
-    "−": "$-$",
-    "′": "$'$",
-}
-#: What pdfLaTeX sets without further packages: these, and Latin letters with these accents.
-_PLAIN, _ACCENTS = "ßøØæÆœŒłŁµ°±×–—‘’“”", "\u0300\u0301\u0302\u0303\u0308\u030a\u030c\u0327"
-
-
-def escape(text: object) -> str:
-    """XeLaTeX and LuaLaTeX get every letter. pdfLaTeX shows the code of one that it lacks."""
-    return "".join(map(_letter, " ".join(unicodedata.normalize("NFC", str(text)).split())))
-
-
-def _letter(letter: str) -> str:
-    code = f"U+{ord(letter):04X}"
-    if not letter.isprintable():
-        return code
-    is_latin = letter < "\u0180" and unicodedata.normalize("NFD", letter)[-1] in _ACCENTS
-    is_plain = letter.isascii() or letter in _PLAIN or is_latin
-    guarded = rf"\ifdefined\Umathcode {letter}\else {code}\fi{{}}"
-    return _COMMANDS.get(letter, letter if is_plain else guarded)
-
-
-TEMPLATES.filters["latex"] = escape
