@@ -24,6 +24,8 @@ venv: $(INSTALLED)
 $(INSTALLED): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --constraint constraints.txt --editable ".[dask,dev,docs,moabb]"
+	@# braindecode imports torchaudio, whose compiled part fails beside torch's CPU build. It is optional.
+	$(BIN)/python -c "import torchaudio" 2>/dev/null || rm .venv/lib/*/site-packages/torchaudio/lib/*.so
 	touch $@
 
 demo: venv

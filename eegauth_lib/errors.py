@@ -1,6 +1,7 @@
 """The error that users can put right themselves."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from difflib import get_close_matches
 
 
 class InputError(ValueError):
@@ -21,3 +22,14 @@ def some(names: Iterable[object], limit: int = 5) -> str:
     texts = [str(name) for name in names]
     rest = f" and {len(texts) - limit} more" if len(texts) > limit else ""
     return ", ".join(texts[:limit]) + rest
+
+
+def refuse_unknown(options: Iterable[str], known: Collection[str]) -> None:
+    """For a function that hands its keywords on to others, which the user never called."""
+    for name in options:
+        if name not in known:
+            (nearest,) = get_close_matches(name.lower(), known, 1, cutoff=0)
+            raise InputError(
+                f"There is no option {name!r} here. The nearest is {nearest!r}. "
+                f"Choose from {some(sorted(known), 60)}."
+            )

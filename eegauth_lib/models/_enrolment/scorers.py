@@ -1,14 +1,22 @@
 """Fits any scikit-learn-style estimator, and gets a score for each person from it."""
 
-from typing import Any
+import inspect
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, Self
 
 import numpy as np
-from sklearn.base import clone
+from scipy.special import softmax
+from sklearn.base import BaseEstimator, clone
+from sklearn.pipeline import Pipeline
 
 from ...errors import InputError
 
 #: In order of preference. The last gives embeddings, which are compared by their cosine.
 METHODS = ("decision_function", "predict_proba", "transform")
+#: What torch modules call their number of classes.
+CLASS_COUNTS = ("n_outputs", "n_classes", "num_classes")
 
 
 def check_estimator(estimator: Any) -> str:
@@ -32,10 +40,66 @@ def fit_scorer(unfitted: Any, features: np.ndarray, people: np.ndarray, seed: in
     for name, value in parameters.items():
         if name.endswith("random_state") and value is None:
             estimator.set_params(**{name: seed})
+    estimator = _with_skorch_adapted(estimator)
     if hasattr(estimator, "fit"):
-        estimator.fit(features, people)
+        with _torch_seeded(seed):
+            estimator.fit(features, people)
     is_ours = hasattr(estimator, "from_arrays")
     return estimator if is_ours else CheckedScorer(estimator, features, people)
+
+
+@contextmanager
+def _torch_seeded(seed: int) -> Iterator[None]:
+    """Networks draw from torch's own generator. The user gets it back as it was."""
+    if torch := sys.modules.get("torch"):
+        with torch.random.fork_rng(devices=[]):
+            torch.manual_seed(seed)
+            yield
+    else:
+        yield
+
+
+def _with_skorch_adapted(estimator: Any) -> Any:
+    if isinstance(estimator, Pipeline):
+        name, last = estimator.steps[-1]
+        estimator.steps[-1] = name, _with_skorch_adapted(last)
+    skorch = sys.modules.get("skorch")
+    if skorch and isinstance(estimator, skorch.NeuralNet):
+        return SkorchClassifier(estimator)
+    return estimator
+
+
+class SkorchClassifier(BaseEstimator):
+    """Gives a skorch network float32, numbered people, and an output for each of them."""
+
+    def __init__(self, net: Any) -> None:
+        self.net = net
+
+    def fit(self, X: np.ndarray, y: np.ndarray) -> Self:
+        self.classes_, numbers = np.unique_inverse(y)
+        module = self.net.module  # a class, an instance, or one of braindecode's names
+        arguments = self.net.get_params_for("module")
+        if isinstance(module, type):
+            arguments = inspect.signature(module).parameters
+        for name in arguments.keys() & CLASS_COUNTS:
+            self.net.set_params(**{f"module__{name}": len(self.classes_)})
+        # braindecode's networks are made for microvolts, and learn next to nothing from volts.
+        is_braindecode = isinstance(module, str) or module.__module__.startswith("braindecode")
+        self.scale_ = 1e6 if is_braindecode and X.std() < 0.01 else 1
+        try:
+            self.net.fit(np.float32(self.scale_ * X), numbers)
+        except IndexError as error:
+            raise InputError(
+                f"The network failed ({error}). It needs an output for each of "
+                f"{len(self.classes_)} people: give skorch its class, with an argument n_outputs."
+            ) from error
+        return self
+
+    def predict_proba(self, X: np.ndarray) -> np.ndarray:
+        outputs = self.net.predict_proba(np.float32(self.scale_ * X)).astype(float)
+        if not np.allclose(outputs.sum(axis=1), 1, atol=1e-3):  # logits, or log probabilities
+            outputs = softmax(outputs, axis=1)
+        return outputs[:, : len(self.classes_)]  # any others belong to nobody in this fold
 
 
 class CheckedScorer:
