@@ -74,18 +74,25 @@ def study_contents(
     decisions: pd.DataFrame | None = None,
     by: Sequence[str] = (),
 ) -> Contents:
-    """Whatever the study holds. `by` names further columns to give subgroups of."""
+    """Whatever the scores support. `by` names further columns to give subgroups of.
+
+    Of scores from outside a study, `info` need give only `simulated` and `seed`.
+    """
     indexes, cmcs, own_figures = {}, [], {}
     own_tables: text.Drafts = {}
     for model, own in evaluation.split_models(scores):
         index = indexes[model] = evaluation.ScoreIndex(own)
-        rates = evaluation.per_person(index)
-        animals = evaluation.menagerie(index)
-        for name, figure in _model_figures(own, index, rates, animals).items():
+        own_figures[f"scores:{model}"] = _scores_figure(own, index)
+        if not index.has_names:
+            continue
+        people = evaluation.per_person(index).merge(evaluation.menagerie(index))
+        for name, figure in _people_figures(index, people).items():
             own_figures[f"{name}:{model}"] = figure
-        title = f"Every person's figures for {model}"
-        own_tables[f"people:{model}"] = title, text.people, rates.merge(animals)
-        if info["protocol"] != "paper":  # whose shuffled folds hold no consecutive trials
+        if index.has_decisions:
+            title = f"Every person's figures for {model}"
+            own_tables[f"people:{model}"] = title, text.people, people
+        # The paper's shuffled folds hold no consecutive trials, and a bare table has no seconds.
+        if info.get("protocol", "paper") != "paper":
             title = f"Decisions from several trials by {model}"
             durations = _durations(own, info["trial_seconds"], decisions)
             own_tables[f"durations:{model}"] = title, text.durations, durations
@@ -125,27 +132,31 @@ def study_contents(
     return Contents(main | text.written(tables | own_tables), figures | own_figures)
 
 
-def _model_figures(
-    scores: pd.DataFrame, index: "evaluation.ScoreIndex", rates: pd.DataFrame, animals: pd.DataFrame
-) -> dict[str, Figure]:
+def _scores_figure(scores: pd.DataFrame, index: "evaluation.ScoreIndex") -> Figure:
+    caption = "Each kind of attempt adds up to 100%."
+    point = None
+    if index.has_decisions and "threshold" in scores:
+        caption = "Errors are shaded, and lines mark thresholds."
+        point = plots.OperatingPoint.stored(scores)
+    return Figure("Scores", caption, plots.distribution_plot(index.roc, point, height=320))
+
+
+def _people_figures(index: "evaluation.ScoreIndex", people: pd.DataFrame) -> dict[str, Figure]:
     figures = {
-        "scores": Figure(
-            "Scores",
-            "Errors are shaded, and lines mark the folds' thresholds.",
-            plots.distribution_plot(index.roc, plots.OperatingPoint.stored(scores), height=320),
-        ),
-        "errors": Figure(
-            "Errors by person",
-            "At the threshold fixed before testing.",
-            plots.person_errors_plot(rates, height=320),
-        ),
         "menagerie": Figure(
             "Menagerie",
             "A goat is hard to recognise, a lamb easy to imitate, and a wolf good at imitating. "
             "Dotted lines are quartiles: doves fare best on both axes, and worms worst.",
-            plots.menagerie_plot(animals, height=320),
+            plots.menagerie_plot(people, height=320),
         ),
     }
+    if not index.has_decisions:
+        return figures
+    figures["errors"] = Figure(
+        "Errors by person",
+        "Their own attempts that were refused, and others' that passed as them.",
+        plots.person_errors_plot(people, height=320),
+    )
     if len(index.people) <= MOST_IN_MATRIX:
         figures["matrix"] = Figure(
             "Who passes as whom",
