@@ -128,7 +128,7 @@ def plain(three_days):
 
 
 def methods_text(info, compared=False):
-    return methods(info, ["vubm"], compared=compared)["methods.txt"]
+    return methods(info, pd.DataFrame({"model": ["vubm"]}), compared=compared)["methods.txt"]
 
 
 def days_of(table):

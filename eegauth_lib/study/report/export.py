@@ -65,7 +65,7 @@ def export(
         summary = results.table
         facts = {"sweep": results, "findings": findings(summary)}
         contents = sweep_contents(results)
-    files = methods(info, summary["model"], compared="differences" in contents.tables, **facts)
+    files = methods(info, summary, compared="differences" in contents.tables, **facts)
     _add_contents(files, contents, info["simulated"])
     with writing(folder):
         folder.mkdir(parents=True, exist_ok=True)

@@ -1,9 +1,10 @@
 """A paragraph of methods for a paper, with the references that it cites."""
 
 import re
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
+
+import pandas as pd
 
 from .latex import escape
 from .sentence import paragraph
@@ -11,13 +12,13 @@ from .sentence import paragraph
 Files = dict[str, str | bytes]
 
 
-def methods(info: dict[str, Any], labels: Iterable[str], **facts: Any) -> Files:
+def methods(info: dict[str, Any], summary: pd.DataFrame, **facts: Any) -> Files:
     """The paragraph as text and as LaTeX, and the references that it cites."""
     settings = info.get("settings", {})
     estimators = settings.get("estimators", {})
     kinds = {label: each["parameters"]["name"] for label, each in estimators.items()}
     # Early studies record only the label.
-    kinds = kinds or {label: label for label in settings.get("models", labels)}
+    kinds = kinds or {label: label for label in settings.get("models", ())}
     text = paragraph("methods.txt.j2", info, kinds=kinds, **facts)
 
     library = (Path(__file__).parent / "templates/references.bib").read_text()
