@@ -15,7 +15,6 @@ from sklearn.base import clone
 from .._utils.memmap import Placeholder
 from .._utils.parallel import Workers
 from ..constants import FLOOR_SCORE, MIN_ENROLMENT_TRIALS, NOT_ENROLLED, SIGNAL, WEIGHT
-from ..errors import InputError
 from ..evaluation.fusion import (
     HANDS,
     WHOLE_RECORDING,
@@ -28,6 +27,7 @@ from ..evaluation.fusion import (
 from ..evaluation.protocols import PAPER_FOLDS, Fold
 from ..models import Authenticator
 from ..models._enrolment.decisions import is_enough
+from ..models._enrolment.scorers import check_estimator
 from ..preprocessing import Trials
 from ..preprocessing.trials import OWN_COLUMNS
 from .splitting import Split, enrolment
@@ -35,6 +35,9 @@ from .splitting import Split, enrolment
 #: With fewer enrolment trials than this, over all the fits, workers would start too late to help.
 SMALL_FITS = 600
 PROBES_AT_A_TIME = 512
+
+#: These give each person a yes-or-no task. They go by name, so that torch need not be imported.
+YES_OR_NO = {"CNN", "OneVsRestClassifier", "LinearSVC"}
 
 KINDS = ("genuine", "stranger", "enrolled")
 #: A user's own labels follow these.
@@ -147,6 +150,8 @@ def _score_attempts(
     within = np.where(is_recorded, recorded.searchsorted(row), -1)
     chosen = trials[recorded]
     scores, thresholds = model.score_attempts(chosen, within, sizes)
+    if model.target_far is None and not _has_boundary_at_zero(model):
+        scores = _leads(scores)
 
     faults = np.array([*model.faults(chosen), ""], object)[within]
     faults += places["reason"].to_numpy(object)[attempts.trials]
@@ -163,23 +168,40 @@ def _score_attempts(
     return pd.DataFrame(table), scores
 
 
+def _has_boundary_at_zero(model: Authenticator) -> bool:
+    """True of log odds, and of one person's margin. A multiclass SVC's scores are votes."""
+    parts = {type(part).__name__ for part in model.get_params().values()}
+    return bool(parts & YES_OR_NO) or check_estimator(model.scorer) == "predict_proba"
+
+
+def _leads(scores: np.ndarray) -> np.ndarray:
+    """Each score less the best of the others: above 0 for the person whom the classifier picks."""
+    second, best = np.sort(scores)[:, -2:].T[..., None]
+    leads = scores - np.where(scores == best, second, best)
+    return np.where(scores == FLOOR_SCORE, FLOOR_SCORE, leads)
+
+
 def _fits(split: Split) -> Iterator[tuple[Hashable, Fit]]:
     """Every model on every fold, under a key that is equal for equal fits."""
-    settings, timeline, folds, *_ = split
+    settings = split.settings
+    folds = _folds_by_hand(split) or {"": split.folds}
     for label, model in settings.estimators.items():
-        fits = [Fit(label, model, fold) for fold in folds]
-        if settings.protocol == "paper" and model.name == "cnn" and _has_hands(timeline):
-            names = [f"{label}-{hand}" for hand in ("left", "right", "both")]
-            if taken := settings.models.keys() & names:
-                raise InputError(f"{min(taken)} names one of {label}'s networks. Rename it.")
-            fits = [
-                Fit(name, model, _of_task(task, fold, timeline))
-                for name, task in zip(names, HANDS, strict=False)
-                for fold in folds
-            ]
         recipe = id(settings.models[label]), settings.target_far, settings.seed
-        for fit in fits:
-            yield (fit.name, recipe, joblib.hash(fit.fold)), fit
+        for suffix, own in folds.items():
+            for fold in own:
+                yield (label + suffix, recipe, joblib.hash(fold)), Fit(label + suffix, model, fold)
+
+
+def _folds_by_hand(split: Split) -> dict[str, list[Fold]]:
+    """The paper's model for each hand, by the end of its name, if most people can have both."""
+    settings, timeline, folds, *_ = split
+    if settings.protocol != "paper" or not _has_hands(timeline):
+        return {}
+    left, right = ([_of_task(task, fold, timeline) for fold in folds] for task in HANDS)
+    for hand, fold in zip(left + right, 2 * folds, strict=True):
+        if not hand.probes.size or 2 * len(hand.claimed) <= len(fold.claimed):
+            return {}  # the user chose one task, or very few trials
+    return {"-left": left, "-right": right}
 
 
 def _has_hands(timeline: pd.DataFrame) -> bool:
@@ -220,8 +242,8 @@ def score_tables(split: Split, results: Sequence[FoldScores]) -> tuple[pd.DataFr
     attempts = _labelled_attempts(results, split.timeline)
     is_single = attempts["length"] == 1
     scores = _table(results, attempts[is_single], extras, is_pooled=False)
-    for label in split.settings.models:
-        if label not in scores["model"].cat.categories:  # it has a network for each hand
+    if _folds_by_hand(split):
+        for label in split.settings.models:
             scores = _with_both_hands(scores, label)
     if is_single.all():
         return scores, pd.DataFrame()
@@ -333,9 +355,9 @@ def _claims(
 
 
 def _with_both_hands(scores: pd.DataFrame, label: str) -> pd.DataFrame:
-    """Add the paper's rule that both hands' networks must pass, as a model of its own.
+    """Add the paper's rule that both hands' models must pass, as a model of its own.
 
-    The networks keep only the trials that found a partner, so that all three can be compared. The
+    Those two keep only the trials that found a partner, so that all three can be compared. The
     paper's folds mix the runs and hold few trials of each, so partners may come from any run.
     """
     is_hand = scores["model"].isin([f"{label}-left", f"{label}-right"])

@@ -101,8 +101,9 @@ class Settings:
         else:
             model = clone(given) if isinstance(given, Authenticator) else as_authenticator(given)
         model.set_params(target_far=self.target_far, random_state=self.seed)
-        if self.protocol == "paper" and model.name == "cnn":
-            model.target_far = None  # the paper decides at probability 0.5
+        is_classifier = not model.can_enrol and check_estimator(model.scorer) != "transform"
+        if self.protocol == "paper" and is_classifier:
+            model.target_far = None  # it decides at its own boundary
         if self.control:  # whose signal is no headset's
             model.check_headset = False
         if self.device and model.name in MODEL_NAMES:

@@ -155,7 +155,7 @@ def test_newcomers_join_a_model_that_can_enrol_and_others_are_refitted(small_tri
     assert any(note.endswith("instead: psd-svm.") for note in study.info["notes"])
 
 
-def test_the_paper_protocol_has_a_network_for_each_hand(small_cohort):
+def test_the_paper_protocol_has_a_model_for_each_hand(small_cohort):
     study = quick_study(small_cohort, briefly_trained(["cnn", "psd-svm"]), protocol="paper")
     models = dict(list(study.scores.groupby("model", observed=True)))
     tasks = {name: set(rows["task"]) for name, rows in models.items()}
@@ -163,22 +163,24 @@ def test_the_paper_protocol_has_a_network_for_each_hand(small_cohort):
         "cnn-left": {"left fist"},
         "cnn-right": {"right fist"},
         "cnn-both": {"both fists"},
-        "psd-svm": {"left fist", "right fist"},
+        "psd-svm-left": {"left fist"},
+        "psd-svm-right": {"right fist"},
+        "psd-svm-both": {"both fists"},
     }
     hands = study.summary.set_index("model").loc[["cnn-left", "cnn-right", "cnn-both"]]
     assert hands["n_genuine"].nunique() == hands["n_impostor"].nunique() == 1
     assert hands["frr"].iloc[2] == hands["frr"].max() and hands["far"].iloc[2] == hands["far"].min()
-    assert set(models["cnn-left"]["threshold"]) == {0}
-    assert models["psd-svm"]["threshold"].nunique() == 5
+    assert set(study.scores["threshold"]) == {0}
     assert not study.info["settings"]["preprocessing"]["remove_mains"]
     assert set(study.scores["kind"]) == {"genuine", "enrolled"}
 
 
-def test_the_hands_follow_the_model_and_not_its_label(small_trials):
-    models = {"net": make_authenticator("cnn", epochs=1), "cnn": "psd-svm"}
+def test_the_boundary_follows_the_model_and_not_its_label(small_trials):
+    models = {"net": make_authenticator("cnn", epochs=1), "cnn": "vubm"}
     scores = quick_study(small_trials, models, protocol="paper").scores
-    thresholds = scores.groupby("model", observed=True)["threshold"].nunique().to_dict()
-    assert thresholds == {"net-left": 1, "net-right": 1, "net-both": 1, "cnn": 5}
+    thresholds = scores.groupby("model", observed=True)["threshold"].nunique()
+    assert thresholds[["net-left", "net-right", "net-both"]].tolist() == [1, 1, 1]
+    assert thresholds[["cnn-left", "cnn-right", "cnn-both"]].tolist() == [5, 5, 5]
 
 
 def test_a_study_scores_as_the_authenticator_does(small_trials):
