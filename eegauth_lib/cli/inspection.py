@@ -64,7 +64,7 @@ def _held_band(trials: Trials) -> str:
     narrow = bands[(bands != list(UNFILTERED)).any(axis=1)]
     if narrow.empty:
         return ""
-    held = band_text(typical_band(narrow), trials.preprocessing.band)
+    held = band_text(typical_band(narrow), trials.preprocessing.passband)
     which = "every recording"
     if len(narrow) < len(bands):
         which = f"{len(narrow):,} of {len(bands):,} recordings: {some(narrow.index, 3)}"

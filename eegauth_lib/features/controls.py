@@ -89,7 +89,7 @@ def held_bands(trials: Trials) -> pd.DataFrame:
     recordings = trials.table["recording"].to_numpy()
     typical = pd.DataFrame(trials.features["spectra"]).groupby(recordings, sort=False).median()
     typical.columns = hertz = STEP_HZ * typical.columns.to_numpy()
-    passed = typical.loc[:, filter_gain(hertz, trials.preprocessing.band) == 1]
+    passed = typical.loc[:, filter_gain(hertz, trials.preprocessing.passband) == 1]
     edges = [_edges(spectrum) for _, spectrum in passed.iterrows()]
     return pd.DataFrame(edges, typical.index, ["low", "high"])
 

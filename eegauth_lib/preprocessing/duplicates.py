@@ -65,7 +65,7 @@ def refuse_repeats(marks: np.ndarray, table: pd.DataFrame) -> pd.DataFrame:
 
 def refuse_filtered_copies(short: np.ndarray, trials: Trials, people: np.ndarray) -> None:
     """Raise if two of a person's recordings are one signal. `short` are the trials' `excerpts`."""
-    band = trials.preprocessing.band
+    band = trials.preprocessing.passband
     rate = trials.sfreq / _stride(trials.sfreq, band)
     onsets = trials.table["onset"].to_numpy(float)
     recordings: dict[Any, dict[str, np.ndarray]] = {}
@@ -140,7 +140,7 @@ def fingerprints_of(
     trials: Trials, signal: np.ndarray, people: np.ndarray | None = None
 ) -> Fingerprints:
     """With `people` they are an enrolment, which is refused if it holds any signal twice."""
-    arguments = signal, trials.sfreq, trials.preprocessing.band
+    arguments = signal, trials.sfreq, trials.preprocessing.passband
     marks = fingerprint(*arguments)
     if people is None:
         return Fingerprints.of(marks, [""] * len(marks), trials.table)

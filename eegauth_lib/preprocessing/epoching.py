@@ -268,7 +268,7 @@ def _filtered_windows(
     X = np.empty((len(windows), len(signal), n_times))
     ends = sorted({0, signal.shape[1], *(end for stretch in bad for end in stretch[:2])})
     ratio = settings.sfreq / sfreq
-    recipe = sfreq, settings.band, settings.remove_mains, settings.sfreq
+    recipe = sfreq, settings.passband, settings.remove_mains, settings.sfreq
     last = 0
     for trial, window in zip(X, windows, strict=True):
         if window.start >= last:

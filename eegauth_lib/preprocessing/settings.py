@@ -27,9 +27,9 @@ class Preprocessing:
     trial_seconds
         The length of a trial, from 0.25 to 600 s.
     band
-        The lower and upper edge of the filter, in Hz.
+        The lower and upper edge of the filter, in Hz. None takes the signal as it is.
     remove_mains
-        Also remove 2 Hz on either side of 50 and of 60 Hz.
+        Also remove 2 Hz on either side of 50 and of 60 Hz. Always False without a `band`.
     events
         The annotations that start a trial. None takes eegmmidb's cues in a recording that has them,
         and consecutive windows in any other. An empty tuple always takes windows.
@@ -38,6 +38,12 @@ class Preprocessing:
     gentle_filter
         Use the paper's filter, whatever the band. True in an authenticator of format 1, whose
         probes must be filtered as its enrolment was.
+    tmin
+        Where a trial starts, in seconds after its cue. It is negative for a start before the cue.
+    prepare
+        The name of the user's function that each recording went through first, if any.
+    given_band
+        The band that Epochs came with, if they were taken as they are.
 
     Examples
     --------
@@ -49,18 +55,24 @@ class Preprocessing:
     sfreq: float
     ch_names: tuple[str, ...]
     trial_seconds: float = TRIAL_SECONDS
-    band: tuple[float, float] = BAND
+    band: Any = BAND  # two edges, or None
     remove_mains: bool = True
     events: tuple[str, ...] | None = None
     baseline_seconds: float = 2.0
     gentle_filter: bool = False
+    tmin: float = 0.0
+    prepare: str | None = None
+    given_band: tuple[float, float] | None = None
 
     def __post_init__(self) -> None:
         vars(self).update(  # plain values; a frozen dataclass takes no assignment
             sfreq=float(self.sfreq),
             ch_names=tuple(map(str, self.ch_names)),
             trial_seconds=float(self.trial_seconds),
-            band=tuple(map(float, self.band)),
+            band=None if self.band is None else tuple(map(float, self.band)),
+            remove_mains=self.remove_mains and self.band is not None,
+            tmin=float(self.tmin),
+            given_band=self.given_band and tuple(self.given_band),
             events=None if self.events is None else tuple(map(str, self.events)),
         )
         if not MIN_TRIAL_SECONDS <= self.trial_seconds <= MAX_TRIAL_SECONDS:
@@ -69,7 +81,10 @@ class Preprocessing:
                 f"Choose from {MIN_TRIAL_SECONDS:g} to {MAX_TRIAL_SECONDS:g} s."
             )
         width = 0 if self.gentle_filter else MIN_WIDTH_HZ
-        if len(self.band) != 2 or not MIN_EDGE_HZ <= self.band[0] < self.band[1] - width:
+        band = self.passband
+        if self.band is not None and (
+            len(band) != 2 or not MIN_EDGE_HZ <= band[0] < band[1] - width
+        ):
             raise InputError(
                 f"The band {self.band} is not valid. Give a lower edge of at least "
                 f"{MIN_EDGE_HZ:g} Hz and an upper edge over {MIN_WIDTH_HZ:g} Hz higher, as in 1-50."
@@ -85,8 +100,15 @@ class Preprocessing:
         """The samples in a trial."""
         return round(self.trial_seconds * self.sfreq)
 
+    @property
+    def passband(self) -> tuple[float, float]:
+        """Where the trials hold EEG, in Hz. If nothing says, as much of the default as fits."""
+        return self.band or self.given_band or (BAND[0], min(BAND[1], (self.sfreq - 1) / 2))
+
     def describe_filter(self) -> str:
         """The filter in words."""
+        if self.band is None:
+            return "not filtered by eegauth"
         text = f"{self.band[0]:g} to {self.band[1]:g} Hz"
         if self.remove_mains:
             text += ", without 50 and 60 Hz"
@@ -104,9 +126,8 @@ class Preprocessing:
         return self.gentle_filter or (self.band == BAND and not self.remove_mains)
 
 
-def check_rate(sfreq: float, band: tuple[float, float], name: str) -> None:
-    needed = 2 * band[1] + 1
-    if sfreq < needed:
+def check_rate(sfreq: float, band: tuple[float, float] | None, name: str) -> None:
+    if band and sfreq < (needed := 2 * band[1] + 1):
         advice = "use raw EEG at a higher rate"
         if sfreq >= 40:
             advice = f"fit with a lower band (--band 1-{0.4 * sfreq:.0f}), or {advice}"

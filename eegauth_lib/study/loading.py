@@ -87,7 +87,7 @@ def with_features(
     source = _suited(source, _backgrounds(models))
     extractors: dict[str, Any] = {}
     if for_copies:
-        band = source.preprocessing.band
+        band = source.preprocessing.passband
         extractors["fingerprints"] = partial(fingerprint, band=band)
         extractors["excerpts"] = partial(excerpts, band=band)
     for model in models:

@@ -186,7 +186,7 @@ def _leave_out_missing_bands(
     if needs := {point: point.needs for point in points if point.needs}:
         trials = gather(source, {"spectra": typical_spectra}, keep_signal=False, workers=workers)
         low, high = held = typical_band(held_bands(require_trials(trials)))
-        text = band_text(held, source.preprocessing.band)
+        text = band_text(held, source.preprocessing.passband)
         for point, (down_to, up_to) in needs.items():
             if low > down_to or high < up_to:
                 point.left_out = f"The recordings hold only {text}."

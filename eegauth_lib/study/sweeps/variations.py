@@ -64,16 +64,16 @@ class Point:
         """Another `band` or `trial_seconds`. Recordings are cut anew, and trials can only lose."""
         old = self.source.preprocessing
         new = replace(old, **changes)
-        low, high = old.band
+        low, high = old.passband
         if isinstance(self.source, Cohort):
             self.source = replace(self.source, preprocessing=new)
-        elif new.n_times > old.n_times or new.band[0] < low or new.band[1] > high:
+        elif new.n_times > old.n_times or new.passband[0] < low or new.passband[1] > high:
             raise InputError(
                 f"These trials hold {old.trial_seconds:g} s of {low:g}-{high:g} Hz. "
                 "Choose values within that, or give the sweep the source itself."
             )
         elif "band" in changes:
-            self.alter(filter_signal, new, sfreq=new.sfreq, band=new.band)
+            self.alter(filter_signal, new, sfreq=new.sfreq, band=new.passband)
         else:
             self.alter(_crop, new, n_times=new.n_times)
 
@@ -229,7 +229,7 @@ def _control(point: Point, name: str) -> None:
         return
     point.vary(control=CONTROLS[name])
     own = point.source.preprocessing
-    low, high = own.band
+    low, high = own.passband
     if name == "shuffled":
         point.change = partial(_shuffled, point.settings.seed)
     elif name == "no-level":
@@ -240,11 +240,11 @@ def _control(point: Point, name: str) -> None:
             raise InputError(f"The {name} band lies outside this study's {low:g}-{high:g} Hz.")
         point.narrow(start, end)
     else:
-        point.alter(getattr(controls, name), own, sfreq=own.sfreq, band=own.band)
+        point.alter(getattr(controls, name), own, sfreq=own.sfreq, band=own.passband)
     if name in ("slope", "oscillations"):
         if min(high, 40) - low < 12:
             raise InputError(f"{low:g}-{high:g} Hz is too narrow a band to fit a slope to.")
-        point.needs = controls.fitted_band(own.band)
+        point.needs = controls.fitted_band(own.passband)
     elif name == "hum":
         point.source = _with_hum(point.source)
         point.needs = np.inf, 40  # recordings that end below this hold no hum
@@ -256,9 +256,9 @@ def _with_hum(source: Cohort | Trials) -> Cohort | Trials:
     if own.sfreq < 2 * lower + 8:
         raise InputError(f"At {own.sfreq:g} Hz these trials cannot hold mains hum.")
     if isinstance(source, Cohort):
-        band = own.band[0], min(upper + 4, (own.sfreq - 1) / 2)
+        band = own.passband[0], min(upper + 4, (own.sfreq - 1) / 2)
         return replace(source, preprocessing=replace(own, band=band, remove_mains=False))
-    if own.remove_mains or own.band[1] < lower:
+    if own.remove_mains or own.passband[1] < lower:
         raise InputError(
             "The hum has been filtered out of these trials. Give the sweep the source itself, or "
             "load them with remove_mains=False and band=(1, 63)."
