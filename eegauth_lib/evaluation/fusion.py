@@ -4,6 +4,7 @@ The rules here need no model: each turns a score table into a score table. A stu
 pool the evidence inside the model, and `attempts_of` says which probes go into each.
 """
 
+import math
 from collections.abc import Iterator, Sequence
 from itertools import product
 from typing import NamedTuple
@@ -46,6 +47,8 @@ SERIES = ["model", "fold", "claimed", "actual", "kind", *RECORDING]
 USUAL_LENGTHS = (1, 2, 3, 5, 8, 15)
 LOGIN_SECONDS = 20
 WHOLE_RECORDING = 0
+#: No cues come quicker, in seconds. Such onsets only count the trials, as an EpochsArray's do.
+QUICKEST_CUES = 0.02
 
 
 def fuse(scores: pd.DataFrame, n: int, rule: str = "mean", k: int | None = None) -> pd.DataFrame:
@@ -182,7 +185,8 @@ def error_by_duration(
     scores
         A score table that names people.
     trial_seconds
-        The length of one trial.
+        The length of one trial. Where the scores' `file` and `onset` show that trials overlap,
+        what they share is counted once.
     counts
         The numbers of trials in a decision.
     rules
@@ -207,6 +211,7 @@ def error_by_duration(
         for rule, n in product(rules, counts):
             yield rule, n, _fuse(own, _consecutive(*in_order, n), rule)
 
+    step = step_seconds(scores, trial_seconds)
     rows = []
     for model, own in split_models(scores):
         for rule, n, decided in by_each_rule(model, own[np.logical_or(*select_attempts(own))]):
@@ -214,7 +219,7 @@ def error_by_duration(
                 index = ScoreIndex(decided)
                 rates = index.roc.eer, *index.far_and_frr()
                 sizes = len(index.genuine.per_pair), len(index.genuine), len(index.impostor)
-                rows.append((model, rule, n, n * trial_seconds, *rates, *sizes))
+                rows.append((model, rule, n, trial_seconds + (n - 1) * step, *rates, *sizes))
     columns = "model rule trials seconds eer far frr n_people n_genuine n_impostor"
     return pd.DataFrame(rows, columns=columns.split())
 
@@ -228,13 +233,19 @@ def lengths_in(decisions: pd.DataFrame) -> list[int]:
     return np.unique(decisions["n_trials"][~decisions["whole_recording"]]).tolist()
 
 
-def login_trials(trial_seconds: float) -> int:
-    """How many fit into the seconds that a study's headline gives a login."""
-    return int(LOGIN_SECONDS / trial_seconds + 1e-9)
+def step_seconds(table: pd.DataFrame, trial_seconds: float, file: str = "file") -> float:
+    """The new signal that a further trial brings, on average: its length, unless trials overlap."""
+    if not {file, "onset"} <= set(table):
+        return trial_seconds
+    starts = table[[file, "onset"]].drop_duplicates().sort_values("onset")
+    steps = starts.groupby(file, observed=True)["onset"].diff().dropna()
+    overlaps = steps.between(QUICKEST_CUES, trial_seconds - QUICKEST_CUES)
+    return steps.where(overlaps, trial_seconds).mean() if overlaps.any() else trial_seconds
 
 
-def lengths_for(trial_seconds: float) -> tuple[int, ...]:
-    return tuple(sorted({WHOLE_RECORDING, *USUAL_LENGTHS, login_trials(trial_seconds)}))
+def login_trials(trial_seconds: float, step: float | None = None) -> int:
+    """How many fit into the seconds that a study's headline gives a login, one at every `step`."""
+    return 1 + math.floor((LOGIN_SECONDS - trial_seconds) / (step or trial_seconds) + 1e-9)
 
 
 class Attempts(NamedTuple):

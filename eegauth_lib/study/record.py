@@ -18,7 +18,7 @@ import pandas as pd
 from ..constants import MIN_ENROLMENT_TRIALS, WEIGHT
 from ..errors import some
 from ..evaluation import Costs, likely_aliases, protocols, summarise, summarise_recordings
-from ..evaluation.fusion import login_trials, of_length
+from ..evaluation.fusion import of_length
 from ..evaluation.intervals import mostly_unusable
 from ..evaluation.summary import summarise_decisions
 from ..models import Background
@@ -55,7 +55,7 @@ def summarise_study(
     draws: dict[str, Any] = {"resamples": settings.resamples, "seed": settings.seed}
     summary = summarise(scores, gap=gaps, simulated=trials.simulated, costs=settings.costs, **draws)
     if len(decisions):
-        n_trials = login_trials(trials.preprocessing.trial_seconds)
+        n_trials = split.login_trials
         logins = scores if n_trials == 1 else of_length(decisions, n_trials)
         summary = summary.merge(summarise_recordings(decisions, **draws), "left")
         summary = summary.merge(summarise_decisions(logins, LOGIN_COLUMNS, **draws), "left")
@@ -109,6 +109,8 @@ def _protocol_notes(trials: Trials, split: Split, everyone: set[str]) -> Iterato
         counts = trials.dropped["reason"].value_counts()
         reasons = ", ".join(f"{reason}: {count:,}" for reason, count in counts.items())
         yield f"{n_dropped:,} of {len(timeline):,} trials could not be used ({reasons})."
+    if split.n_left_out:
+        yield f"Probes left out for sharing signal with an enrolment trial: {split.n_left_out:,}."
     enrolled = {person for fold in folds for person in fold.enrolled}
     if failed := sorted(everyone - enrolled):
         least = protocols.PAPER_FOLDS if is_paper else MIN_ENROLMENT_TRIALS

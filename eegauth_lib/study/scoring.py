@@ -14,13 +14,13 @@ from sklearn.base import clone
 
 from .._utils.memmap import Placeholder
 from .._utils.parallel import Workers
-from ..constants import FLOOR_SCORE, MIN_ENROLMENT_TRIALS, NOT_ENROLLED, SIGNAL, WEIGHT
+from ..constants import FLOOR_SCORE, MIN_ENROLMENT_TRIALS, MODEL_NAMES, NOT_ENROLLED, SIGNAL, WEIGHT
 from ..evaluation.fusion import (
     HANDS,
+    USUAL_LENGTHS,
     WHOLE_RECORDING,
     attempts_of,
     both_hands,
-    lengths_for,
     paired_hands,
     places_of,
 )
@@ -80,7 +80,7 @@ def fit_and_score(
     ]
     settings, timeline, *_ = splits[0]
     places = places_of(timeline)
-    lengths = lengths_for(trials.preprocessing.trial_seconds)
+    lengths = tuple(sorted({WHOLE_RECORDING, *USUAL_LENGTHS, splits[0].login_trials}))
     if settings.protocol == "paper":  # whose shuffled folds hold no consecutive trials
         lengths = (1,)
     tasks = (
@@ -88,7 +88,7 @@ def fit_and_score(
         for fit in fits
     )
     # A user's own estimator may not survive pickling, so it goes to workers only when asked.
-    is_own = any(SIGNAL in fit.model.extractors for fit in fits)
+    is_own = any(fit.model.name not in MODEL_NAMES for fit in fits)
     is_small = sum(fit.fold.train.size for fit in fits) < SMALL_FITS
     with closing(workers.run(tasks, prefer_here=is_own or is_small)) as running:
         arriving = iter(workers.with_progress(running, len(fits), "Folds", "fit"))

@@ -10,6 +10,7 @@ import pandas as pd
 from .._utils.text_tables import MISSING
 from ..errors import InputError, some
 from ..evaluation import protocols
+from ..evaluation.fusion import login_trials, step_seconds
 from ..evaluation.protocols import GAPS, EnrolmentChoice, Fold
 from ..preprocessing import Trials
 from ..preprocessing.days import day_numbers
@@ -28,6 +29,8 @@ class Split(NamedTuple):
     gaps: dict[str, str]
     choice: EnrolmentChoice  # with the cohort's spelling of the tasks
     shares_signal: bool
+    n_left_out: int  # of the trials that would have been probes, had they not overlapped enrolment
+    login_trials: int
 
 
 def labelled_timeline(trials: Trials, by: Sequence[str]) -> pd.DataFrame:
@@ -62,8 +65,8 @@ def split(
 ) -> Split:
     """The protocol's folds, or the user's. `overlaps` are the pairs of trials that share signal."""
     choice = settings.choice.spelt_as_in(set(timeline["task"]))
+    seconds = trials.preprocessing.trial_seconds
     if settings.folds is None:
-        seconds = trials.preprocessing.trial_seconds
         folds = protocols.split(timeline, settings.protocol, settings.seed, seconds, choice)
     else:
         folds = _own_folds(settings.folds, timeline)
@@ -72,20 +75,32 @@ def split(
     else:
         gaps = protocols.gaps(timeline, settings.protocol)
 
-    # Sliding windows may overlap one another, but not across a split.
+    # Trials may overlap one another, but not across a split.
+    leaks = [_leaking_probes(fold, timeline, overlaps) for fold in folds]
+    leaking = np.unique(np.concatenate(leaks))
+    n_left_out = 0
+    if leaking.size and not settings.allow_overlap:
+        kept = [np.setdiff1d(fold.probes, own) for fold, own in zip(folds, leaks, strict=True)]
+        if settings.folds or sum(map(len, kept)) < sum(map(len, leaks)):
+            files = some(timeline["recording"][leaking].unique())
+            raise InputError(
+                f"The trials of {files} overlap, which would put identical signal into enrolment "
+                "and probes. Cut trials that do not overlap, or keep them on one side, as the "
+                "strangers protocol does."
+            )
+        folds = [replace(fold, probes=own) for fold, own in zip(folds, kept, strict=True)]
+        n_left_out = leaking.size
+    n_login = login_trials(seconds, step_seconds(timeline, seconds, "recording"))
+    shares_signal = leaking.size > n_left_out
+    return Split(settings, timeline, folds, gaps, choice, shares_signal, n_left_out, n_login)
+
+
+def _leaking_probes(fold: Fold, timeline: pd.DataFrame, overlaps: pd.DataFrame) -> np.ndarray:
+    """Those that share signal with a trial that enrols."""
     row = timeline["row"].to_numpy()
     ends = overlaps[["first", "second"]].to_numpy()
-    crosses = np.zeros(len(ends), bool)
-    for fold in folds:
-        enrols = np.isin(ends, row[enrolment(fold)]).any(axis=1)
-        crosses |= enrols & np.isin(ends, row[fold.probes]).any(axis=1)
-    leaking = trials.table["recording"].iloc[ends[crosses, 0]].unique().tolist()
-    if leaking and not settings.allow_overlap:
-        raise InputError(
-            f"The trials of {some(leaking)} overlap, which would put identical signal into "
-            "enrolment and probes. Cut trials that do not overlap, or keep them on one side."
-        )
-    return Split(settings, timeline, folds, gaps, choice, bool(leaking))
+    touching = ends[np.isin(ends, row[enrolment(fold)]).any(axis=1)]
+    return fold.probes[np.isin(row[fold.probes], touching)]
 
 
 def enrolment(fold: Fold) -> np.ndarray:
