@@ -7,10 +7,9 @@ import pandas as pd
 from panel.widgets import CheckBoxGroup
 
 from eegauth_lib import InputError, evaluation
-from eegauth_lib.evaluation import percent
-from eegauth_lib.evaluation.intervals import p_value
 from eegauth_lib.plots import det_plot, difference_plot
 from eegauth_lib.plots.curves import det_marks
+from eegauth_lib.study.report.tables import RATE
 
 from ..parts import markup
 from ..parts.components import Table, card, column, control, row, text
@@ -49,9 +48,9 @@ class Compare(View):
                 ),
                 card(
                     "Is the difference real?",
-                    "Each model's EER minus the selected one's. It counts only if p, which is "
-                    "corrected for the number of rows, is under 0.05. The intervals are not "
-                    "corrected.",
+                    "Each model's EER minus the selected one's. It counts only if p, adjusted for "
+                    "the number of rows by Holm's method, is under 0.05. The 95% intervals are not "
+                    "adjusted.",
                     self.forest,
                     self.differences,
                 ),
@@ -94,12 +93,11 @@ class Compare(View):
             if person:
                 figures["person_eer"] = result.eer_of(person)
             rows.append(figures | self._facts(label, None))
-        own: dict[str, Any] = {"person_eer": (f"EER of {person}", percent)} if person else {}
+        own: dict[str, Any] = {"person_eer": (f"EER of {person}", RATE)} if person else {}
         self.models.fill(
             pd.DataFrame(rows),
             model="Model",
-            eer="EER",
-            eer_low=("95% interval", lambda *ends: " to ".join(map(percent, ends)), "eer_high"),
+            eer="EER (95% interval)",
             frr="FRR",
             far="FAR",
             **own,
@@ -144,20 +142,14 @@ class Compare(View):
         self.differences.fill(
             rows.assign(second_scores=state.source, second_negated=state.flipped),
             first=("Model", str),
-            difference=("Points", _points),
-            low=("95% interval", _points, "high"),
-            p_adjusted=("p", p_value),
+            difference="Points (95% interval)",
+            p_adjusted="",
             distinguishable=("Verdict", _verdict, "difference"),
         )
 
     def _facts(self, label: str, picked: float | None) -> dict[str, object]:
         """What a saved row is of, which need not be the selected scores."""
         return {"model": label, "scores": self._names[label], **self._results[label].facts(picked)}
-
-
-def _points(*differences: float) -> str:
-    """A difference, or the ends of its interval, in percentage points."""
-    return " to ".join(f"{100 * difference:+.2f}" for difference in differences)
 
 
 def _verdict(is_real: bool, difference: float) -> str:

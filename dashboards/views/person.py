@@ -10,7 +10,7 @@ from eegauth_lib import evaluation
 from eegauth_lib.constants import FLOOR_SCORE
 from eegauth_lib.plots import spread_plot, timeline_plot
 from eegauth_lib.plots.scores import threshold_lines
-from eegauth_lib.study.report.tables import Column, out_of
+from eegauth_lib.study.report.tables import Column, out_of, written_as
 
 from ..parts.components import Table, button, card, column, menu, row, text
 from ..parts.markup import sentences
@@ -123,7 +123,7 @@ class Person(View):
 
 
 def _number(value: float) -> str:
-    return "–" if np.isnan(value) else f"{value:.3g}"
+    return written_as("z.3g", value, "–")
 
 
 def _clock(seconds: float) -> str:

@@ -7,12 +7,11 @@ import pandas as pd
 from panel.widgets import Toggle
 
 from eegauth_lib import evaluation
-from eegauth_lib.evaluation import percent
 from eegauth_lib.evaluation.fusion import RULE_NAMES
 from eegauth_lib.plots import det_plot, duration_plot, rates_plot, roc_plot
 from eegauth_lib.plots.curves import det_marks, roc_marks
 from eegauth_lib.plots.scores import threshold_lines
-from eegauth_lib.study.report.tables import whole
+from eegauth_lib.study.report.tables import as_rates, whole
 
 from ..parts import markup
 from ..parts.components import Table, card, column, menu, number_box, row, styled
@@ -180,7 +179,7 @@ class Threshold(View):
             )
             table = table.drop(columns="seconds")
         eers = table.pivot(index="trials", columns="rule", values="eer")[table["rule"].unique()]
-        shown = eers.map(percent).rename(columns=RULE_NAMES)
+        shown = as_rates(eers).rename(columns=RULE_NAMES)
         shown["People"] = table.groupby("trials")["n_people"].min().map(whole)
         saved = table.assign(**single.threshold_facts(None))
         self.durations.fill_with_text(saved, shown.reset_index(names="Trials"))

@@ -251,10 +251,6 @@ def count(number: int, one: str, many: str = "") -> str:
     return f"{number:,} {one if number == 1 else many or one + 's'}"
 
 
-def p_value(p: float) -> str:
-    return "< 0.001" if p < 0.001 else f"{p:.3f}" if p < 0.1 else f"{p:.2f}"
-
-
 def aligned(table: pd.DataFrame) -> str:
     """A table of text, for the terminal."""
     rows = [list(table.columns), *table.to_numpy()]

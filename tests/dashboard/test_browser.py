@@ -71,13 +71,15 @@ def test_threshold(browser, server, good):
         per_thousand = 800 * frr, 200 * far, 800 * frr + 2000 * far
         expect(cells(page, "costs", "Now")).to_contain_text([f"{n:.1f}" for n in per_thousand])
         personal = evaluation.personal_rates(index, far)[::-1]
-        expect(cells(page, "personal", "per person")).to_have_text([*map(percent, personal)])
+        expect(cells(page, "personal", "per person")).to_have_text(
+            [*map("{:.2%}".format, personal)]
+        )
 
         page.locator(".rule select").select_option(label="Both hands")
         eer = evaluation.ScoreIndex(evaluation.both_hands(good)).roc.eer
-        expect(cells(page, "fusion", "This rule").last).to_have_text(percent(eer))
+        expect(cells(page, "fusion", "This rule").last).to_have_text(f"{eer:.2%}")
         eer = evaluation.ScoreIndex(evaluation.paired_hands(good)).roc.eer
-        expect(cells(page, "fusion", "One hand").last).to_have_text(percent(eer))
+        expect(cells(page, "fusion", "One hand").last).to_have_text(f"{eer:.2%}")
         page.get_by_role("button", name="Plot all rules").click()
         expect(page.locator(".plot-duration canvas").first).to_be_visible()
         assert_tidy(page)
@@ -126,13 +128,14 @@ def test_compare(browser, server, study, scores):
     difference = evaluation.compare(scores).query("measure == 'eer'").iloc[0]
     with tab(browser, server.url + "?view=Compare&model=poor") as page:
         for row in study.summary.itertuples():
-            expected = [percent(rate) for rate in (row.eer, row.frr, row.far)]
+            expected = [f"{rate:.2%}" for rate in (row.eer, row.frr, row.far)]
             expect(cells(page, "models", row.model)).to_contain_text(expected)
         points, low, high = (
-            f"{100 * difference[end]:+.2f}" for end in ("difference", "low", "high")
+            f"{100 * difference[end]:+.2f}".replace("-", "−")
+            for end in ("difference", "low", "high")
         )
         expect(cells(page, "differences", "good")).to_have_text(
-            [points, f"{low} to {high}", "< 0.001", "better"]
+            [f"{points} ({low} to {high})", "< 0.001", "better"]
         )
         page.get_by_label("distances.csv").check()
         expect(page.locator(".models tbody th")).to_have_text(

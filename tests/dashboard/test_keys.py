@@ -75,7 +75,7 @@ def test_every_other_box_takes_its_number(browser, server, good, roc, key):
 
         set_number(page, "trials", 2, key)
         eer = evaluation.ScoreIndex(evaluation.fuse(good, 2)).roc.eer
-        expect(cells(page, "fusion", "This rule").last).to_have_text(percent(eer))
+        expect(cells(page, "fusion", "This rule").last).to_have_text(f"{eer:.2%}")
 
 
 def test_a_click_straight_after_typing_takes_the_number(browser, server, roc):

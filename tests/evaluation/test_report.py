@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 from eegauth_lib.constants import FLOOR_SCORE
-from eegauth_lib.evaluation import percent, summarise
+from eegauth_lib.evaluation import summarise
 from eegauth_lib.study.report.page import render_report
 from eegauth_lib.study.report.terminal import summary_text
 from eegauth_lib.study.results import Study
@@ -39,7 +39,7 @@ def test_the_terminal_shows_both_rates_and_warns_of_lock_outs(scores):
     study = make_study(pd.concat([scores.assign(model="fair"), locked]))
     text = summary_text(study.scores, study.summary, study.info)
     line = next(line for line in text.splitlines() if line.startswith("fair"))
-    assert all(percent(study.summary.loc[0, rate]) in line for rate in ("eer", "far", "frr"))
+    assert all(f"{study.summary.loc[0, rate]:.2%}" in line for rate in ("eer", "far", "frr"))
     assert "locked: Most genuine attempts are locked out" in text
     assert "Simulated" not in text
     assert max(map(len, text.splitlines())) <= 100
@@ -80,6 +80,6 @@ def test_the_report_draws_offline_and_keeps_users_text_as_text(scores, browser, 
     assert [url for url in requests if not url.startswith("data:")] == [path.as_uri()]
     assert not errors and page.locator("#leak").count() == 0
     headline = page.locator("tbody tr").first.inner_text()
-    assert MARKUP in headline and percent(study.summary.loc[0, "frr"]) in headline
+    assert MARKUP in headline and f"{study.summary.loc[0, 'frr']:.2%}" in headline
     text = page.inner_text("body")
     assert "unsupported" in text and "Both hands" in text and "locked out, so a low FAR" in text

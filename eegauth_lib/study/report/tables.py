@@ -5,14 +5,13 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from functools import partial
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from ... import evaluation
 from ...evaluation.fusion import RULE_NAMES, login_trials
-from ...evaluation.intervals import p_value, percent, with_interval
 from ...evaluation.summary import OPERATING_POINTS
 
 GAP_NAMES = {"days": "a later day", "minutes": "a later run", "nothing": "the same recording"}
@@ -21,17 +20,45 @@ GAP_NAMES = {"days": "a later day", "minutes": "a later run", "nothing": "the sa
 Column = tuple[Any, ...]
 
 
+def written_as(form: str, number: float, missing: str = "n/a") -> str:
+    """A number in a format such as ".2f", with a true minus sign."""
+    return missing if math.isnan(number) else format(number, form).replace("-", "−")
+
+
 def whole(number: float) -> str:
-    return f"{number:,.0f}"
+    return written_as(",.0f", number)
+
+
+def decimals(number: float) -> str:
+    return written_as("z.3f", number)
 
 
 def out_of(errors: float, attempts: float) -> str:
     return f"{whole(errors)} of {whole(attempts)}"
 
 
-def decimals(number: float, places: int = 3) -> str:
-    return "n/a" if math.isnan(number) else f"{number:.{places}f}"
+def p_value(p: float) -> str:
+    return "< 0.001" if p < 0.001 else decimals(p)
 
+
+class Percent(NamedTuple):
+    """Writes a fraction in percent, followed by its interval if it is given the two ends."""
+
+    form: str = "z.{}%"  # with z, nothing is written as minus zero
+    missing: str = "n/a"
+    unit: str = "%"
+    places: int = 2
+
+    def __call__(self, *fractions: float) -> str:
+        form = self.form.format(self.places)
+        value, *ends = (
+            written_as(form, each, self.missing).replace("%", self.unit) for each in fractions
+        )
+        return f"{value} ({' to '.join(ends)})" if ends and value != self.missing else value
+
+
+RATE = Percent()
+POINTS = Percent("+z.{}%", unit="")
 
 COLUMNS: dict[str, Column] = {
     # What a row is of
@@ -43,17 +70,21 @@ COLUMNS: dict[str, Column] = {
     "trials": ("Trials", whole),
     "seconds": ("Seconds", "{:g}".format),
     # Rates
-    "eer": ("EER", percent),
-    "far": ("FAR", percent),
-    "frr": ("FRR", percent),
-    "far_upper": ("FAR at most", percent),
-    "far_enrolled": ("FAR of enrolled people", percent),
-    "balanced_accuracy": ("Balanced accuracy", percent),
-    "failure_to_acquire": ("Unusable attempts", percent),
+    "eer": ("EER", RATE),
+    "far": ("FAR", RATE),
+    "frr": ("FRR", RATE),
+    "far_upper": ("FAR at most", RATE),
+    "far_enrolled": ("FAR of enrolled people", RATE),
+    "balanced_accuracy": ("Balanced accuracy", RATE),
+    "failure_to_acquire": ("Unusable attempts", RATE),
+    "auc": ("AUC", RATE),
     **{
-        name: (f"FRR at FAR {100 * far:g}%", partial(percent, missing="unsupported"))
+        name: (f"FRR at FAR {100 * far:g}%", Percent(missing="unsupported"))
         for name, far in OPERATING_POINTS.items()
     },
+    # Comparisons
+    "difference": ("Points", POINTS, "low", "high"),
+    "p_adjusted": ("p (Holm)", p_value),
     # Counts
     "n_people": ("People", whole),
     "n_pairs": ("Pairs of people", whole),
@@ -66,8 +97,7 @@ COLUMNS: dict[str, Column] = {
     "false_accepts": ("Impostors let in", out_of, "n_impostor"),
     "break_ins": ("Passed as others", out_of, "n_attacks"),
     # Other measures
-    "auc": ("AUC", partial(decimals, places=4)),
-    "d_prime": ("d′", partial(decimals, places=2)),
+    "d_prime": ("d′", decimals),
     "min_dcf": ("Least cost", decimals),
     "actual_dcf": ("Actual cost", decimals),
     "cllr": ("Cllr", decimals),
@@ -80,27 +110,43 @@ RATES = ("eer", "far", "frr")
 def as_text(data: pd.DataFrame, names: Iterable[str], /, **own: Column | str) -> pd.DataFrame:
     """The named columns of `data` as text, under their headings.
 
-    A rate comes with its interval if `data` has one, such as `eer_low` and `eer_high`. In `own`, a
-    string gives a column another heading, and a tuple describes it anew, as in `COLUMNS`.
+    A rate comes with its interval if `data` has one, such as `eer_low` and `eer_high`, and all
+    rates have the same number of decimals. In `own`, a string gives a column another heading, and
+    a tuple describes it anew, as in `COLUMNS`.
 
     Examples
     --------
     >>> data = pd.DataFrame({"at": ["Now"], "far": [0.012], "frr": [0.25]})
     >>> as_text(data, ["at", "far", "frr"], at=("When", str), frr="Locked out")
       When    FAR Locked out
-    0  Now  1.20%      25.0%
+    0  Now  1.20%     25.00%
     """
-    text = {}
+    columns = {}
     for name in names:
         column = own.get(name) or COLUMNS[name]
-        if isinstance(column, str):
-            column = (column, *COLUMNS[name][1:])
-        heading, write, *further = column
-        if name not in own and f"{name}_low" in data:
-            write, further = with_interval, [f"{name}_low", f"{name}_high"]
+        columns[name] = (column, *COLUMNS[name][1:]) if isinstance(column, str) else column
+    rates = [name for name in columns if isinstance(columns[name][1], Percent)]
+    places = _places(data.filter(rates).to_numpy(float))
+    text = {}
+    for name, (heading, write, *further) in columns.items():
+        if name in rates:
+            write = write._replace(places=places)
+            further.extend(data.filter([f"{name}_low", f"{name}_high"]))
         values = [data.get(each, [math.nan] * len(data)) for each in (name, *further)]
         text[heading] = list(map(write, *values))
     return pd.DataFrame(text, data.index)
+
+
+def as_rates(data: pd.DataFrame) -> pd.DataFrame:
+    """A table of nothing but rates, as text."""
+    return data.map(Percent(places=_places(data.to_numpy(float))))
+
+
+def _places(rates: np.ndarray) -> int:
+    """Two decimals, or as many as keep each rate's distance from 0% and 100% right to a tenth."""
+    distances = np.abs([rates, 1 - rates])
+    least = distances[distances > 1e-9].min(initial=1)  # any less is a rounding error
+    return max(2, math.ceil(math.log10(0.05 / least)))
 
 
 class Table(NamedTuple):
@@ -114,9 +160,9 @@ Drafts = dict[str, tuple[str, Callable[[pd.DataFrame], pd.DataFrame], pd.DataFra
 
 
 def written(tables: Drafts) -> dict[str, Table]:
-    """The tables that are not empty."""
+    """The tables that are not empty, without the columns in which nothing is known."""
     return {
-        name: Table(title, text, data)
+        name: Table(title, text.loc[:, (text != "n/a").any()], data)
         for name, (title, write, data) in tables.items()
         if len(text := write(data))
     }
@@ -126,7 +172,8 @@ def study_tables(
     scores: pd.DataFrame, summary: pd.DataFrame, info: dict[str, Any], by: Sequence[str] = ()
 ) -> dict[str, Table]:
     """A study's main tables, by name. `by` names further columns to give subgroups of."""
-    seconds = login_trials(info["trial_seconds"]) * info["trial_seconds"]
+    trial_seconds = info.get("trial_seconds", 1)  # scores that do not say have no logins
+    seconds = login_trials(trial_seconds) * trial_seconds
     tables: Drafts = {
         "summary": ("Error rates, with 95% intervals", headline, summary),
         "counts": ("Attempts and errors", counts, summary),
@@ -140,11 +187,25 @@ def study_tables(
         if tried["task"].nunique() == 2:  # the right one and others
             tables["password"] = "Attempts accepted, by person and task", passwords, tried
     for column in dict.fromkeys([*info.get("by", ()), *by]):
-        groups = evaluation.summarise(
-            scores, by=column, gap=info["gap"], simulated=info["simulated"], seed=info["seed"]
+        tables[f"by:{column}"] = (
+            f"Error rates by {column}",
+            subgroups,
+            summary_of(scores, info, column),
         )
-        tables[f"by:{column}"] = f"Error rates by {column}", subgroups, groups
     return written(tables)
+
+
+def summary_of(scores: pd.DataFrame, info: dict[str, Any], by: str | None = None) -> pd.DataFrame:
+    """`evaluation.summarise`, without what it would have to assume of scores from elsewhere."""
+    summary = evaluation.summarise(
+        scores, by=by, gap=info.get("gap", ""), simulated=info["simulated"], seed=info["seed"]
+    )
+    if "gap" in info:
+        return summary
+    assumed = ["gap", "verdict", "verdict_reason", "far_enrolled", "n_enrolled"]
+    if "trial" not in scores:
+        assumed += ["n_genuine_probes", "n_impostor_probes"]
+    return summary.drop(columns=assumed, errors="ignore")
 
 
 # Tables of a summary
@@ -155,6 +216,8 @@ def headline(summary: pd.DataFrame) -> pd.DataFrame:
 
 
 def counts(summary: pd.DataFrame) -> pd.DataFrame:
+    if summary["frr"].isna().all():  # there is no threshold to count errors at
+        return as_text(summary, ["model", "n_genuine", "n_unusable", "n_impostor", "n_pairs"])
     genuine = "false_rejects", "n_genuine_probes", "n_unusable"
     impostor = "false_accepts", "n_impostor_probes", "n_pairs", "far_enrolled"
     return as_text(summary, ["model", *genuine, *impostor])
@@ -244,30 +307,28 @@ def people(table: pd.DataFrame) -> pd.DataFrame:
 def ranks(table: pd.DataFrame) -> pd.DataFrame:
     """The start of `evaluation.cmc`."""
     rates = table.pivot(index="model", columns="rank", values="rate").loc[table["model"].unique()]
-    text = rates.filter([1, 2, 3, 5]).map(percent).add_prefix("Rank ")
+    text = as_rates(rates.filter([1, 2, 3, 5]).add_prefix("Rank "))
     text["Enrolled, at most"] = table["model"].value_counts().map(whole)
     return text.reset_index(names="Model")
 
 
 def differences(comparison: pd.DataFrame) -> pd.DataFrame:
     """`evaluation.compare`, with a row per pair. Its p-values are the adjusted ones."""
+    cells = as_text(comparison, ["difference", "p_adjusted"])
     rows: dict[tuple[str, str], dict[str, str]] = {}
-    for row in comparison.itertuples():
-        cells = rows.setdefault((row.first, row.second), {"Models": f"{row.first} − {row.second}"})
-        cells[row.measure.upper()] = (
-            f"{100 * row.difference:+.2f} ({100 * row.low:+.2f} to {100 * row.high:+.2f})"
-        )
-        cells[f"p, {row.measure.upper()}"] = p_value(row.p_adjusted)
-    return pd.DataFrame(rows.values())
+    for row, (points, p) in zip(comparison.itertuples(), cells.to_numpy(), strict=True):
+        pair = rows.setdefault((row.first, row.second), {"Models": f"{row.first} − {row.second}"})
+        pair[row.measure.upper()] = points
+        pair[f"{cells.columns[1]}, {row.measure.upper()}"] = p
+    return pd.DataFrame(rows.values()).fillna("n/a")
 
 
 def passwords(table: pd.DataFrame) -> pd.DataFrame:
     """`evaluation.password_table`, with a row for each model and person, and a column per task."""
     rows: dict[tuple[str, str], dict[str, str]] = {}
-    for row in table.itertuples():
+    rates = as_text(table, ["rate"], rate=("Rate", RATE, "low", "high"))["Rate"]
+    for row, rate in zip(table.itertuples(), rates, strict=True):
         who = {"Model": row.model, "Who": f"{row.person.title()} person"}
         cells = rows.setdefault((row.model, row.person), who)
-        cells[f"{row.task.title()} task"] = (
-            f"{with_interval(row.rate, row.low, row.high)} of {row.attempts:,}"
-        )
+        cells[f"{row.task.title()} task"] = f"{rate} of {row.attempts:,}"
     return pd.DataFrame(rows.values()).fillna("n/a")
