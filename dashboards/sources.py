@@ -13,6 +13,7 @@ import pyarrow as pa
 from eegauth_lib import InputError, Study, load_study
 from eegauth_lib.evaluation.fusion import POOLED
 from eegauth_lib.evaluation.score_files import (
+    FACTS,
     MAX_ROWS,
     flip,
     is_half_of_a_pair,
@@ -29,15 +30,6 @@ EXAMPLE_NOTE = (
 )
 #: In a folder, these are offered as score files. bob names its files like `scores-dev`.
 SCORE_PATTERNS = ("*.csv", "*.tsv", "*.txt", "*.parquet", "scores-*")
-#: What a study's scores.parquet says of itself.
-FACTS = {
-    "description": str,
-    "simulated": bool,
-    "seed": int,
-    "trial_seconds": float,
-    "protocol": str,
-    "passwords": dict,
-}
 #: Loaded sources are shared by all browser tabs, and this many stay in memory.
 SOURCES_KEPT = 6
 
@@ -82,22 +74,19 @@ class Source:
         beside: Mapping[str, bytes] | None = None,
     ) -> "Source":
         scores = read_scores(file, name, max_rows, beside)
-        known, scores.attrs = scores.attrs, {}
+        facts, scores.attrs = scores.attrs, {}
+        layout = facts.pop("format")
         whose = (
             f" of {len(scores['claimed'].cat.categories):,} people" if "claimed" in scores else ""
         )
-        facts = {key: known[key] for key, kind in FACTS.items() if isinstance(known.get(key), kind)}
         facts.setdefault(
             "description",
-            f"{len(scores):,} scores{whose} from {name}, read as {known['format']}. The file does "
-            "not say what lay between enrolment and probe.",
+            f"{len(scores):,} scores{whose} from {name}, read as {layout}. The file does not say "
+            "what lay between enrolment and probe.",
         )
-        if known.get("negated"):  # as the file has them, so that the page can say so and undo it
+        if facts.get("holds_distances"):  # as the file has them, so that the page can undo it
             scores = flip(scores)
-            facts["holds_distances"] = True
-        elif "protocol" in facts:  # a study's own
-            facts["holds_distances"] = False
-        return cls(scores, notes=known["notes"], **facts)
+        return cls(scores, **facts)
 
     @property
     def is_study(self) -> bool:

@@ -146,14 +146,15 @@ def sweep(source: str, vary: tuple[str, ...], out: Path, **options: Any) -> None
 
 
 @eegauth.command
-@path_argument("results", metavar="STUDY|SWEEP")
+@path_argument("results", metavar="STUDY|SWEEP|SCORE_FILE")
 @OUT_FOLDER
 @option("--by", "COLUMN", "Add a table by task, day or a column of your own.", multiple=True)
 def export(results: Path, out: Path, **options: Any) -> None:
     """Write the figures, tables and methods for a paper.
 
     Each plot comes as PDF and SVG at column width, each table as LaTeX and CSV, and the methods as
-    a paragraph with its references.
+    a paragraph with its references. A file of scores, such as another system's, gets those that
+    its columns support.
     """
     from .. import study
 
@@ -161,6 +162,8 @@ def export(results: Path, out: Path, **options: Any) -> None:
     figures = sum(file.match("*.pdf") for file in files)
     tables = sum(file.match("table-*.tex") for file in files)
     print(f"Wrote {figures} figures, {tables} tables and the methods to {out}. See all.tex.")
+    if (notes := out / "notes.txt") in files:
+        print(notes.read_text("utf-8"), end="")
 
 
 @eegauth.command

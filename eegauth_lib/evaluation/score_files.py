@@ -16,8 +16,9 @@ from .._utils.text_tables import TextTable, column_key, read_text_table
 from ..constants import FLOOR_SCORE, WEIGHT
 from ..errors import InputError
 from .bootstrap import CAUTION
-from .index import decide, labelled
+from .index import decide, labelled, stored_decisions
 from .score_layouts import (
+    HEADERS,
     LABELS,
     OPPOSITES,
     Layout,
@@ -33,9 +34,20 @@ from .score_layouts import (
 MAX_ROWS, MAX_PEOPLE, MAX_MODELS = 30_000_000, 10_000, 24
 NUMBERS = ("score", "threshold", WEIGHT)
 ROLES = ("claimed", "actual")
+YES = ("true", "yes", "1")
 WORKBOOKS = (".xlsx", ".xls", ".xlsm", ".ods", ".numbers")
 #: A title and empty rows may add this many lines to a file that is just within the limit.
 SPARE_LINES = 1000
+
+#: What a study's scores.parquet says of itself.
+FACTS = {
+    "description": str,
+    "simulated": bool,
+    "seed": int,
+    "trial_seconds": float,
+    "protocol": str,
+    "passwords": dict,
+}
 
 Content = str | Path | bytes
 
@@ -45,7 +57,7 @@ class LonelyListError(InputError):
 
 
 def read_scores(
-    source: Content,
+    source: Content | pd.DataFrame,
     name: str | None = None,
     max_rows: int = MAX_ROWS,
     beside: Mapping[str, Content] | None = None,
@@ -59,7 +71,8 @@ def read_scores(
     ----------
     source
         A file's path, or its bytes: delimited text, bob's or PyEER's format, or Parquet. Of a pair
-        such as genuine.txt and impostor.txt, give either.
+        such as genuine.txt and impostor.txt, give either. A DataFrame is read as a file with its
+        columns would be, and also keeps its other columns.
     name
         The file's name, by default that in the path. Give it with bytes.
     max_rows
@@ -73,7 +86,8 @@ def read_scores(
     DataFrame
         A row per attempt, with `model`, `kind` and `score`, and with `claimed` and `actual` if the
         file names people. `attrs["format"]` says how the file was read, and `attrs["notes"]` what a
-        reader should know.
+        reader should know. `attrs["simulated"]` is true if the scores say so, as a simulated
+        study's do, or in a column `simulated`.
 
     Examples
     --------
@@ -81,24 +95,25 @@ def read_scores(
     >>> list(evaluation.read_scores("mine.csv"))
     ['claimed', 'actual', 'score', 'kind', 'model']
     """
-    source = source if isinstance(source, bytes) else Path(source).expanduser()
-    name = name or Path(str(source)).name
-    if name.lower().endswith(WORKBOOKS):
-        raise InputError(f"{name} is a workbook. Save its sheet of scores as a CSV file.")
-    if isinstance(source, Path) and not source.is_file():
-        raise InputError(f"{name} cannot be read: there is no such file. Check its path.")
-    place = f"{name}, line"
-    if name.lower().endswith(".parquet"):
-        table, (columns, words) = _read_parquet(source, name, max_rows)
-        place = f"{name}, row"
-    elif is_list(head := _head(source, name)):
-        table, (columns, words) = _read_pair(source, name, max_rows, beside)
+    if isinstance(source, pd.DataFrame):
+        name = name or "scores"
+        table, (columns, words) = _read_frame(source, name)
     else:
-        columns, words = by_header(list(head.frame), name) if head.has_header else by_position(head)
-        table = _read_text(source, name, max_rows, columns)
-    is_negated = "distance" in column_key(columns.get("score"))
-    attrs = table.attrs | {"format": words, "negated": is_negated, "notes": []}
+        source = source if isinstance(source, bytes) else Path(source).expanduser()
+        name = name or Path(str(source)).name
+        table, (columns, words) = _read_file(source, name, max_rows, beside)
+    place = f"{name}, {table.index.name or 'line'}"
+    model = table.attrs.get("model", Path(name).stem)
+    attrs: dict = {
+        key: value for key, value in table.attrs.items() if type(value) is FACTS.get(key)
+    }
+    attrs |= {"format": words, "notes": []}
     table.attrs = {}  # or pandas would copy them at every step
+    if "simulated" in table and table.pop("simulated").str.lower().isin(YES).any():
+        attrs["simulated"] = True
+    is_negated = "distance" in column_key(columns.get("score"))
+    if is_negated or "accepted" in table:  # otherwise only the scores can tell
+        attrs["holds_distances"] = is_negated
 
     _check_rows(len(table), name, max_rows)
     _check_cells(table, name, place)
@@ -115,7 +130,7 @@ def read_scores(
         table = _with_shared_names(table, name)
         table["kind"] = _kinds_by_name(table)
     if "model" not in table:
-        table = labelled(table, model=attrs.pop("model", Path(name).stem))
+        table = labelled(table, model=model)
     table = table[~missing | (table["kind"] == "genuine")].reset_index(drop=True)
     table = table.fillna({"score": FLOOR_SCORE})
     _check_models(table, name)
@@ -142,6 +157,21 @@ def is_half_of_a_pair(source: Content, name: str) -> bool:
         return bool(side_of(name)[0]) and is_list(_head(source, name))
     except (InputError, OSError):  # reported when it is opened
         return False
+
+
+def _read_file(
+    source: Path | bytes, name: str, max_rows: int, beside: Mapping[str, Content] | None
+) -> tuple[pd.DataFrame, Layout]:
+    if name.lower().endswith(WORKBOOKS):
+        raise InputError(f"{name} is a workbook. Save its sheet of scores as a CSV file.")
+    if isinstance(source, Path) and not source.is_file():
+        raise InputError(f"{name} cannot be read: there is no such file. Check its path.")
+    if name.lower().endswith(".parquet"):
+        return _read_frame(_read_parquet(source, name, max_rows), name)
+    if is_list(head := _head(source, name)):
+        return _read_pair(source, name, max_rows, beside)
+    columns, words = by_header(list(head.frame), name) if head.has_header else by_position(head)
+    return _read_text(source, name, max_rows, columns), (columns, words)
 
 
 def _head(source: Content, name: str) -> TextTable:
@@ -202,29 +232,39 @@ def _read_list(source: Content, name: str, max_rows: int) -> pd.DataFrame:
     return pd.DataFrame({"score": numbers, "label": side_of(name)[0]}, cells.index)
 
 
-def _read_parquet(source: Content, name: str, max_rows: int) -> tuple[pd.DataFrame, Layout]:
+def _read_parquet(source: Content, name: str, max_rows: int) -> pd.DataFrame:
     stream = io.BytesIO(source) if isinstance(source, bytes) else source
     try:
         metadata = pq.read_metadata(stream)
         _check_rows(metadata.num_rows, name, max_rows)
         headers = metadata.schema.names
-        columns, words = by_header(headers, name)
-        names = {header: column for column, header in columns.items()}
-        others = headers if "llr" in headers else []  # a study's scores keep all their labels
-        table = pd.read_parquet(stream, columns=list(dict.fromkeys([*names, *others])))
-        table = table.rename(columns=names)
-        for column in columns:
-            if column in NUMBERS:
-                table[column] = table[column].astype(float)
-            elif column != "trial":
-                table[column] = table[column].astype("category").cat.rename_categories(str)
+        columns, _ = by_header(headers, name)
+        known = None if "llr" in headers else list(columns.values())  # a study's keep their labels
+        return pd.read_parquet(stream, columns=known)
     except InputError:
         raise
     except (pa.ArrowException, OSError, ValueError, TypeError) as error:
         raise InputError(
             f"{name} is not a Parquet table of scores ({error}). Save it again."
         ) from None
-    return table.set_axis(range(1, len(table) + 1)), (columns, words)
+
+
+def _read_frame(frame: pd.DataFrame, name: str) -> tuple[pd.DataFrame, Layout]:
+    columns, words = by_header(list(frame), name)
+    table = frame.drop(columns=[*HEADERS, *columns.values()], errors="ignore")
+    for column, header in columns.items():
+        try:
+            if column in NUMBERS:
+                table[column] = frame[header].astype(float)
+            elif column == "trial":
+                table[column] = frame[header]
+            else:
+                table[column] = frame[header].astype("category").cat.rename_categories(str)
+        except (ValueError, TypeError) as error:
+            raise InputError(f"{name}: {header} cannot be read ({error}). Correct it.") from None
+    if "accepted" in table and columns["score"] == "score":
+        stored_decisions(table)  # refuses new scores beside the decisions of old ones
+    return table.set_axis(pd.RangeIndex(1, len(table) + 1, name="row")), (columns, words)
 
 
 def _count_lines(source: Content, name: str, max_rows: int) -> None:

@@ -21,6 +21,7 @@ HEADERS = {
     "trial": ("trial", "testlabel", "probekey"),
     "threshold": ("threshold",),
     "probe_weight": ("probeweight",),
+    "simulated": ("simulated",),
 }
 #: In a file without names, the `label` says which attempts are genuine.
 LABELS = {
@@ -65,7 +66,7 @@ def by_header(headers: list[Hashable], name: str) -> Layout:
     wanted = [column for column in HEADERS if column != "label"]
     if _known(headers) & {"claimed", "actual", "label"} == {"label"}:
         needed = ["label", "score"]
-        wanted = [*needed, "model", "threshold", "task"]
+        wanted = [*needed, "model", "threshold", "task", "simulated"]
     columns = {}
     for column in wanted:
         found = [header for header in headers if column_key(header) in HEADERS[column]]

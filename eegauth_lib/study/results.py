@@ -63,6 +63,10 @@ class Study:
     info: dict[str, Any]
     decisions: pd.DataFrame = field(default_factory=pd.DataFrame)
 
+    def __post_init__(self) -> None:
+        if self.info.get("simulated"):  # pandas hands this on to the tables that are made of it
+            self.scores.attrs["simulated"] = True
+
     def __repr__(self) -> str:
         return f"<Study of {', '.join(self.summary['model'])}: {self.describe()}>"
 

@@ -144,7 +144,7 @@ def test_a_difference_is_real_only_by_its_adjusted_p(study, monkeypatch):
     assert "<td>worse</td>" in page_of(study, settings)
     compared = evaluation.compare
     monkeypatch.setattr(compare.evaluation, "compare", among_many)
-    assert "<td>0.132</td><td>cannot tell</td>" in page_of(study, settings)
+    assert "<td>0.130</td><td>cannot tell</td>" in page_of(study, settings)
 
 
 def test_a_model_that_cannot_follow_the_rule_is_said_to_be_left_out(scores):

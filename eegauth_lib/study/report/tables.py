@@ -57,6 +57,7 @@ class Percent(NamedTuple):
         return f"{value} ({' to '.join(ends)})" if ends and value != self.missing else value
 
 
+ADJUSTED_P = "p (Holm)"
 RATE = Percent()
 POINTS = Percent("+z.{}%", unit="")
 
@@ -84,7 +85,7 @@ COLUMNS: dict[str, Column] = {
     },
     # Comparisons
     "difference": ("Points", POINTS, "low", "high"),
-    "p_adjusted": ("p (Holm)", p_value),
+    "p_adjusted": (ADJUSTED_P, p_value),
     # Counts
     "n_people": ("People", whole),
     "n_pairs": ("Pairs of people", whole),
@@ -121,7 +122,7 @@ def as_text(data: pd.DataFrame, names: Iterable[str], /, **own: Column | str) ->
       When    FAR Locked out
     0  Now  1.20%     25.00%
     """
-    columns = {}
+    columns: dict[str, Column] = {}
     for name in names:
         column = own.get(name) or COLUMNS[name]
         columns[name] = (column, *COLUMNS[name][1:]) if isinstance(column, str) else column
@@ -314,12 +315,11 @@ def ranks(table: pd.DataFrame) -> pd.DataFrame:
 
 def differences(comparison: pd.DataFrame) -> pd.DataFrame:
     """`evaluation.compare`, with a row per pair. Its p-values are the adjusted ones."""
-    cells = as_text(comparison, ["difference", "p_adjusted"])
     rows: dict[tuple[str, str], dict[str, str]] = {}
-    for row, (points, p) in zip(comparison.itertuples(), cells.to_numpy(), strict=True):
-        pair = rows.setdefault((row.first, row.second), {"Models": f"{row.first} − {row.second}"})
-        pair[row.measure.upper()] = points
-        pair[f"{cells.columns[1]}, {row.measure.upper()}"] = p
+    for row in comparison.itertuples():
+        cells = rows.setdefault((row.first, row.second), {"Models": f"{row.first} − {row.second}"})
+        cells[row.measure.upper()] = POINTS(row.difference, row.low, row.high)
+        cells[f"{ADJUSTED_P}, {row.measure.upper()}"] = p_value(row.p_adjusted)
     return pd.DataFrame(rows.values()).fillna("n/a")
 
 
