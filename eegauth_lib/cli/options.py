@@ -55,6 +55,11 @@ def numbers(*types: Any) -> Callable[[str], tuple]:
     return lambda text: click.Tuple(types)(re.split(r",|(?<=\d)-", text))
 
 
+def band(text: str) -> tuple:
+    """Two edges, or none. None itself would mean that the option was not given."""
+    return () if text.lower() == "none" else numbers(POSITIVE, POSITIVE)(text)
+
+
 def given(**options: Any) -> dict[str, Any]:
     """The options that the user gave. For the others, the library's defaults hold."""
     return {name: value for name, value in options.items() if value is not None}
@@ -66,7 +71,10 @@ def cohort_options(windows: bool, **options: Any) -> dict[str, Any]:
         if options["events"] is not None:
             raise click.UsageError("Give either --events or --windows.")
         options["events"] = ()
-    return given(**options)
+    options = given(**options)
+    if options.get("band") == ():
+        options["band"] = None
+    return options
 
 
 def complain(error: Exception) -> None:
@@ -126,7 +134,8 @@ SOURCE = together(
         "Annotations that start a trial. Default: PhysioNet's cues, or consecutive windows.",
     ),
     flag("--windows", "Cut consecutive windows even where there are cues."),
-    option("--band", "LOW-HIGH", "In Hz. Default: 1-50.", numbers(POSITIVE, POSITIVE)),
+    option("--tmin", "S", "Where a trial starts after its cue, as in -0.2. Default: 0.", float),
+    option("--band", "LOW-HIGH|none", "In Hz, or none for no filter. Default: 1-50.", band),
     option("--resample", "HZ", "The rate of the trials. Default: the commonest.", POSITIVE),
 )
 #: A command that takes a SOURCE, and ends its help with what that can be.

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
+from typing import Any
 
 import mne
 import numpy as np
@@ -16,8 +17,13 @@ from ..datasets.ordering import Choice, choice_items, in_time_order, sortable_da
 from ..errors import InputError
 from .epoching import Window, cut_trials
 from .quality import dropouts
-from .settings import BAND, Preprocessing, check_rate
+from .settings import BAND, Preprocessing, check_rate, stated_band
 from .trials import Trials, as_epochs, split_by_fault, start_column
+
+FILTERED_APART = (
+    "These trials came cut, so each was filtered on its own, which shrinks slow waves such as a "
+    "P300. If they were filtered already, load them with band=None."
+)
 
 
 def array_trials(
@@ -32,10 +38,10 @@ def array_trials(
     unit: str = "V",
     channels: Choice = None,
     resample: float | None = None,
-    band: tuple[float, float] = BAND,
+    band: Any = "auto",
     remove_mains: bool = True,
 ) -> Trials:
-    """Filter and judge each trial on its own. `load_trials` explains the options."""
+    """Filter, if need be, and judge each trial on its own. `load_trials` explains the options."""
     if isinstance(source, np.ndarray):
         epochs = _as_epochs(source, sfreq, ch_names, unit)
     else:
@@ -43,11 +49,21 @@ def array_trials(
     keep_eeg(epochs, "The input")
     rate = epochs.info["sfreq"]
     n_times = len(epochs.times)
+    given_band = stated_band(epochs.info)
+    if isinstance(band, str) and band == "auto":
+        band = None if given_band else BAND
     check_rate(rate, band, "The input")
     picks = channel_indices(choice_items(channels) or epochs.ch_names, epochs.ch_names, "The input")
     names = tuple(epochs.ch_names[pick] for pick in picks)
     settings = Preprocessing(
-        resample or rate, names, n_times / rate, band, remove_mains, baseline_seconds=0.0
+        resample or rate,
+        names,
+        n_times / rate,
+        band,
+        remove_mains,
+        baseline_seconds=0.0,
+        tmin=epochs.tmin,
+        given_band=given_band if band is None else None,
     )
     rows = _table(epochs, {"subject": subject, "session": session, "run": run, "task": task})
 
@@ -66,7 +82,8 @@ def array_trials(
         str(name): hashlib.sha256(signal[np.ix_(own.index, picks)]).hexdigest()
         for name, own in rows.groupby("recording", sort=False)
     }
-    return Trials(usable.finish(), *split_by_fault(rows), settings, checksums=checksums)
+    notes = settings.notes or [FILTERED_APART]
+    return Trials(usable.finish(), *split_by_fault(rows), settings, notes, checksums=checksums)
 
 
 def _as_epochs(
@@ -86,6 +103,25 @@ def _as_epochs(
     return as_epochs(X * volts_per(unit), names, sfreq, np.full(n_trials, ""))
 
 
+def _first_samples(epochs: mne.BaseEpochs) -> np.ndarray:
+    """Those of the events, unless they claim overlaps that the signal does not have.
+
+    `EpochsArray` numbers its events 0, 1, 2 and so on, and such epochs are laid end to end.
+    """
+    samples = epochs.events[:, 0]
+    signal = epochs.get_data(copy=False)
+    n_times = len(epochs.times)
+    shared = [
+        (signal[at, :, gap:], signal[at + 1, :, :-gap])
+        for at, gap in enumerate(np.diff(samples))
+        if 0 < gap < n_times - 1
+    ]
+    # The steps from sample to sample are the same whatever each epoch's baseline.
+    if not shared or any(np.diff(a - b).std() < np.diff(a).std() / 10 for a, b in shared):
+        return samples
+    return samples.argsort().argsort() * n_times
+
+
 def _table(epochs: mne.BaseEpochs, given: dict[str, ArrayLike | None]) -> pd.DataFrame:
     """Indexed by epoch. Each person keeps their places in the input, with their trials in order."""
     event_names = {code: name for name, code in epochs.event_id.items()}
@@ -103,7 +139,7 @@ def _table(epochs: mne.BaseEpochs, given: dict[str, ArrayLike | None]) -> pd.Dat
             )
         rows[name] = np.broadcast_to(column, n_trials).astype(str)
     rows["session"] = rows["session"].map(sortable_dates(rows["session"]))
-    rows["onset"] = epochs.events[:, 0] / epochs.info["sfreq"]
+    rows["onset"] = _first_samples(epochs) / epochs.info["sfreq"]
     rows["recording"] = rows["subject"] + "/" + rows["session"] + "/" + rows["run"]
     ranks = [
         pd.Categorical(rows[name], in_time_order(rows[name])).codes

@@ -13,6 +13,7 @@ from ..datasets.cohorts.sources import Source, find_recordings, resolved, source
 from ..datasets.cohorts.table import raise_faults
 from ..datasets.io.channels import channel_indices, locate_channels
 from ..datasets.ordering import Choice, choice_items
+from ..datasets.preparation import Prepare, name_of
 from ..errors import InputError, some
 from .epoching import cue_names
 from .settings import BAND, TRIAL_SECONDS, Preprocessing, check_rate
@@ -68,6 +69,20 @@ class Cohort:
     def pick(self, channels: Sequence[str]) -> "Cohort":
         return replace(self, preprocessing=replace(self.preprocessing, ch_names=tuple(channels)))
 
+    def prepared(self, prepare: Prepare | None) -> "Cohort":
+        """With this function, in place of any other, for each recording to go through."""
+        recordings = [replace(each, prepare=prepare) for each in self.recordings]
+        settings = replace(self.preprocessing, prepare=name_of(prepare))
+        return replace(self, recordings=recordings, preprocessing=settings)
+
+    def shifted(self, tmin: float) -> "Cohort":
+        """With trials that start `tmin` seconds after their cues."""
+        settings = replace(self.preprocessing, tmin=tmin)
+        cues = (cue_names(each.annotation_names(), settings.events) for each in self.recordings)
+        if tmin and not any(cues):
+            raise InputError("tmin counts from a cue, and these trials have none. Name the events.")
+        return replace(self, preprocessing=settings)
+
 
 def open_cohort(
     source: Source,
@@ -85,9 +100,11 @@ def open_cohort(
     stream: str | None = None,
     resample: float | None = None,
     trial_seconds: float = TRIAL_SECONDS,
-    band: tuple[float, float] = BAND,
+    prepare: Prepare | None = None,
+    band: tuple[float, float] | None = BAND,
     remove_mains: bool = True,
     events: Choice = None,
+    tmin: float = 0.0,
     baseline_seconds: float = 2.0,
     sessions_are_days: bool | None = None,
 ) -> Cohort:
@@ -120,13 +137,18 @@ def open_cohort(
         The rate of the trials in Hz. By default the commonest among the recordings.
     trial_seconds
         The length of a trial.
+    prepare
+        Your own step before the filter, such as a reference or ICA. It is given each recording's
+        EEG as an MNE `Raw`, and changes it in place or returns another.
     band
-        The lower and upper edge of the filter, in Hz.
+        The lower and upper edge of the filter, in Hz. None filters nothing, not even the hum.
     remove_mains
         Also remove the hum at 50 and 60 Hz.
     events
         The annotations that start a trial. By default the cues of eegmmidb or MOABB, and otherwise
         consecutive windows. An empty list always takes windows.
+    tmin
+        Where a trial starts, in seconds after its cue: -0.2 is 0.2 s before it.
     baseline_seconds
         The mean of up to this much rest before a cue is subtracted from its trial.
     sessions_are_days
@@ -180,7 +202,8 @@ def open_cohort(
     origin = {name: _plain(value) for name, value in chosen.items() if value is not None}
     if isinstance(source, SimulatedCohort) or source == "simulated":
         origin["simulation"] = f"seed={seed}" if source == "simulated" else repr(source)
-    return Cohort(recordings, settings, notes, {"source": source_name(source), **origin})
+    cohort = Cohort(recordings, settings, notes, {"source": source_name(source), **origin})
+    return cohort.shifted(tmin).prepared(prepare)
 
 
 def _plain(choice: Any) -> Any:
@@ -189,7 +212,7 @@ def _plain(choice: Any) -> Any:
 
 
 def _read_headers(
-    recordings: Sequence[Recording], channels: list[str], band: tuple[float, float]
+    recordings: Sequence[Recording], channels: list[str], band: tuple[float, float] | None
 ) -> Headers:
     """Every file is tried, so that all the faults come in one message."""
     headers, faults = {}, []

@@ -16,13 +16,16 @@ import numpy as np
 import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy.fft import irfft, next_fast_len, rfft, rfftfreq
+from scipy.spatial import KDTree
 
 from ..datasets.cohorts.recording import Recording
 from ..errors import InputError, some
 from .filters import Band
 from .fingerprints import LAG_SECONDS, fingerprint, near_any, repeats, three_channels
+from .settings import Preprocessing
 from .trials import Trials
 
+PAIR = ["first", "second"]
 ADVICE = "Keep one copy of each, or correct the table of recordings."
 
 FEWEST_SECONDS = 6
@@ -42,13 +45,17 @@ def refuse_identical_files(recordings: Iterable[Recording]) -> None:
         raise InputError(f"These recordings are identical duplicates: {some(copies)}. {ADVICE}")
 
 
-def refuse_repeats(marks: np.ndarray, table: pd.DataFrame) -> pd.DataFrame:
-    """Raise if trials share a stretch of signal, unless they are one recording's sliding windows.
+def refuse_repeats(marks: np.ndarray, table: pd.DataFrame, settings: Preprocessing) -> pd.DataFrame:
+    """Raise if trials share a stretch of signal, unless they overlap within one recording.
 
-    Returns the pairs of those, as `repeats` does. `table` has a row for each trial's fingerprint.
+    Returns the `first` and `second` trial of each pair that does, by their onsets or, as for the
+    sliding windows of an array, by their signal. `table` has a row for each trial's fingerprint.
     """
+    overlaps = _overlapping(table, (settings.n_times - 1) / settings.sfreq)
     pairs = repeats(marks, table["recording"], table["onset"].to_numpy(float))
-    trials = pairs[["first", "second"]].to_numpy()
+    as_number = [len(table), 1]
+    pairs = pairs[~np.isin(pairs[PAIR] @ as_number, overlaps @ as_number)]
+    trials = pairs[PAIR].to_numpy()
     names = np.array([*map("{} ({})".format, table["recording"], table["subject"])], object)[trials]
     one, other = names.T
     is_onward = (one == other) & (pairs["shift"] > LAG_SECONDS / 2)
@@ -60,7 +67,7 @@ def refuse_repeats(marks: np.ndarray, table: pd.DataFrame) -> pd.DataFrame:
             f"{len(np.unique(trials[is_copy])):,} trials are identical duplicates of one another, "
             f"in whole or in part: {some(dict.fromkeys(places))}. {ADVICE}"
         )
-    return pairs
+    return pd.DataFrame(np.unique(np.vstack([overlaps, trials]), axis=0), columns=PAIR)
 
 
 def refuse_filtered_copies(short: np.ndarray, trials: Trials, people: np.ndarray) -> None:
@@ -145,9 +152,18 @@ def fingerprints_of(
     if people is None:
         return Fingerprints.of(marks, [""] * len(marks), trials.table)
     people = _as_text(people)
-    refuse_repeats(marks, trials.table.assign(subject=people))
+    refuse_repeats(marks, trials.table.assign(subject=people), trials.preprocessing)
     refuse_filtered_copies(excerpts(*arguments), trials, people)
     return Fingerprints.of(marks, people, trials.table)
+
+
+def _overlapping(table: pd.DataFrame, seconds: float) -> np.ndarray:
+    """(n_pairs, 2): the trials of one recording that start apart, by no more than `seconds`."""
+    onsets = table["onset"].to_numpy(float)
+    recordings = pd.factorize(table["recording"])[0]
+    places = KDTree(np.c_[2 * seconds * recordings, onsets])
+    pairs = places.query_pairs(seconds + 1e-9, output_type="ndarray")
+    return pairs[np.ptp(onsets[pairs], axis=1) > 0]
 
 
 def _as_text(people: Any) -> np.ndarray:

@@ -13,10 +13,11 @@ from .._utils.threads import map_blocks
 from ..datasets.cohorts.recording import Recording
 from ..datasets.io import dropouts, eegmmidb
 from ..datasets.io.channels import channel_indices
+from ..datasets.preparation import name_of, prepared
 from . import quality
-from .filters import filter_signal, paper_filter
+from .filters import filter_signal, paper_filter, resampled
 from .quality import IMPLAUSIBLE, INTERPOLATED, LOST, MARKED_BAD, RAILED, Stretch, is_implausible
-from .settings import MAINS_HZ, Preprocessing, check_rate
+from .settings import MAINS_HZ, Preprocessing, check_rate, stated_band
 
 #: Why a trial is unusable, and the name of the first channel at fault. Either may be "".
 Fault = tuple[str, str]
@@ -36,7 +37,7 @@ class Window(NamedTuple):
 
     start: int
     stop: int
-    n_rest: int = 0  # the samples before it whose mean is its baseline
+    rest: tuple[int, int] = (0, 0)  # the ends of its baseline, counted from `start`
     cue: str = ""
 
     def of(self, signal: np.ndarray) -> np.ndarray:
@@ -49,19 +50,28 @@ class Window(NamedTuple):
 def cut_recording(
     recording: Recording, settings: Preprocessing
 ) -> tuple[np.ndarray, list[tuple], list[str]]:
-    """Match the channels, filter, resample, cut and judge.
+    """Prepare, match the channels, filter, resample, cut and judge.
 
     Returns the usable trials, a row of task, onset and `Fault` for every trial, and notes.
     """
     raw = recording.read()
     sfreq = raw.info["sfreq"]
     check_rate(sfreq, settings.band, recording.name)
+    settings.require_prepared(name_of(recording.prepare))
+    settings.require_given_band(stated_band(raw.info))
     signal = raw.get_data(channel_indices(settings.ch_names, raw.ch_names, recording.name))
     marked = list(marked_stretches(raw))
     remarks = raw.info.get("temp")  # where our readers leave theirs
     notes = [*getattr(remarks, "notes", ()), *_loss_notes(marked, raw.n_times)]
     zeros = quality.dropouts(signal, sfreq)
     windows = _plan_windows(raw, zeros, settings, notes)
+    if recording.prepare:
+        raw = prepared(raw, recording.prepare, recording.name)
+        marked += [stretch for stretch in marked_stretches(raw) if stretch.reason == MARKED_BAD]
+        # A new reference would hide a flat or clipped channel, so the recorded ones count too.
+        marked += [*quality.bad_stretches(signal, sfreq), *_railed(signal, windows).values()]
+        name = f"{recording.name}, after {settings.prepare},"
+        signal = raw.get_data(channel_indices(settings.ch_names, raw.ch_names, name))
     marked, guessed = _bridge_gaps(signal, sfreq, marked, windows)
     X, faults = cut_trials(signal, sfreq, windows, marked + zeros, settings, guessed)
     if windows and not len(X):
@@ -87,9 +97,7 @@ def cut_trials(
     """
     bad = [*marked, *quality.bad_stretches(signal, sfreq)]
     faults = _first_faults(windows, bad)
-    for window in set(windows).difference(faults):
-        if (channel := quality.railed_channel(window.of(signal))) is not None:
-            faults[window] = window.spoilt(RAILED, channel)
+    faults |= _railed(signal, set(windows).difference(faults))
 
     # Amplitude is judged without the hum and drift, so after filtering. A huge glitch then spoils
     # its neighbours too, which their unfiltered signal acquits; they are filtered again without it.
@@ -126,12 +134,20 @@ def marked_stretches(raw: mne.io.BaseRaw) -> Iterator[Stretch]:
             yield Stretch(start, max(stop, start + 1), MARKED_BAD)
 
 
+def _railed(signal: np.ndarray, windows: Collection[Window]) -> dict[Window, Stretch]:
+    return {
+        window: window.spoilt(RAILED, channel)
+        for window in windows
+        if (channel := quality.railed_channel(window.of(signal))) is not None
+    }
+
+
 def _plan_windows(
     raw: mne.io.BaseRaw, zeros: Sequence[Stretch], settings: Preprocessing, notes: list[str]
 ) -> list[Window]:
-    """After the cues, or one after another. Each lies within one unbroken piece of recording.
+    """At the cues, or one after another. Each lies within one unbroken piece of recording.
 
-    Trials never overlap: two that shared samples could fall on both sides of a split.
+    Those of cues may overlap. A study keeps the signal that they share from crossing its split.
     """
     sfreq = raw.info["sfreq"]
     length = round(settings.trial_seconds * sfreq)
@@ -149,23 +165,29 @@ def _plan_windows(
 
     if not cues:
         notes.append("no trial, having none of the chosen events")
-    windows = []
+    spans = [span for span in _spans(raw) if span[2] in cues]
+    passed_over: Counter[str] = Counter()
+    windows: list[Window] = []
     free_from = rest_from = 0
-    for start, stop, name in _spans(raw):
-        if name not in cues:
-            continue
-        if start == free_from - 1:  # an overlap that is only rounding
-            start = free_from
+    for cue, stop, name in spans:
+        start = cue + round(settings.tmin * sfreq)
+        if windows and start == free_from - 1:  # an overlap that is only rounding
+            start += 1
+            cue += 1
         piece = next((each for each in pieces if each.start <= start <= each.stop - length), None)
-        if piece is None:
-            notes.append("a cue too near an end or a join for a whole trial was passed over")
-        elif start < free_from:
-            notes.append("a cue within the trial of an earlier cue was passed over")
+        if piece is None or not piece.start <= cue <= piece.stop:
+            passed_over["too near an end or a join for a whole trial"] += 1
+        elif start + length == free_from:
+            passed_over["at the same moment as another"] += 1
         else:
             free_from = start + length
-            rest = max(rest_from, piece.start, start - round(settings.baseline_seconds * sfreq))
-            windows.append(Window(start, free_from, start - rest, name))
+            # What a trial holds from before its cue is rest, even within another trial.
+            earliest = cue - round(settings.baseline_seconds * sfreq)
+            rest = max(min(rest_from, start, cue), piece.start, earliest)
+            windows.append(Window(start, free_from, (rest - start, cue - start), name))
         rest_from = max(stop, start + length)
+    for why, count in passed_over.items():
+        notes.append(f"passed over {count:,} of {len(spans):,} cues, {why}")
     return windows
 
 
@@ -263,28 +285,35 @@ def _filtered_windows(
     settings: Preprocessing,
     guessed: np.ndarray,
 ) -> np.ndarray:
-    """Each piece between bad stretches is filtered on its own, so that none of them smears."""
+    """Each piece between bad stretches is filtered on its own, so that none of them smears.
+
+    A window that overlaps a spoilt one, and is sound itself, ends its piece on that side.
+    """
     n_times = settings.n_times
     X = np.empty((len(windows), len(signal), n_times))
-    ends = sorted({0, signal.shape[1], *(end for stretch in bad for end in stretch[:2])})
+    starts = sorted([signal.shape[1], *(stretch.start for stretch in bad)])
+    stops = sorted([0, *(stretch.stop for stretch in bad)])
     ratio = settings.sfreq / sfreq
     recipe = sfreq, settings.passband, settings.remove_mains, settings.sfreq
-    last = 0
+    ends = None
     for trial, window in zip(X, windows, strict=True):
-        if window.start >= last:
-            at = bisect_right(ends, window.start)
-            first, last = ends[at - 1], ends[at]
-            if settings.uses_paper_filter:
+        first = min(window.start, stops[bisect_left(stops, window.stop) - 1])
+        last = max(window.stop, starts[bisect_right(starts, window.start)])
+        if ends != (first, last):
+            ends = first, last
+            if settings.band is None:
+                piece = resampled(signal[:, first:last], sfreq, settings.sfreq)
+            elif settings.uses_paper_filter:
                 piece = paper_filter(signal[:, first:last], *recipe)
             else:
                 piece = filter_signal(signal[:, first:last], *recipe, guessed[first:last])
             if (short := n_times - piece.shape[1]) > 0:  # by rounding
                 piece = np.pad(piece, ((0, 0), (0, short)), "edge")
         start = min(round((window.start - first) * ratio), piece.shape[1] - n_times)
-        rest = max(0, start - round(window.n_rest * ratio))
+        rest, cue = (max(0, start + round(end * ratio)) for end in window.rest)
         trial[:] = piece[:, start : start + n_times]
-        if rest < start:
-            trial -= piece[:, rest:start].mean(axis=1, keepdims=True)
+        if (baseline := piece[:, rest:cue]).size:
+            trial -= baseline.mean(axis=1, keepdims=True)
     return X
 
 

@@ -140,6 +140,17 @@ def paper_filter(
     return resample_poly(filtered, *_rate_ratio(sfreq, to_sfreq).as_integer_ratio(), axis=1)
 
 
+def resampled(signal: np.ndarray, sfreq: float, to_sfreq: float) -> np.ndarray:
+    """(n_channels, n_times) at another rate, with its offset. At the same rate, as it is."""
+    if sfreq == to_sfreq:
+        return signal
+    from scipy.signal import resample_poly
+
+    offset = signal.mean(axis=1, keepdims=True)
+    up, down = _rate_ratio(sfreq, to_sfreq).as_integer_ratio()
+    return offset + resample_poly(signal - offset, up, down, axis=1, padtype="line")
+
+
 @lru_cache(maxsize=32)
 def filter_kernel(sfreq: float, band: Band = BAND, remove_mains: bool = False) -> np.ndarray:
     """The taps of the paper's filter, which is MNE's default band-pass.

@@ -24,6 +24,7 @@ from ..constants import SIGNAL
 from ..datasets.cohorts.folders import single_recording
 from ..datasets.cohorts.recording import RawRecording, Recording
 from ..datasets.cohorts.sources import Source
+from ..datasets.preparation import Prepare
 from ..errors import InputError
 from .arrays import array_trials
 from .cohort import Cohort, open_cohort
@@ -53,8 +54,9 @@ def load_trials(source: Source | Cohort | mne.BaseEpochs | np.ndarray, **options
         MNE `Epochs`, or an array (n_trials, n_channels, n_times), in time order within each run.
     **options
         For recordings, those of `open_cohort`, such as `pattern`, `subjects`, `runs`, `channels`,
-        `trial_seconds`, `band` and `events`. Epochs and arrays take its `channels`, `resample`,
-        `band` and `remove_mains`, and those below.
+        `trial_seconds`, `prepare`, `band`, `events` and `tmin`. Epochs and arrays take its
+        `channels`, `resample`, `band` and `remove_mains`, and those below. Epochs that are
+        band-passed already are taken as they are, unless you give a `band`.
 
     Other Parameters
     ----------------
@@ -95,6 +97,7 @@ def file_trials(
     sfreq: float | None = None,
     unit: str | None = None,
     stream: str | None = None,
+    prepare: Prepare | None = None,
 ) -> Trials:
     """Cut one file into trials, with settings that are already fixed.
 
@@ -108,6 +111,8 @@ def file_trials(
         The rate in Hz, and "uV", "mV" or "V", for a file that does not state its own.
     stream
         The name of the stream to read, in an XDF file that has several of EEG.
+    prepare
+        The function that `preprocessing` names, if it names one.
 
     Returns
     -------
@@ -121,7 +126,7 @@ def file_trials(
     (15, 4, 640)
     """
     recording = single_recording(Path(path).expanduser())
-    recording = replace(recording, sfreq=sfreq, unit=unit, stream=stream)
+    recording = replace(recording, sfreq=sfreq, unit=unit, stream=stream, prepare=prepare)
     return gather(Cohort([recording], preprocessing))
 
 
@@ -136,7 +141,7 @@ def raw_trials(raw: mne.io.BaseRaw, preprocessing: Preprocessing, **labels: Any)
         The settings. For a probe, give the authenticator's `preprocessing_`.
     **labels
         The fields of `Recording`, for the table: `person`, `session`, `run`, `task`, `name`,
-        `start` and `simulated` among them.
+        `start` and `simulated` among them. Also `prepare`, as in `file_trials`.
 
     Returns
     -------
@@ -185,6 +190,8 @@ def gather(
     batches: Sequence[Batch]
     if isinstance(source, Cohort):
         batches = source.recordings
+        if source.preprocessing.prepare:  # it can read anything, so no key could tell of a change
+            codes = dict.fromkeys(codes)
         codes[LISTING] = cache.code_key(cut_recording) if any(codes.values()) else None
     else:
         batches = _batches_of(source)
@@ -301,7 +308,7 @@ def _tabulate(cohort: Cohort, listings: list[list[list]]) -> Trials:
         np.empty(0),
         *split_by_fault(table),
         cohort.preprocessing,
-        cohort.notes + [note for _, notes in listings for note in notes],
+        cohort.preprocessing.notes + cohort.notes + [n for _, notes in listings for n in notes],
         cohort.simulated,
         cohort.checksums,
         without_trials=tuple(sorted(cohort.people - set(labels["subject"].unique()))),

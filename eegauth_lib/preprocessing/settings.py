@@ -89,6 +89,8 @@ class Preprocessing:
                 f"The band {self.band} is not valid. Give a lower edge of at least "
                 f"{MIN_EDGE_HZ:g} Hz and an upper edge over {MIN_WIDTH_HZ:g} Hz higher, as in 1-50."
             )
+        if not abs(self.tmin) <= MAX_TRIAL_SECONDS:
+            raise InputError(f"tmin={self.tmin:g} is too far from the cue. Give it in seconds.")
         if not self.baseline_seconds >= 0:
             raise InputError("The baseline cannot be negative. Give 0 s for none.")
         if not self.sfreq <= MAX_SFREQ:
@@ -107,12 +109,34 @@ class Preprocessing:
 
     def describe_filter(self) -> str:
         """The filter in words."""
+        text = "{:g} to {:g} Hz".format(*self.passband)
         if self.band is None:
-            return "not filtered by eegauth"
-        text = f"{self.band[0]:g} to {self.band[1]:g} Hz"
-        if self.remove_mains:
-            text += ", without 50 and 60 Hz"
-        return text
+            return f"band-passed to {text} already" if self.given_band else "no filter"
+        return f"{text}, without 50 and 60 Hz" if self.remove_mains else text
+
+    @property
+    def notes(self) -> list[str]:
+        """What a study must say of trials that eegauth did not filter."""
+        if self.band:
+            return []
+        return [f"The signal was loaded as it is ({self.describe_filter()}), with any mains hum."]
+
+    def require_prepared(self, name: str | None) -> None:
+        """Refuse a signal that went through the function `name`, unless these settings do too."""
+        if name != self.prepare:
+            raise InputError(
+                f"This needs EEG that was loaded with prepare={self.prepare}, and got "
+                f"prepare={name}. No file keeps the function: in Python, give the same one to "
+                "load_trials, and use those trials."
+            )
+
+    def require_given_band(self, band: tuple[float, float] | None) -> None:
+        """Epochs that were filtered elsewhere are comparable only with EEG that was too."""
+        if self.given_band not in (None, band):
+            raise InputError(
+                f"This needs EEG that was {self.describe_filter()}, as the model's Epochs were. "
+                "Filter it in the same way with MNE, and give load_trials its Epochs."
+            )
 
     @property
     def options(self) -> dict[str, Any]:
@@ -124,6 +148,16 @@ class Preprocessing:
     def uses_paper_filter(self) -> bool:
         """The default band with the hum left in is the paper's recipe, and gets its filter."""
         return self.gentle_filter or (self.band == BAND and not self.remove_mains)
+
+
+def stated_band(info: Any) -> tuple[float, float] | None:
+    """The band that MNE's `info` says a signal was filtered to.
+
+    An amplifier's own limits, such as 0.1 to 100 Hz, are no band: they leave the mains hum in.
+    """
+    low = round(info["highpass"], 4)  # files keep single precision
+    high = round(info["lowpass"], 4)
+    return (low, high) if 0 < low < high <= BAND[1] else None
 
 
 def check_rate(sfreq: float, band: tuple[float, float] | None, name: str) -> None:

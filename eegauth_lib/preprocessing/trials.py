@@ -190,6 +190,7 @@ class Trials:
         """A copy as MNE's Epochs, with a montage where the names allow and `table` as metadata."""
         tasks = self.table["task"].replace("", "trial")
         epochs = as_epochs(np.array(self.X), self.ch_names, self.sfreq, tasks)
+        epochs.shift_time(self.preprocessing.tmin)
         epochs.info["description"] = "simulated" if self.simulated else None
         with mne.use_log_level("error"):
             epochs.metadata = self.table.copy()

@@ -104,11 +104,11 @@ def with_features(
 def refuse_copies(trials: Trials, models: Sequence[Any] = ()) -> pd.DataFrame:
     """Raise if signal repeats, even cropped or filtered, within the trials or in a background.
 
-    Returns the pairs of trials that overlap as a recording's sliding windows do.
+    Returns the pairs of trials that overlap within a recording, as those of close cues do.
     """
     marks = np.asarray(trials.features["fingerprints"])
     people = trials.table["subject"].to_numpy()
-    overlaps = refuse_repeats(marks, trials.table)
+    overlaps = refuse_repeats(marks, trials.table, trials.preprocessing)
     refuse_filtered_copies(trials.features["excerpts"], trials, people)
     for background in _backgrounds(models):
         if background.fingerprints:

@@ -23,13 +23,14 @@ def probe_and_enrolment(
         for onset in entry["onsets"].split()
     ]
     files, onsets = zip(*places, strict=True)
+    settings = Preprocessing(**info["settings"]["preprocessing"])
     if not isinstance(source, Trials):
-        source = _read(source, info, {attempt["file"], *files})
+        source = _read(source, info, settings, {attempt["file"], *files})
+    settings.require_prepared(source.preprocessing.prepare)
     return source.of(attempt), source.at(files, onsets)
 
 
-def _read(source: Any, info: dict[str, Any], files: set[str]) -> Trials:
-    settings = Preprocessing(**info["settings"]["preprocessing"])
+def _read(source: Any, info: dict[str, Any], settings: Preprocessing, files: set[str]) -> Trials:
     origin = info["settings"]["origin"] | {"source": source, "seed": info["seed"]}
     options = {name: origin[name] for name in signature(open_cohort).parameters if name in origin}
     cohort = open_cohort(**options, **settings.options)

@@ -30,11 +30,15 @@ def test_windows_are_consecutive_and_have_no_baseline(make_raw, cut):
     )
 
 
-def test_cues_never_give_overlapping_or_partial_trials(make_raw, cut):
-    raw = make_raw().set_annotations(mne.Annotations([1, 3, 5, 18], 0, "go"))
+def test_cues_may_overlap_and_those_that_give_no_trial_are_counted(make_raw, cut):
+    raw = make_raw().set_annotations(mne.Annotations([1, 3, 3, 5, 17, 18], 0, "go"))
     trials = cut(raw, events=["go"])
-    assert trials.table["onset"].tolist() == [1, 5]
-    assert (len(trials.dropped), len(trials.notes)) == (0, 2)
+    assert trials.table["onset"].tolist() == [1, 3, 5]
+    assert trials.dropped.empty
+    assert trials.notes == [
+        "The recording: passed over 1 of 6 cues, at the same moment as another.",
+        "The recording: passed over 2 of 6 cues, too near an end or a join for a whole trial.",
+    ]
 
 
 @pytest.mark.parametrize(

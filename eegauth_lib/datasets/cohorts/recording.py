@@ -19,6 +19,7 @@ from ..io.channels import standard_names
 from ..io.dropouts import remarks
 from ..io.formats import TEXT_SUFFIXES, check_file, companion_files, has_suffix, open_recording
 from ..io.integrity import reading
+from ..preparation import Prepare
 
 
 class Header(NamedTuple):
@@ -46,6 +47,7 @@ class Recording:
     simulated: bool = False
     session_is_day: bool = True  # whether, with no clock, another session means another day
     extras: tuple[tuple[str, str], ...] = ()  # further labels, such as ("sex", "F")
+    prepare: Prepare | None = None  # the user's own step, which `read` does not take
 
     def read(self) -> mne.io.BaseRaw:
         """EEG channels only, in volts, unfiltered."""

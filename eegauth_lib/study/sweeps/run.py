@@ -54,16 +54,17 @@ def sweep(
     source
         `Trials`, or a source of recordings, as for `run_study`.
     setting
-        "trial_seconds", "enrol_trials", "enrol_days", "channels", "band", "people",
-        "background_size", "control", "target_far", "seed", or a model's parameter.
+        "trial_seconds", "tmin", "enrol_trials", "enrol_days", "channels", "band", "prepare",
+        "people", "background_size", "control", "target_far", "seed", or a model's parameter.
     values
         A list of [those to try](../analysis.md#sweeps). Without it, "channels" tries each one
-        alone, and "control" every control that the source allows.
+        alone, and "control" every control that the source allows. The functions of "prepare" may
+        come as a mapping from your own labels.
     models, jobs, scheduler, progress
         As in `run_study`.
     out
         A folder for the table, a report and the studies. Those of built-in models that it already
-        holds are not run again.
+        holds are not run again, unless they use `prepare`.
     overwrite
         Replace a sweep of other recordings, settings or code that is there, and delete the studies
         of values that are no longer run.
@@ -172,11 +173,14 @@ def _open_folder(
     options = [getattr(settings, name) for name in OPTIONS]
     asked = map(describe, [setting, *options, list(settings.models), *settings.models.values()])
     key = digest(source.identity, code_digest(LIBRARY), *asked)
-    keys = {
-        point.label: digest(key, describe(point.value), point.people, point.settings.choice)
-        for point in points
-    }
-    reusable = {p.label for p in points if all(map(is_built_in, p.settings.models.values()))}
+    keys = {}
+    reusable = set()
+    for point in points:
+        signal = point.source.preprocessing
+        own = describe(point.value), point.people, point.settings.choice, signal
+        keys[point.label] = digest(key, *own)
+        if not signal.prepare and all(map(is_built_in, point.settings.models.values())):
+            reusable.add(point.label)
     return SweepFolder(path, setting, key, keys, reusable, overwrite)
 
 

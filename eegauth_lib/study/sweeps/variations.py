@@ -1,6 +1,6 @@
 """What each value of a sweep's setting does to a study. Bad values are refused here."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from numbers import Real
@@ -12,6 +12,7 @@ from sklearn.base import clone
 from ...constants import BACKGROUND_MODELS, RHYTHMS
 from ...datasets.io.channels import locate_channels
 from ...datasets.ordering import choice_items, natural_key
+from ...datasets.preparation import name_of
 from ...errors import InputError, some
 from ...evaluation.protocols import PEOPLE_FOLDS
 from ...features import controls
@@ -24,8 +25,8 @@ from .controls import CONTROLS, UNCHANGED
 
 #: These settings leave the trials' signal and the models' parts alone, so a background still suits.
 WITH_A_BACKGROUND = "enrol_trials", "enrol_days", "people", "target_far", "seed"
-NUMERIC = "trial_seconds", *WITH_A_BACKGROUND, "background_size"
-SETTINGS = *NUMERIC, "channels", "band", "control"
+NUMERIC = "trial_seconds", "tmin", *WITH_A_BACKGROUND, "background_size"
+SETTINGS = *NUMERIC, "channels", "band", "prepare", "control"
 #: Parameters that a study sets, and that are therefore no model's own.
 SET_BY_STUDY = {
     *("sfreq", "target_far", "random_state", "device", "background"),
@@ -61,7 +62,7 @@ class Point:
         )
 
     def recut(self, **changes: Any) -> None:
-        """Another `band` or `trial_seconds`. Recordings are cut anew, and trials can only lose."""
+        """Other preprocessing. Recordings are cut anew, and trials can only lose band or length."""
         old = self.source.preprocessing
         new = replace(old, **changes)
         low, high = old.passband
@@ -79,7 +80,8 @@ class Point:
 
     def narrow(self, low: float, high: float) -> None:
         """A band is worth a study if the recordings hold half of it, or 5 Hz."""
-        self.recut(band=(low, high))
+        own = self.source.preprocessing
+        self.recut(band=(low, high), remove_mains=own.remove_mains or not own.band, given_band=None)
         enough = min((high - low) / 2, 5)
         self.needs = high - enough, low + enough
 
@@ -87,11 +89,18 @@ class Point:
 def plan_points(
     setting: str, values: Any, source: Cohort | Trials, settings: Settings
 ) -> list[Point]:
-    if isinstance(values, str | Real):
+    if isinstance(values, str | Real) or callable(values):
         values = [values]
+    elif setting == "prepare" and isinstance(values, Mapping):
+        values = values.items()
     values = [] if values is None else list(values)
     values = [value.item() if isinstance(value, np.generic) else value for value in values]
     _check(setting, values, settings)
+    needs_recordings = setting in ("tmin", "prepare") or (setting == "band" and None in values)
+    if needs_recordings and isinstance(source, Trials):
+        raise InputError(
+            f"These values of {setting} need whole recordings. Give the sweep the source itself."
+        )
     if setting == "channels":
         points = [p for value in values or ["each"] for p in _channels(value, source, settings)]
     else:
@@ -105,7 +114,10 @@ def plan_points(
                 point.left_out = str(error)  # a control that nobody asked for by name
     labels = [point.label for point in points]
     if twice := {label for label in labels if labels.count(label) > 1}:
-        raise InputError(f"Each value is tried once, and {some(sorted(twice))} is given twice.")
+        advice = " Label the functions, as in {'first': f}." if setting == "prepare" else ""
+        raise InputError(
+            f"Each value is tried once, and {some(sorted(twice))} is given twice.{advice}"
+        )
     return points
 
 
@@ -120,7 +132,13 @@ def _check(setting: str, values: list[Any], settings: Settings) -> None:
             f"A background comes fitted, so {setting} cannot vary against it. Vary enrol_trials, "
             "enrol_days, people or target_far, or leave the background out."
         )
-    if settings.folds and setting in ("trial_seconds", "people", "background_size"):
+    if settings.folds and setting in (
+        "trial_seconds",
+        "tmin",
+        "prepare",
+        "people",
+        "background_size",
+    ):
         raise InputError(f"{setting} changes the trials that folds point to. Leave folds out.")
     for value in values:
         if setting in NUMERIC and not isinstance(value, Real):
@@ -129,6 +147,7 @@ def _check(setting: str, values: list[Any], settings: Settings) -> None:
 
 def _apply(setting: str, point: Point, values: list[Any]) -> None:
     value = point.value
+    source: Any = point.source
     match setting:
         case "enrol_trials" | "target_far" | "seed":
             point.vary(**{setting: value})
@@ -136,6 +155,15 @@ def _apply(setting: str, point: Point, values: list[Any]) -> None:
             point.vary(enrol_days=value, probes_after_days=max(values))
         case "trial_seconds":
             point.recut(trial_seconds=value)
+        case "tmin":
+            point.source = source.shifted(value)
+        case "prepare":
+            label, function = value if isinstance(value, tuple) else (name_of(value), value)
+            point.value = label or "none"
+            point.source = source.prepared(function)
+        case "band" if value is None:
+            point.value = "none"
+            point.recut(band=None)
         case "band":
             low, high = _edges(value)
             point.value = f"{low:g}-{high:g}"
