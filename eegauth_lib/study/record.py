@@ -22,8 +22,10 @@ from ..evaluation.fusion import of_length
 from ..evaluation.intervals import mostly_unusable
 from ..evaluation.summary import summarise_decisions
 from ..models import Background
+from ..models._enrolment.scorers import check_estimator
 from ..preprocessing import Trials
 from .loading import onsets_text, sha256
+from .report.sentence import as_call
 from .results import FORMAT, Study
 from .scoring import FoldScores
 from .splitting import Split, enrolment
@@ -183,11 +185,15 @@ def _info(
             for label, model in settings.estimators.items()
             if model.background
         },
+        "amounts": _amounts(enrolling, scores),
         "notes": notes,
         "seed": int(settings.seed),
         "settings": {
-            "models": {label: _one_line(each) for label, each in estimators.items()},
+            "models": {label: as_call(each) for label, each in estimators.items()},
             "estimators": estimators,
+            "scored_by": {
+                label: check_estimator(model.scorer) for label, model in settings.estimators.items()
+            },
             "origin": trials.origin,
             "protocol": settings.protocol,
             "target_far": float(settings.target_far),
@@ -203,6 +209,19 @@ def _info(
     if "session_is_day" in timeline and timeline["start"].isna().all():
         info["undated_sessions"] = bool(timeline.groupby("subject")["session"].nunique().max() > 1)
     return info
+
+
+def _amounts(enrolling: pd.DataFrame, scores: pd.DataFrame) -> dict[str, list[float]]:
+    """The least, the median and the most of each. `delay` is in seconds, where a clock tells."""
+    people = enrolling.groupby(["fold", "subject"], observed=True)
+    genuine = scores.loc[scores["kind"] == "genuine", ["day", "delay"]]
+    amounts = {
+        "enrolment_trials": people.size(),
+        "enrolment_days": people["day"].nunique(),
+        "probe_day": genuine["day"],
+        "delay": genuine["delay"],
+    }
+    return {name: each.quantile([0, 0.5, 1]).dropna().tolist() for name, each in amounts.items()}
 
 
 def _enrolment_facts(enrolling: pd.DataFrame) -> list[dict[str, Any]]:
@@ -251,9 +270,14 @@ def describe(value: Any, depth: int = 10) -> Any:
             return value
         case PurePath():
             return value.name
-        case Background(origin=origin, scorer=scorer):
-            facts = {"background": origin.name, "of": value.describe(), "scorer": inner(scorer)}
-            return facts | {"sha256": sha256(scorer.centre_)}
+        case Background(origin=origin, features=features, scorer=scorer):
+            return {
+                "background": origin.name,
+                "of": value.describe(),
+                "features": inner(features),
+                "scorer": inner(getattr(scorer, "estimator", scorer)),  # a user's comes wrapped
+                "sha256": sha256(scorer.centre_),
+            }
         case _ if isinstance(value, type | np.ufunc) or inspect.isroutine(value):
             return _code(value)
         case _ if depth < 0 or inspect.ismodule(value):
@@ -298,18 +322,3 @@ def _code(code: Any) -> dict[str, Any]:
         if "source" not in found:  # a notebook keeps the source of functions alone
             found["methods"] = list(map(_code, filter(inspect.isfunction, vars(code).values())))
     return found
-
-
-def _one_line(described: Any) -> str:
-    """`describe`'s result as a call, such as `SVC(C=2.0)`."""
-    match described:
-        case {"import": path}:
-            name = path.rpartition(".")[2]
-            if "parameters" in described:
-                name += f"({_one_line(described['parameters'])})"
-            return name
-        case dict():
-            return ", ".join(f"{key}={_one_line(each)}" for key, each in described.items())
-        case list():
-            return f"[{', '.join(map(_one_line, described))}]"
-    return repr(described)

@@ -67,7 +67,7 @@ def test_the_methods_tell_the_filter_models_protocol_and_versions(exported):
     ):
         assert part in text
     cited = re.findall(r"\\cite\{(\w+)\}", (folder / "methods.tex").read_text(encoding="utf-8"))
-    assert set(cited) == set(re.findall(r"@misc\{(\w+)", (folder / "references.bib").read_text()))
+    assert set(cited) == set(re.findall(r"@\w+\{(\w+)", (folder / "references.bib").read_text()))
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
@@ -115,9 +115,11 @@ def test_every_kind_of_plot_prints(exported, tmp_path):
 def test_the_hands_networks_of_a_format_1_study_are_one_model_in_the_methods():
     info = json.loads((Path(__file__).parents[1] / "study/format-1/study.json").read_bytes())
     info["protocol"] = "paper"
-    info["settings"]["models"] = {"cnn": "InceptionCNN()"}
-    text = methods(info, ["cnn-left", "cnn-right", "cnn-both"], compared=False)["methods.txt"]
-    assert "The threshold of cnn was a probability of 0.5" in text and "of our own" not in text
+    info["settings"]["models"] = {"cnn": "CNN()"}
+    row = pd.read_csv(Path(__file__).parents[1] / "study/format-1/summary.csv")
+    summary = row.loc[[0, 0, 0]].assign(model=["cnn-left", "cnn-right", "cnn-both"])
+    text = methods(info, summary, compared=False)["methods.txt"]
+    assert "No threshold was tuned for cnn," in text and text.count("Inception-like") == 1
 
 
 def test_a_study_of_format_1_exports_what_it_holds(tmp_path, capsys):

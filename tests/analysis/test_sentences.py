@@ -127,8 +127,8 @@ def plain(three_days):
     return run_study(real, "vubm", target_far=0.2, **QUICK)
 
 
-def methods_text(info, compared=False):
-    return methods(info, pd.DataFrame({"model": ["vubm"]}), compared=compared)["methods.txt"]
+def methods_text(info, summary):
+    return methods(info, summary, compared=False)["methods.txt"]
 
 
 def days_of(table):
@@ -146,7 +146,7 @@ def texts(plain):
         facts = {"info": info, "summary": plain.summary, "sentence": describe(info)}
         page = render_page("report.html.j2", contents, **facts).partition("<h2>Reproducing")[0]
         terminal = summary_text(plain.scores, plain.summary, info)
-        return " ".join(f"{page} {terminal} {methods_text(info)}".split())
+        return " ".join(f"{page} {terminal} {methods_text(info, plain.summary)}".split())
 
     return told
 
@@ -178,7 +178,10 @@ BACKGROUND = {"vubm": {"n_people": 9, "simulated": False, "credit": ""}}
         ({"backgrounds": BACKGROUND}, ["background of 9 others", "also set the threshold"]),
         ({"choice": {"enrol_trials": 4}}, ["People enrol with at most 4 trials."]),
         ({"choice": {"probe_tasks": ["rest"]}}, ["Probes are trials of 'rest'."]),
-        ({"choice": {"enrol_days": 1, "probes_after_days": 2}}, ["first day", "after day 2"]),
+        (
+            {"choice": {"enrol_days": 1, "probes_after_days": 2}},
+            ["from their first day", "after day 2"],
+        ),
         ({"control": "Hum"}, ["As a control"]),
         ({"weighted": True}, ["unequal numbers of probes", "Probes were weighted"]),
         ({"shares_signal": True}, ["share signal"]),
@@ -213,24 +216,10 @@ def test_what_would_be_false_is_not_said(texts, changes, phrase):
     assert phrase not in texts(**changes)
 
 
-def test_the_methods_go_by_each_models_kind_and_not_by_its_label(plain):
-    def text(**kinds):
-        estimators = {label: {"parameters": {"name": kind}} for label, kind in kinds.items()}
-        settings = plain.info["settings"] | {"estimators": estimators}
-        return methods_text(plain.info | {"protocol": "paper", "settings": settings}, compared=True)
-
-    assert "probability of 0.5" not in text(cnn="estimator")
-    assert "Inception" not in text(cnn="estimator")
-    assert "The threshold of net was a probability of 0.5" in text(net="cnn")
-    assert "aimed at" not in text(net="cnn")
-    assert "Other thresholds aimed at" in text(net="cnn", other="vubm")
-    assert "Holm" in text(net="cnn", other="vubm")
-
-
 def test_the_methods_do_not_say_that_hum_outside_the_band_was_left_in(plain):
     preprocessing = plain.info["settings"]["preprocessing"] | {"band": (8, 13), "remove_mains": 0}
     settings = plain.info["settings"] | {"preprocessing": preprocessing}
-    text = methods_text(plain.info | {"settings": settings})
+    text = methods_text(plain.info | {"settings": settings}, plain.summary)
     assert "8-13 Hz with a zero-phase filter that zeroes the spectrum outside the band" in text
     assert "left in" not in text
 

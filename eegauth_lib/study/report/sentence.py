@@ -12,6 +12,8 @@ from ...evaluation.intervals import aligned, count
 from . import tables
 
 TERMINAL_WIDTH = 100
+#: Parameters that change no result.
+PLUMBING = {"cache_size", "copy", "memory", "n_jobs", "verbose"}
 
 
 def describe(info: dict[str, Any]) -> str:
@@ -27,6 +29,27 @@ def paragraph(template: str, info: dict[str, Any], **facts: Any) -> str:
 
 def render(template: str, **facts: Any) -> str:
     return TEMPLATES.get_template(template).render(facts)
+
+
+def as_call(described: Any) -> str:
+    """An object as study.json describes it, written as a call such as `SVC(C=2.0)`."""
+    match described:
+        case {"import": path}:
+            name = path.rpartition(".")[2]
+            if "parameters" in described:
+                name += f"({as_call(described['parameters'])})"
+            return name
+        case dict():
+            return ", ".join(
+                f"{key}={as_call(value)}"
+                for key, value in described.items()
+                if key not in PLUMBING
+                and value != "deprecated"
+                and (key, value) != ("random_state", None)  # which becomes the study's seed
+            )
+        case list():
+            return f"[{', '.join(map(as_call, described))}]"
+    return repr(described)
 
 
 def wrap(text: str, indent: int = 2) -> str:
@@ -47,5 +70,11 @@ TEMPLATES = Environment(
 )
 TEMPLATES.globals.update(text=tables, BAND=BAND)
 TEMPLATES.filters.update(
-    aligned=aligned, counted=count, short="{:g}".format, some=some, whole=tables.whole, wrap=wrap
+    aligned=aligned,
+    as_call=as_call,
+    counted=count,
+    short="{:g}".format,
+    some=some,
+    whole=tables.whole,
+    wrap=wrap,
 )
