@@ -80,6 +80,23 @@ def test_refused_recordings_are_told(trials, study):
     assert "first third of its runs" in text and "days of recording" not in text
 
 
+def test_people_and_probes_that_were_left_out_are_counted(three_days, study):
+    table = three_days.table
+    one_day = three_days[(table["subject"] != "sim05") | (table["session"] == "1")]
+    assert "from 4 of the 5 people" in told(run_study(one_day, "psd-svm", enrol_days=1, **QUICK))
+    note = "Probes left out for sharing signal with an enrolment trial: 3."
+    assert "were left out (3)." in told(study, notes=[note])
+    assert "of the 5 people" not in told(study) and "shared signal" not in told(study)
+
+
+def test_a_networks_weights_stay_out_of_the_text(study):
+    import torch
+
+    network = FunctionTransformer(levels, kw_args={"net": torch.nn.Linear(2, 2)})
+    text = told_of(study, eegauth_lib.models.as_authenticator(network))
+    assert "net=Linear(...)" in text and "weight=" not in text
+
+
 def test_a_label_that_looks_like_a_citation_stays_text(study):
     files = methods(study.info, study.summary, compared=False)
     assert "The model [@holm1979] took" in files["methods.txt"]

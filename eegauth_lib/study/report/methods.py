@@ -59,7 +59,8 @@ def methods(
     fields = [dict(re.findall(r"(\w+) = {*(.+?)}*,?\n", entries[key])) for key in cited]
     return {
         "methods.txt": f"{text}\n\n{render('references.txt.j2', references=fields)}",
-        "methods.tex": f"{latex}\n",
+        # Parameters cannot be hyphenated, and would run into the margin.
+        "methods.tex": f"\\begin{{sloppypar}}\n{latex}\n\\end{{sloppypar}}\n",
         "references.bib": "\n".join(entries[key] for key in cited),
     }
 

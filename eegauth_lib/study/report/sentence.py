@@ -13,7 +13,7 @@ from . import tables
 
 TERMINAL_WIDTH = 100
 #: Parameters that change no result.
-PLUMBING = {"cache_size", "copy", "memory", "n_jobs", "verbose"}
+PLUMBING = {"_params_to_validate", "cache_size", "copy", "memory", "n_jobs", "verbose"}
 
 
 def describe(info: dict[str, Any]) -> str:
@@ -39,6 +39,8 @@ def as_call(described: Any) -> str:
             if "parameters" in described:
                 name += f"({as_call(described['parameters'])})"
             return name
+        case {"layers": str(), "weights": dict()}:  # a torch module's
+            return "..."
         case dict():
             return ", ".join(
                 f"{key}={as_call(value)}"
