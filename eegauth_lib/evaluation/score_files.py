@@ -34,7 +34,9 @@ from .score_layouts import (
 MAX_ROWS, MAX_PEOPLE, MAX_MODELS = 30_000_000, 10_000, 24
 NUMBERS = ("score", "threshold", WEIGHT)
 ROLES = ("claimed", "actual")
-YES = ("true", "yes", "1")
+YES = ("true", "yes", "1", "1.0")
+#: As `SimulatedCohort` names its people. Unlike `attrs`, names survive a CSV file.
+SIMULATED_NAME = r"sim\d\d+"
 WORKBOOKS = (".xlsx", ".xls", ".xlsm", ".ods", ".numbers")
 #: A title and empty rows may add this many lines to a file that is just within the limit.
 SPARE_LINES = 1000
@@ -86,8 +88,8 @@ def read_scores(
     DataFrame
         A row per attempt, with `model`, `kind` and `score`, and with `claimed` and `actual` if the
         file names people. `attrs["format"]` says how the file was read, and `attrs["notes"]` what a
-        reader should know. `attrs["simulated"]` is true if the scores say so, as a simulated
-        study's do, or in a column `simulated`.
+        reader should know. `attrs["simulated"]` is true if a column `simulated` says so or,
+        without one, if the scores are a simulated study's or have its names, such as sim01.
 
     Examples
     --------
@@ -109,8 +111,6 @@ def read_scores(
     }
     attrs |= {"format": words, "notes": []}
     table.attrs = {}  # or pandas would copy them at every step
-    if "simulated" in table and table.pop("simulated").str.lower().isin(YES).any():
-        attrs["simulated"] = True
     is_negated = "distance" in column_key(columns.get("score"))
     if is_negated or "accepted" in table:  # otherwise only the scores can tell
         attrs["holds_distances"] = is_negated
@@ -129,6 +129,10 @@ def read_scores(
     else:
         table = _with_shared_names(table, name)
         table["kind"] = _kinds_by_name(table)
+        if table["actual"].str.fullmatch(SIMULATED_NAME).all():
+            attrs.setdefault("simulated", True)
+    if "simulated" in table:
+        attrs["simulated"] = bool(table.pop("simulated").str.lower().isin(YES).any())
     if "model" not in table:
         table = labelled(table, model=model)
     table = table[~missing | (table["kind"] == "genuine")].reset_index(drop=True)

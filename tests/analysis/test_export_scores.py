@@ -93,14 +93,17 @@ def test_scores_of_a_simulation_stay_labelled(study, tmp_path):
     attempt = ["fold", "claimed", "actual", "kind", "trial"]
     attempts = load_study(tmp_path / "study").scores.groupby(attempt, observed=True, as_index=False)
     fused = attempts.agg(score=("llr", "mean"))
-    fused.to_parquet(tmp_path / "fused.parquet")
-    for simulated in (True, False):
-        fused.assign(simulated=simulated).to_csv(tmp_path / f"{simulated}.csv")
-    for source in (tmp_path / "fused.parquet", tmp_path / "True.csv", fused):
+    fused.to_csv(tmp_path / "fused.csv")
+    nameless = study.scores[["score"]].assign(label=study.scores["kind"] == "genuine")
+    nameless.to_parquet(tmp_path / "nameless.parquet")
+    for source in (fused, tmp_path / "fused.csv", tmp_path / "nameless.parquet"):
         files = exported(source, tmp_path / "paper", overwrite=True)
         assert "(simulated data)" in files["table-summary.tex"]
         assert "simulated" in files["methods.txt"]
-    files = exported(tmp_path / "False.csv", tmp_path / "paper", overwrite=True)
+    assert evaluation.read_scores(LABELLED.assign(simulated="yes")).attrs["simulated"]
+    assert not evaluation.read_scores(fused.assign(simulated=False)).attrs["simulated"]
+    real = fused.astype({"claimed": str, "actual": str}).replace("sim01", "simon")
+    files = exported(real, tmp_path / "paper", overwrite=True)
     assert "simulated" not in files["table-summary.tex"] + files["methods.txt"]
 
 
@@ -116,8 +119,8 @@ def test_reading_a_table_leaves_it_as_it_was(study):
     [
         (0, ["25.00% (9.10% to 100.00%)", "0.00%"]),
         (0.0123, ["25.00% (9.10% to 100.00%)", "1.23%"]),
-        (0.000014, ["25.0000% (9.1000% to 100.0000%)", "0.0014%"]),
-        (0.99999, ["25.0000% (9.1000% to 100.0000%)", "99.9990%"]),
+        (0.00002, ["25.000% (9.100% to 100.000%)", "0.002%"]),
+        (1e-17, ["25.00% (9.10% to 100.00%)", "0.00%"]),
         (np.nan, ["25.00% (9.10% to 100.00%)", "n/a"]),
     ],
 )

@@ -102,7 +102,7 @@ def _study_of(source: pd.DataFrame | str | os.PathLike[str]) -> tuple[Study, lis
     info = {
         "simulated": facts.get("simulated", False),
         "seed": facts.get("seed", 0),
-        "source": "a table" if is_table else Path(source).name,
+        "source": "a pandas DataFrame" if is_table else Path(source).name,
     }
     return Study(scores, summary_of(scores, info), info), notes
 

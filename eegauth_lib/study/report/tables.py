@@ -7,7 +7,6 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
-import numpy as np
 import pandas as pd
 
 from ... import evaluation
@@ -78,7 +77,6 @@ COLUMNS: dict[str, Column] = {
     "far_enrolled": ("FAR of enrolled people", RATE),
     "balanced_accuracy": ("Balanced accuracy", RATE),
     "failure_to_acquire": ("Unusable attempts", RATE),
-    "auc": ("AUC", RATE),
     **{
         name: (f"FRR at FAR {100 * far:g}%", Percent(missing="unsupported"))
         for name, far in OPERATING_POINTS.items()
@@ -98,6 +96,7 @@ COLUMNS: dict[str, Column] = {
     "false_accepts": ("Impostors let in", out_of, "n_impostor"),
     "break_ins": ("Passed as others", out_of, "n_attacks"),
     # Other measures
+    "auc": ("AUC", decimals),
     "d_prime": ("d′", decimals),
     "min_dcf": ("Least cost", decimals),
     "actual_dcf": ("Actual cost", decimals),
@@ -127,7 +126,7 @@ def as_text(data: pd.DataFrame, names: Iterable[str], /, **own: Column | str) ->
         column = own.get(name) or COLUMNS[name]
         columns[name] = (column, *COLUMNS[name][1:]) if isinstance(column, str) else column
     rates = [name for name in columns if isinstance(columns[name][1], Percent)]
-    places = _places(data.filter(rates).to_numpy(float))
+    places = _places(data.filter(rates))
     text = {}
     for name, (heading, write, *further) in columns.items():
         if name in rates:
@@ -140,14 +139,13 @@ def as_text(data: pd.DataFrame, names: Iterable[str], /, **own: Column | str) ->
 
 def as_rates(data: pd.DataFrame) -> pd.DataFrame:
     """A table of nothing but rates, as text."""
-    return data.map(Percent(places=_places(data.to_numpy(float))))
+    return data.map(Percent(places=_places(data)))
 
 
-def _places(rates: np.ndarray) -> int:
-    """Two decimals, or as many as keep each rate's distance from 0% and 100% right to a tenth."""
-    distances = np.abs([rates, 1 - rates])
-    least = distances[distances > 1e-9].min(initial=1)  # any less is a rounding error
-    return max(2, math.ceil(math.log10(0.05 / least)))
+def _places(rates: pd.DataFrame) -> int:
+    """Two decimals of a percentage, or as many as show the first digit of the smallest rate."""
+    least = rates[rates > 1e-9].min().min()  # any less is a rounding error
+    return math.ceil(math.log10(0.01 / least)) if least < 1e-4 else 2
 
 
 class Table(NamedTuple):
