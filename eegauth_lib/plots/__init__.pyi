@@ -10,6 +10,7 @@ from .estimates import difference_plot as difference_plot
 from .estimates import duration_plot as duration_plot
 from .estimates import estimates_plot as estimates_plot
 from .estimates import sweep_plot as sweep_plot
+from .estimates import trend_plot as trend_plot
 from .people import matrix_plot as matrix_plot
 from .people import menagerie_plot as menagerie_plot
 from .people import people_plot as people_plot

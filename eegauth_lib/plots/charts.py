@@ -12,11 +12,9 @@ import holoviews as hv
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .style import DASHED, GENUINE, IMPOSTOR, MARK, PALETTE, named_axis, polish
+from .style import DASHED, GENUINE, IMPOSTOR, MARK, PALETTE, Look, look, named_axis, polish
 
 COLOURS = (GENUINE, IMPOSTOR, *PALETTE[:5])
-#: Each round of the palette has a dash of its own.
-DASHES = [dash for dash in ("solid", "dashed", "dotted") for _ in PALETTE]
 
 
 def curves(
@@ -56,9 +54,11 @@ def curves(
     --------
     >>> plot = plots.charts.curves([1, 2, 4], {"square": [1, 4, 16]}, "Side (m)", "Area (m²)")
     """
-    pairs = {label: (np.asarray(x), np.asarray(y)) for label, y in series.items()}
-    dashes = ["dashed" if label in dashed else "solid" for label in series]
-    return finish([*lines(pairs, colours, dashes, markers), *extras], xlabel, ylabel, options)
+    layers = []
+    for (label, y), colour in zip(series.items(), cycle(colours)):
+        dash = "dashed" if label in dashed else "solid"
+        layers += line((np.asarray(x), np.asarray(y)), label, look(colour, dash), markers)
+    return finish([*layers, *extras], xlabel, ylabel, options)
 
 
 def points(
@@ -194,20 +194,18 @@ def diagonal() -> hv.Slope:
     return hv.Slope(1, 0).opts(**DASHED)
 
 
-def lines(
-    series: Mapping[str, Any],
-    colours: Sequence[str] = PALETTE,
-    dashes: Sequence[str] = DASHES,
-    markers: bool = False,
-) -> list[hv.Element]:
-    """The layers of `curves`. Each label has an (x, y) pair, or a table that starts with them."""
-    layers = []
-    for (label, data), colour, dash in zip(series.items(), cycle(colours), cycle(dashes)):
-        line = hv.Curve(data, label=label)
-        layers.append(line.opts(color=colour, line_dash=dash, line_width=1.8))
-        if markers:
-            layers.append(hv.Scatter(data, label=label).opts(color=colour, size=7))
-    return layers
+def line(data: Any, label: str, style: Look, markers: bool | int = False) -> list[hv.Element]:
+    """A series as layers: its curve, and dots at all its points (True), or at about so many.
+
+    `data` is an (x, y) pair, or a table that starts with them.
+    """
+    curve = hv.Curve(data, label=label).opts(**style.line)
+    if not markers:
+        return [curve]
+    dots = hv.Scatter(data, label=label)
+    if markers is not True:
+        dots = dots.iloc[thinned(np.arange(len(dots)), markers)]
+    return [curve, dots.opts(**style.dot)]
 
 
 def cells(matrix: np.ndarray) -> hv.Image:
@@ -219,6 +217,17 @@ def cells(matrix: np.ndarray) -> hv.Image:
 def thinned(values: np.ndarray, most: int) -> np.ndarray:
     """At most so many of the values, evenly chosen, with the first and the last."""
     return values[np.linspace(0, len(values) - 1, min(len(values), most)).round().astype(int)]
+
+
+def uncrowded(labels: Sequence[str], places: np.ndarray) -> list[int]:
+    """Which of the ticks at these places to keep, so that their labels stay apart."""
+    letter = (places[-1] - places[0]) / 70
+    widths = [letter * (1 + max(map(len, label.split("\n")))) for label in labels]
+    kept = [0]
+    for at in range(1, len(labels)):
+        if places[at] - places[kept[-1]] > widths[at] + widths[kept[-1]]:
+            kept.append(at)
+    return kept
 
 
 def finish(

@@ -1,7 +1,7 @@
 """Error rates with their intervals: by condition, by model, and against a swept setting."""
 
 from collections.abc import Mapping, Sequence, Sized
-from itertools import chain, cycle
+from itertools import chain
 from typing import Any
 
 import holoviews as hv
@@ -11,9 +11,9 @@ import pandas as pd
 from ..evaluation import percent
 from ..evaluation.fusion import RULE_NAMES
 from ..evaluation.intervals import mostly_unusable
-from .charts import finish, lines, mark
+from .charts import finish, line, mark, uncrowded
 from .signals import scalp_map
-from .style import GREY, IMPOSTOR, INK, PALETTE, named_axis
+from .style import GREY, IMPOSTOR, INK, PALETTE, Look, looks, named_axis
 
 #: By row, a rate and the two ends of its interval.
 Estimates = Mapping[str, Sequence[float]]
@@ -36,6 +36,7 @@ def estimates_plot(
     extras: Sequence[hv.Element] = (),
     xlabel: str = "EER (%), with its 95% interval",
     colours: Sequence[str] = (INK, *PALETTE[:4]),
+    models: Sequence[str] = (),
     **options: Any,
 ) -> hv.Overlay:
     """Rates with their intervals: a row for each condition, with a dot and a bar per series.
@@ -52,7 +53,9 @@ def estimates_plot(
     extras
         Further HoloViews elements to draw with them.
     colours
-        A colour for each series, repeated if there are too few.
+        A colour for each series, repeated if there are too few. A model's hands share one.
+    models
+        All the series of a set of figures, in order, so that each looks the same in every one.
     **options
         HoloViews' options, such as `title` and `height`.
 
@@ -61,13 +64,14 @@ def estimates_plot(
     >>> plot = plots.estimates_plot({"vubm": {"All probes": evaluation.Bootstrap(scores).eer}})
     """
     rows = list(dict.fromkeys(chain(rows, *series.values())))[::-1]
+    styles = looks([*models, *series], colours)
     layers = []
-    for (name, estimates), offset, colour in zip(series.items(), _offsets(series), cycle(colours)):
+    for (name, estimates), offset in zip(series.items(), _offsets(series), strict=True):
         value, low, high = 100 * np.reshape(list(estimates.values()), (-1, 3)).T
         y = [rows.index(row) + offset for row in estimates]
         layers += [
-            hv.Segments((low, y, high, y)).opts(color=colour, line_width=2, alpha=0.55),
-            hv.Points((value, y), label=name).opts(color=colour, size=8),
+            _bars((low, y, high, y), styles[name]),
+            hv.Points((value, y), label=name).opts(**styles[name].dot),
         ]
     return finish(
         [*layers, *extras],
@@ -83,19 +87,24 @@ def estimates_plot(
 def delay_plot(table: pd.DataFrame, **options: Any) -> hv.Overlay:
     """Each model's EER with its interval, in a row for each stretch of time since enrolment.
 
+    Each row says how many people it holds.
+
     Parameters
     ----------
     table
         From `evaluation.error_by_delay`.
     **options
-        HoloViews' options, such as `title` and `height`.
+        `models`, as in `trend_plot`, and HoloViews' options, such as `title` and `height`.
 
     Examples
     --------
     >>> delays = np.where(scores["run"] == "2", 120, 1800)  # in seconds
     >>> plot = plots.delay_plot(evaluation.error_by_delay(scores.assign(delay=delays)))
     """
+    people = table["delay"].map(_people_by(table, "delay"))
+    table = table.assign(delay=table["delay"] + " (n=" + people + ")")
     rows = table.sort_values("seconds")["delay"]
+    options.setdefault("show_legend", True)
     return estimates_plot(_by_model(table, "delay", "eer"), rows, colours=PALETTE, **options)
 
 
@@ -154,33 +163,84 @@ def duration_plot(table: pd.DataFrame, measure: str = "eer", **options: Any) -> 
     measure
         "eer", "far" or "frr".
     **options
-        HoloViews' options, such as `title` and `height`.
+        `models`, as in `trend_plot`, and HoloViews' options, such as `title` and `height`.
 
     Examples
     --------
     >>> plot = plots.duration_plot(evaluation.error_by_duration(scores, trial_seconds=4))
     """
+    names = table["model"].astype(str)
+    if table["rule"].nunique() > 1:
+        rules = table["rule"].map(RULE_NAMES)
+        names = names + ": " + rules.str.lower() if names.nunique() > 1 else rules
+    defaults: dict[str, Any] = {"xlabel": "EEG per decision (s)", "logx": True, "show_legend": True}
+    table = table.assign(model=names).rename(columns={"trials": "Trials"})
+    return trend_plot(table, "seconds", measure, **defaults | options)
+
+
+def trend_plot(
+    table: pd.DataFrame,
+    along: str,
+    measure: str = "eer",
+    *,
+    models: Sequence[str] = (),
+    extras: Sequence[hv.Element] = (),
+    **options: Any,
+) -> hv.Overlay:
+    """Each model's error rate against a number, such as the day.
+
+    Parameters
+    ----------
+    table
+        A row for each `model` and number. Intervals, as in `eer_low` and `eer_high`, become bars
+        that stand side by side. If `n_people` varies, it is written under the axis as n.
+    along
+        The column of numbers.
+    measure
+        "eer", "far" or "frr".
+    models
+        All the models of a set of figures, in order, so that each looks the same in every one.
+    extras
+        Further HoloViews elements to draw with them.
+    **options
+        HoloViews' options, such as `title`, `xlabel` and `height`.
+
+    Examples
+    --------
+    >>> plot = plots.trend_plot(evaluation.summarise(scores, by="day"), "day")
+    """
     name = measure.upper()
-    series = {}
-    for (model, rule), rows in table.groupby(["model", "rule"], sort=False):
-        label = RULE_NAMES[rule]
-        if table["model"].nunique() > 1:
-            label = f"{model}: {label.lower()}"
-        hover = {"Trials": rows["trials"], name: rows[measure].map(percent)}
-        series[label] = pd.DataFrame({"x": rows["seconds"], "y": 100 * rows[measure], **hover})
-    layers = lines(series, markers=True)
-    for dots in layers[1::2]:
-        dots.opts(hover_tooltips=list(hover))
-    lengths = table.groupby("seconds")["trials"].first()
+    has_bars = f"{measure}_low" in table
+    styles = looks([*models, *table["model"]])
+    numbers = table[along].astype(float)
+    table = table.assign(x=_side_by_side(table, along) if has_bars else numbers)
+    table[name] = table[measure].map(percent)
+    hover = list(table.filter(["Trials", name]))
+    layers = []
+    for model, rows in table.groupby("model", sort=False):
+        rows = rows.assign(y=100 * rows[measure]).sort_values("x")
+        if has_bars:
+            low, high = (100 * rows[f"{measure}_{end}"] for end in ("low", "high"))
+            layers.append(_bars((rows["x"], low, rows["x"], high), styles[model]))
+        curve, dots = line(rows[["x", "y", *hover]], model, styles[model], markers=True)
+        layers += [curve, dots.opts(hover_tooltips=hover)]
+
+    ticks = np.unique(numbers)
+    labels = [f"{number:g}" for number in ticks]
+    if "n_people" in table and table["n_people"].nunique() > 1:
+        labels = list(labels + ("\nn=" + _people_by(table, along)))
+    is_log = options.get("logx", _is_wide(numbers))
+    kept = uncrowded(labels, np.log(ticks) if is_log else ticks)
+    top = 100 * max(table.get(f"{measure}_high", table[measure]).max(), 0.01)
     return finish(
-        layers,
-        "EEG per decision: seconds (trials)",
-        f"{name} (%)",
+        [*layers, *extras],
+        along.capitalize(),
+        f"{name} (%), with its 95% interval" if has_bars else f"{name} (%)",
         options,
-        xticks=[(seconds, f"{seconds:g} ({trials})") for seconds, trials in lengths.items()],
-        ylim=(0, max(150 * table[measure].max(), 0.1)),
-        padding=0.04,
-        show_legend=True,
+        xticks=[(ticks[at], labels[at]) for at in kept],
+        ylim=(-0.03 * top, 1.06 * top),  # a dot at 0 stays whole
+        logx=is_log,
+        padding=(0.06, 0),
     )
 
 
@@ -204,39 +264,20 @@ def sweep_plot(table: pd.DataFrame, measure: str = "eer", **options: Any) -> hv.
     >>> plot = plots.sweep_plot(sweep(trials, "people", [6, 8], jobs=1, progress=False))
     """
     setting = table["setting"].iloc[0]
-    label = f"{measure.upper()} (%), with its 95% interval"
     options.setdefault("title", "Simulated data" if table["simulated"].any() else "")
     extras = []
     if len(places := _dots(table, measure)[mostly_unusable(table)]):
         crosses = hv.Points(places, label="Most attempts unusable")
         extras.append(crosses.opts(color=IMPOSTOR, marker="x", size=14, line_width=2))
-    if not is_numeric(table):
-        if setting == "control" and measure == "eer":
-            extras.append(mark(50))  # chance
-        series = _by_model(table.assign(value=table["value"].map(str)), "value", measure)
-        return estimates_plot(series, extras=extras, xlabel=label, colours=PALETTE, **options)
-
-    table = table.astype({"value": float})
-    layers = []
-    for (model, estimates), colour in zip(
-        _by_model(table, "value", measure).items(), cycle(PALETTE)
-    ):
-        x = sorted(estimates)
-        rate, low, high = 100 * np.transpose([estimates[value] for value in x])
-        layers.append(hv.Segments((x, low, x, high)).opts(color=colour, line_width=2, alpha=0.45))
-        layers += lines({model: (x, rate)}, [colour], markers=True)
-    values = sorted(set(table["value"]))
-    if len(values) <= 10:
-        options.setdefault("xticks", [(value, f"{value:g}") for value in values])
-    return finish(
-        layers + extras,
-        AXES.get(setting, setting),
-        label,
-        options,
-        ylim=(0, 106 * max(table[f"{measure}_high"].max(), 0.01)),
-        logx=0 < 20 * values[0] < values[-1],
-        padding=(0.06, 0),
-    )
+    if is_numeric(table):
+        options.setdefault("xlabel", AXES.get(setting, setting))
+        table = table.drop(columns="n_people", errors="ignore")
+        return trend_plot(table, "value", measure, extras=extras, **options)
+    if setting == "control" and measure == "eer":
+        extras.append(mark(50))  # chance
+    options.setdefault("xlabel", f"{measure.upper()} (%), with its 95% interval")
+    series = _by_model(table.assign(value=table["value"].map(str)), "value", measure)
+    return estimates_plot(series, extras=extras, colours=PALETTE, **options)
 
 
 def channel_map(
@@ -289,17 +330,45 @@ def nearest_row(table: pd.DataFrame, measure: str, x: float, y: float) -> pd.Ser
     """The row whose dot in `sweep_plot` lies nearest to a point."""
     across, up = np.abs(_dots(table, measure) - (x, y)).T
     # The last key counts most: it is the distance along the values' axis.
-    return table.iloc[np.lexsort((up, across) if is_numeric(table) else (across, up))[0]]
+    keys = (up, abs(table["value"].astype(float) - x)) if is_numeric(table) else (across, up)
+    return table.iloc[np.lexsort(keys)[0]]
 
 
 def _dots(table: pd.DataFrame, measure: str) -> np.ndarray:
     """The x and y of each row's dot in `sweep_plot`."""
     rates = 100 * table[measure]
     if is_numeric(table):
-        return np.c_[table["value"].astype(float), rates]
+        return np.c_[_side_by_side(table, "value"), rates]
     value, values = pd.factorize(table["value"].astype(str))
     model, models = pd.factorize(table["model"])
     return np.c_[rates, len(values) - 1 - value + _offsets(models)[model]]
+
+
+def _side_by_side(table: pd.DataFrame, along: str) -> np.ndarray:
+    """Each row's x: its number, moved a little so that no model's bar hides another's."""
+    numbers = table[along].to_numpy(float)
+    x = np.log(numbers) if _is_wide(numbers) else numbers
+    model, models = pd.factorize(table["model"])
+    # Bars stand 3% of the axis apart, or closer if they would reach the next number's.
+    room = np.diff(np.unique(x)) / (1.6 * len(models))
+    step = room.min(initial=0.03 * np.ptp(x) or 1)
+    shift = step * (model - (len(models) - 1) / 2)
+    return numbers * np.exp(shift) if _is_wide(numbers) else numbers + shift
+
+
+def _is_wide(numbers: Any) -> bool:
+    """Whether they call for a logarithmic axis."""
+    return bool(0 < 20 * numbers.min() < numbers.max())
+
+
+def _bars(ends: tuple, style: Look) -> hv.Segments:
+    return hv.Segments(ends).opts(color=style.line["color"], line_width=1.6, alpha=0.8)
+
+
+def _people_by(table: pd.DataFrame, by: str) -> pd.Series:
+    """How many people each group holds, as "12", or as "10–12" if models differ."""
+    counts = table.groupby(by)["n_people"]
+    return counts.agg(lambda n: "–".join(f"{end:.0f}" for end in sorted({n.min(), n.max()})))
 
 
 def _offsets(series: Sized) -> np.ndarray:

@@ -33,7 +33,7 @@ def probe_plot(probe: Trials, enrolment: Trials, title: str = "") -> hv.Layout:
     >>> own = trials[trials.table["subject"] == "sim01"]
     >>> plot = plots.probe_plot(probe=own[-1], enrolment=own[:8])
     """
-    X, sfreq, band = probe.X[0], probe.sfreq, probe.preprocessing.band
+    X, sfreq, band = probe.X[0], probe.sfreq, probe.preprocessing.passband
     table = band_differences(X, enrolment.X, sfreq, probe.ch_names, band)
     channels = list(table["channel"].unique()[:12])
     rows = [probe.ch_names.index(name) for name in channels[:4]]

@@ -12,8 +12,8 @@ from bokeh.models import CustomJSTickFormatter
 from ..constants import FLOOR_SCORE
 from ..evaluation import Roc, percent, select_attempts
 from ..evaluation.index import share_of, stored_decisions
-from .charts import finish, lines, thinned
-from .style import DOTTED, GENUINE, IMPOSTOR, INK, MARK, MUTED
+from .charts import finish, line, thinned
+from .style import DOTTED, GENUINE, IMPOSTOR, INK, MARK, MUTED, look
 
 #: The share of each class that may lie beyond each end of the axis: outliers must not squash it.
 OUTLYING = 0.002
@@ -107,7 +107,7 @@ def distribution_plot(
     for label, shares, colour in ("Impostors", impostor, IMPOSTOR), ("Genuine", genuine, GENUINE):
         layers.append(_bars(edges, base, shares, label=label).opts(color=colour, alpha=0.28))
         heights = np.r_[base, shares.repeat(2), base].clip(base)
-        outline = hv.Curve((edges.repeat(2), heights), label=label)
+        outline = hv.Curve((edges.repeat(2), heights))
         outlines.append(outline.opts(color=colour, line_width=1.2))
     if unusable:
         left -= 3 * width  # their bar stands apart
@@ -154,9 +154,9 @@ def rates_plot(roc: Roc, at: At = None, *, crossing: bool = False, **options: An
     limits = score_range(roc)
     x = np.union1d(roc.thinned()[0].clip(*limits), np.linspace(*limits, 200))
     base = _baseline(roc, log=True)
-    rates = {"FAR: let in": roc.far(x), "FRR: locked out": roc.frr(x)}
-    series = {label: (x, (100 * rate).clip(base / 2)) for label, rate in rates.items()}
-    layers = lines(series, [IMPOSTOR, GENUINE])
+    far, frr = (100 * np.array([roc.far(x), roc.frr(x)])).clip(base / 2)
+    layers = line((x, far), "FAR: let in", look(IMPOSTOR))
+    layers += line((x, frr), "FRR: locked out", look(GENUINE))
     if at is not None:
         layers.append(threshold_lines(roc, at))
     if crossing:

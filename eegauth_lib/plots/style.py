@@ -1,8 +1,11 @@
 """One look for the dashboard, the report and the notebooks: colours, axes and legends."""
 
-from collections.abc import Sequence
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from itertools import cycle, starmap
+from typing import Any, NamedTuple
 
 import holoviews as hv
 import holoviews.plotting.bokeh
@@ -24,6 +27,18 @@ SELECTED = "#F0E442"
 GRID = "#E6EAEE"
 #: For series that are neither genuine nor impostor, such as models.
 PALETTE = (ACCENT, "#CC79A7", "#E69F00", "#56B4E9", INK, GENUINE, IMPOSTOR, "#999999")
+DASHES = ("solid", "dashed", "dotted")
+#: A shape for each of the palette's colours: Bokeh's name, and a character that looks like it.
+SHAPES = {
+    "circle": "●",
+    "square": "■",
+    "triangle": "▲",
+    "diamond": "◆",
+    "inverted_triangle": "▼",
+    "star": "★",
+    "plus": "✚",
+    "square_pin": "✖",
+}
 FONT = "system-ui, 'Segoe UI', Helvetica, Arial, sans-serif"
 #: Lines that only guide the eye.
 DASHED = {"color": MUTED, "line_width": 1, "line_dash": "dashed"}
@@ -35,9 +50,42 @@ CSS = """
 .legend { display: flex; flex-wrap: wrap; gap: 1px 14px; margin: 0; padding: 0;
           list-style: none; font-size: 11.5px; }
 .legend li { display: flex; align-items: center; gap: 5px; overflow-wrap: anywhere; }
-.legend i { flex: none; width: 14px; font-style: normal; line-height: 1; text-align: center; }
+.legend span { flex: none; display: grid; align-items: center; }
+.legend i { grid-area: 1 / 1; min-width: 14px; font-style: normal; line-height: 1;
+            text-align: center; }
 """
-_MARKERS = {"triangle": "▲", "inverted_triangle": "▼", "diamond": "◆", "square": "■", "x": "✕"}
+
+
+class Look(NamedTuple):
+    """The options of one series' lines and of its dots."""
+
+    line: dict[str, Any]
+    dot: dict[str, Any]
+
+
+def look(colour: str, dash: str = "solid", shape: str = "circle", **dot: Any) -> Look:
+    line = {"color": colour, "line_dash": dash, "line_width": 1.8}
+    return Look(line, {"color": colour, "marker": shape, "size": 8, **dot})
+
+
+def looks(names: Iterable[str], colours: Sequence[str] = PALETTE) -> dict[str, Look]:
+    """A look for each name, by its place among them. Up to 24 differ even in greyscale.
+
+    Each model gets a colour and a shape, which its hands (-left, -right and -both) share. Those
+    that share a shape differ in its fill: their colour, then white, then black.
+    """
+    found: dict[str, Look] = {}
+    models: dict[str, int] = {}
+    used: list[str] = []
+    for name, dash in zip(dict.fromkeys(names), cycle(DASHES)):
+        number = models.setdefault(re.sub("-(left|right|both)$", "", str(name)), len(models))
+        colour = colours[number % len(colours)]
+        shape = list(SHAPES)[number % len(SHAPES)]
+        dark = GREY if colour == INK else INK
+        fills: list[dict[str, str]] = [{}, {"fill_color": "white"}, {"fill_color": dark}]
+        found[name] = look(colour, dash, shape, **fills[used.count(shape) % len(fills)])
+        used.append(shape)
+    return found
 
 
 def polish(plot: Any, _element: Any) -> None:
@@ -120,7 +168,10 @@ def named_axis(axis: str, names: Sequence[str], longest: int = 14) -> dict[str, 
 
     Of many names only some are shown, and zooming in shows more.
     """
-    labels = [name if len(name) <= longest else name[: longest - 1] + "…" for name in names]
+    # A long name keeps its end, which is often its number.
+    labels = [
+        name if len(name) <= longest else f"{name[: longest - 5]}…{name[-4:]}" for name in names
+    ]
     options: dict[str, Any] = {
         f"{axis}lim": (-0.5, len(names) - 0.5),
         f"{axis}names": NamedTicks(axis, labels, list(names)),
@@ -150,25 +201,28 @@ def detach_legend(plot: hv.Overlay) -> Markup:
     if not given_options(plot).get("show_legend", True):
         return Markup()
     plot.opts(show_legend=False)
-    entries: dict[str, Markup] = {}
+    keys: dict[str, Markup] = defaultdict(Markup)
     for layer in plot:
         if legend_label(layer):
-            entries.setdefault(layer.label, _legend_entry(layer))
-    return Markup('<ul class="legend">{}</ul>').format(Markup().join(entries.values()))
+            keys[layer.label] += _legend_key(layer)
+    entry = Markup('<li><span aria-hidden="true">{1}</span>{0}</li>')
+    return Markup('<ul class="legend">{}</ul>').format(
+        Markup().join(starmap(entry.format, keys.items()))
+    )
 
 
-def _legend_entry(layer: hv.Element) -> Markup:
+def _legend_key(layer: hv.Element) -> Markup:
+    """The keys of layers with one label lie on top of each other."""
     given = given_options(layer)
     colour = given.get("color", INK)
     marker = ""
     match layer:
         case hv.Rectangles():
             opacity = given.get("alpha", 1) ** 0.7
-            look = f"height: 11px; background: {colour}; opacity: {opacity:.2f}"
+            css = f"height: 11px; background: {colour}; opacity: {opacity:.2f}"
         case hv.Points() | hv.Scatter():
-            look = f"color: {colour}"
-            marker = _MARKERS.get(given.get("marker", ""), "●")
+            css = f"color: {given.get('fill_color', colour)}; -webkit-text-stroke: 1px {colour}"
+            marker = SHAPES.get(given.get("marker", "circle"), "✕")
         case _:
-            look = f"border-top: 2px {given.get('line_dash', 'solid')} {colour}"
-    entry = Markup('<li><i aria-hidden="true" style="{}">{}</i>{}</li>')
-    return entry.format(look, marker, layer.label)
+            css = f"width: 28px; border-top: 2px {given.get('line_dash', 'solid')} {colour}"
+    return Markup('<i style="{}">{}</i>').format(css, marker)

@@ -39,7 +39,7 @@ def test_every_plot_and_table_is_written_in_both_forms(exported):
         kind: {path.stem for path in folder.glob(f"*.{kind}")}
         for kind in ("pdf", "svg", "csv", "tex")
     }
-    assert stems["pdf"] == stems["svg"] and len(stems["pdf"]) == 11
+    assert stems["pdf"] == stems["svg"] and len(stems["pdf"]) == 9
     assert {"table-summary", "table-password", "table-by-task"} <= stems["csv"] <= stems["tex"]
     assert pd.read_csv(folder / "table-summary.csv")["eer"].tolist() == pytest.approx(
         study.summary["eer"].tolist()

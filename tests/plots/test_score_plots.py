@@ -95,7 +95,7 @@ def test_each_curve_keeps_its_name_and_colour_whatever_the_name():
 
 def test_as_many_curves_as_a_file_has_models_all_look_different():
     plot = plots.roc_plot({f"model {at}": Roc([1, 2], [0, 1.5]) for at in range(24)})
-    looks = map(plots.style.given_options, plot)
+    looks = plot.traverse(plots.style.given_options, [hv.Curve])
     assert len({(look["color"], look["line_dash"]) for look in looks}) == 24
 
 

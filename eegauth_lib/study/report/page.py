@@ -4,15 +4,23 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import pandas as pd
+from pandas.api.types import is_integer_dtype
 
 from ... import evaluation, plots
-from ...evaluation.fusion import RULES
-from ...evaluation.index import cmc_of_model
+from ...evaluation.fusion import POOLED, RULES
+from ...evaluation.index import cmc_of_model, select_attempts
 from . import tables as text
 from .sentence import describe, render
 
 #: With more people than this, the matrix would outweigh the rest of the page.
 MOST_IN_MATRIX = 1000
+#: A goat, a lamb or a wolf is the most extreme person in 40, so it takes 40 people to find one.
+FEWEST_IN_MENAGERIE = 40
+BARS = "Bars are 95% intervals from a bootstrap over people."
+
+
+#: Each model's index, in the order that gives it its look in every figure.
+Indexes = dict[str, "evaluation.ScoreIndex"]
 
 
 class Figure(NamedTuple):
@@ -78,11 +86,17 @@ def study_contents(
 
     Of scores from outside a study, `info` need give only `simulated` and `seed`.
     """
-    indexes, cmcs, own_figures = {}, [], {}
+    indexes, points, own_figures = {}, {}, {}
+    cmcs, lengths = [], []
     own_tables: text.Drafts = {}
     for model, own in evaluation.split_models(scores):
         index = indexes[model] = evaluation.ScoreIndex(own)
-        own_figures[f"scores:{model}"] = _scores_figure(own, index)
+        caption = "Each kind of attempt adds up to 100%."
+        if index.has_decisions and "threshold" in own:
+            caption = "Errors are shaded, and lines mark thresholds."
+            points[model] = plots.OperatingPoint.stored(own)
+        plot = plots.distribution_plot(index.roc, points.get(model), height=320)
+        own_figures[f"scores:{model}"] = Figure("Scores", caption, plot)
         if not index.has_names:
             continue
         people = evaluation.per_person(index).merge(evaluation.menagerie(index))
@@ -96,10 +110,10 @@ def study_contents(
             title = f"Decisions from several trials by {model}"
             durations = _durations(own, info["trial_seconds"], decisions)
             own_tables[f"durations:{model}"] = title, text.durations, durations
+            lengths.append(durations)
         if (cmc := cmc_of_model(model, own)) is not None:
             cmcs.append(cmc)
 
-    curves = {model: index.roc for model, index in indexes.items()}
     pairs = evaluation.compare(indexes, seed=info["seed"])
     delays = evaluation.error_by_delay(scores, seed=info["seed"])
     tables: text.Drafts = {
@@ -110,54 +124,111 @@ def study_contents(
         ),
         "delay": ("Error rates by the time since enrolment", text.delays, delays),
     }
-    figures = {
-        "det": Figure(
-            "DET curve",
-            "What each threshold trades. Lower left is better.",
-            plots.det_plot(curves, height=400),
-        ),
-        "roc": Figure(
-            "ROC curve", "The same trade. Upper left is better.", plots.roc_plot(curves, height=400)
-        ),
-    }
+    figures = _trade_offs(indexes, points)
     if cmcs:
         ranks = pd.concat(cmcs)
         tables["cmc"] = "Identification", text.ranks, ranks
-        caption = "How often a probe's owner is among the best matches of those enrolled."
-        figures["cmc"] = Figure("Identification", caption, plots.cmc_plot(ranks))
+        if ranks["rate"].min() < 1:
+            caption = "How often a probe's owner is among the best matches of those enrolled."
+            plot = plots.cmc_plot(ranks, models=list(indexes))
+            figures["cmc"] = Figure("Identification", caption, plot)
+
+    genuine = scores[select_attempts(scores)[0]]
+    has_days = (
+        {"model", "claimed"} <= set(scores)
+        and is_integer_dtype(scores.get("day"))
+        and genuine["day"].nunique() > 1
+    )
+    main = text.study_tables(scores, summary, info, [*by, "day"] if has_days else by)
     if delays["delay"].nunique() > 1:
-        caption = "Bars are 95% intervals. The people may differ from row to row."
-        figures["delay"] = Figure("Time since enrolment", caption, plots.delay_plot(delays))
-    main = text.study_tables(scores, summary, info, by)
+        plot = plots.delay_plot(delays, models=list(indexes))
+        figures["delay"] = Figure("Time since enrolment", f"{BARS} {_who(delays, indexes)}", plot)
+    if has_days:
+        figures |= _by_day(main["by:day"].data, genuine, indexes)
+    if lengths:
+        figures |= _by_seconds(pd.concat(lengths, ignore_index=True), indexes)
     return Contents(main | text.written(tables | own_tables), figures | own_figures)
 
 
-def _scores_figure(scores: pd.DataFrame, index: "evaluation.ScoreIndex") -> Figure:
-    caption = "Each kind of attempt adds up to 100%."
-    point = None
-    if index.has_decisions and "threshold" in scores:
-        caption = "Errors are shaded, and lines mark thresholds."
-        point = plots.OperatingPoint.stored(scores)
-    return Figure("Scores", caption, plots.distribution_plot(index.roc, point, height=320))
+def _trade_offs(indexes: Indexes, points: dict[str, "plots.OperatingPoint"]) -> dict[str, Figure]:
+    curves = {model: index.roc for model, index in indexes.items()}
+    marks: dict[str, Any] = points or {model: roc.eer_threshold for model, roc in curves.items()}
+    caption = "A large symbol marks the threshold of equal error, found with hindsight."
+    if points:
+        caption = "A large symbol marks the operating point: the FAR and FRR of the decisions made."
+    if any(len(point.thresholds) > 1 for point in points.values()):
+        caption += " Where these used several thresholds, it may lie off the curve."
+    return {
+        "det": Figure(
+            "DET curve",
+            f"What each threshold trades. Lower left is better. {caption}",
+            plots.det_plot(curves, marks, height=400),
+        ),
+        "roc": Figure(
+            "ROC curve",
+            f"What each threshold trades. Upper left is better. {caption}",
+            plots.roc_plot(curves, marks, height=400),
+        ),
+    }
+
+
+def _by_day(table: pd.DataFrame, genuine: pd.DataFrame, indexes: Indexes) -> dict[str, Figure]:
+    """`table` counts impostors among its people, so the owners are counted here."""
+    people = genuine.groupby([genuine["model"].astype(str), "day"])["claimed"].nunique()
+    days = (
+        table.filter(regex="^(model|day|eer.*)$")
+        .join(people.rename("n_people"), ["model", "day"])
+        .dropna()
+    )
+    if days["day"].nunique() < 2:
+        return {}
+    caption = f"The EER of the attempts made on each day of recording. {BARS} {_who(days, indexes)}"
+    plot = plots.trend_plot(
+        days, "day", models=list(indexes), xlabel="Day of recording", show_legend=True
+    )
+    return {"day": Figure("Error by day", caption, plot)}
+
+
+def _by_seconds(table: pd.DataFrame, indexes: Indexes) -> dict[str, Figure]:
+    rule = POOLED if (table["rule"] == POOLED).any() else "mean"
+    rows = table[table["rule"] == rule]
+    if rows["seconds"].nunique() < 2:
+        return {}
+    evidence = "all the evidence" if rule == POOLED else "the mean score"
+    caption = f"The EER of decisions from {evidence} of consecutive trials. {_who(rows, indexes)}"
+    plot = plots.duration_plot(rows, models=list(indexes))
+    return {"seconds": Figure("Error by seconds of EEG", caption, plot)}
+
+
+def _who(rows: pd.DataFrame, indexes: Indexes) -> str:
+    """Whether each row of a model holds all its people. Equal counts would not show that."""
+    everyone = [len(indexes[model].genuine.per_pair) for model in rows["model"]]
+    if (rows["n_people"] == everyone).all():
+        return "Each of a model's points holds the same people."
+    return (
+        "Not everyone is in every point, so a difference may lie in who was tested. "
+        "Where shown, n is the number of people."
+    )
 
 
 def _people_figures(index: "evaluation.ScoreIndex", people: pd.DataFrame) -> dict[str, Figure]:
-    figures = {
-        "menagerie": Figure(
+    """Those that have something to show."""
+    figures = {}
+    far, frr = index.far_and_frr()  # NaN without decisions
+    if far + frr > 0:
+        figures["errors"] = Figure(
+            "Errors by person",
+            "Their own attempts that were refused, and others' that passed as them.",
+            plots.person_errors_plot(people, height=320),
+        )
+    if people["genuine_mean"].count() >= FEWEST_IN_MENAGERIE:
+        figures["menagerie"] = Figure(
             "Menagerie",
             "A goat is hard to recognise, a lamb easy to imitate, and a wolf good at imitating. "
             "Dotted lines are quartiles: doves fare best on both axes, and worms worst.",
             plots.menagerie_plot(people, height=320),
-        ),
-    }
-    if not index.has_decisions:
-        return figures
-    figures["errors"] = Figure(
-        "Errors by person",
-        "Their own attempts that were refused, and others' that passed as them.",
-        plots.person_errors_plot(people, height=320),
-    )
-    if len(index.people) <= MOST_IN_MATRIX:
+        )
+    if far > 0 and len(index.people) <= MOST_IN_MATRIX:
         figures["matrix"] = Figure(
             "Who passes as whom",
             "The share of attempts let in. Grey pairs never passed, and white ones were not "

@@ -6,15 +6,15 @@ from typing import Any
 import pandas as pd
 
 from ..report import tables
-from ..report.page import Contents, Figure, render_page
+from ..report.page import BARS, Contents, Figure, render_page
 from ..report.sentence import paragraph, render
 from ..results import INFO
 from .controls import CONTROLS, interpret
 
 CAPTIONS = {
-    "eer": "Bars are 95% intervals from a bootstrap over people.",
+    "eer": "Where the two errors are equal.",
     "frr": "Genuine attempts locked out, at the threshold fixed before testing.",
-    "far": "Impostors let in, at that threshold.",
+    "far": "Impostors let in, at the threshold fixed before testing.",
 }
 
 
@@ -60,8 +60,10 @@ def sweep_contents(sweep: Any) -> Contents:
     for rate, caption in CAPTIONS.items():
         if rate == "eer" and sweep.setting == "control":
             caption += " The dashed line is chance."
-        title = f"{rate.upper()} against {sweep.setting}"
-        figures[rate] = Figure(title, caption, sweep_plot(table, rate))
+        title = f"{rate.upper()} against {sweep.setting.replace('_', ' ')}"
+        figures[rate] = Figure(
+            title, f"{caption} {BARS}", sweep_plot(table, rate, show_legend=True)
+        )
     if len(per_channel(table)) > 1:
         caption = f"Of {table['model'].iloc[0]}, seen from above with the nose up."
         scalp = channel_map(table, sweep.info.get("places"))
