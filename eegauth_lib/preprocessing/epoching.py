@@ -71,7 +71,10 @@ def cut_recording(
         # A new reference would hide a flat or clipped channel, so the recorded ones count too.
         marked += [*quality.bad_stretches(signal, sfreq), *_railed(signal, windows).values()]
         name = f"{recording.name}, after {settings.prepare},"
+        recorded = signal
         signal = raw.get_data(channel_indices(settings.ch_names, raw.ch_names, name))
+        if np.array_equal(signal, recorded):  # as when it changes a copy, and returns nothing
+            notes.append(f"{settings.prepare} changed no sample")
     marked, guessed = _bridge_gaps(signal, sfreq, marked, windows)
     X, faults = cut_trials(signal, sfreq, windows, marked + zeros, settings, guessed)
     if windows and not len(X):

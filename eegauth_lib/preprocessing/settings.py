@@ -119,7 +119,8 @@ class Preprocessing:
         """What a study must say of trials that eegauth did not filter."""
         if self.band:
             return []
-        return [f"The signal was loaded as it is ({self.describe_filter()}), with any mains hum."]
+        how = self.describe_filter()
+        return [f"The signal was loaded as it is ({how}), and eegauth removed no mains hum."]
 
     def require_prepared(self, name: str | None) -> None:
         """Refuse a signal that went through the function `name`, unless these settings do too."""

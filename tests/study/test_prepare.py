@@ -55,6 +55,14 @@ def test_an_average_reference_is_taken_over_all_channels(plain, prepare, name):
     assert trials.preprocessing.prepare == name
 
 
+def test_a_function_that_forgets_to_return_its_copy_is_noted(raw):
+    def forgetful(raw):
+        raw.copy().set_eeg_reference()
+
+    assert cut(raw, forgetful).notes == ["The recording: forgetful changed no sample."]
+    assert not cut(raw, average).notes
+
+
 def test_a_reference_hides_no_flat_channel_and_the_functions_own_marks_count(raw):
     def marking(raw):
         raw.set_eeg_reference().annotations.append(13, 1, "BAD_muscle")
