@@ -49,7 +49,7 @@ def test_each_gap_gets_its_own_figures():
         summary_text(study.scores, study.summary, study.info),
         render_report(study.scores, study.summary, study.info),
     ):
-        assert f"{row['days_eer']:.1%}" in text
+        assert f"{row['days_eer']:.2%}" in text
         assert "only the session labels claim" in " ".join(text.split())
 
 
