@@ -121,7 +121,7 @@ def test_a_row_of_mostly_unusable_attempts_says_so_wherever_it_is_shown(cohort, 
     assert (table["failure_to_acquire"] > 0.5).tolist() == [False, True]
     assert table["warning"].str.contains("attempts were unusable").tolist() == [False, True]
     assert interpret(table)[0] == "Not judged, as most attempts were unusable: delta."
-    share = f"{table['failure_to_acquire'][1]:.1%}"
+    share = f"{table['failure_to_acquire'][1]:.2%}"
     assert re.search(rf"^delta .* {share}$", sweep_text(load_sweep(tmp_path / "out")), re.M)
     assert "Unusable attempts" in (tmp_path / "out/report.html").read_text()
 
