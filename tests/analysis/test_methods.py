@@ -118,6 +118,7 @@ def test_only_an_embedding_is_said_to_be_scored_by_cosine(study):
     *_, svm, mine = re.findall("The model .*", told(study))
     assert "cosine" in mine and "func=levels" in mine
     assert "cosine" not in svm
+    assert "cosine" in told_of(study, make_authenticator("twin"))
 
 
 @pytest.mark.parametrize(
