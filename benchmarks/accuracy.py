@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from eegauth_lib import Study, run_study
-from eegauth_lib.constants import BACKGROUND_MODELS, MODEL_NAMES
+from eegauth_lib.constants import MODEL_NAMES
 from eegauth_lib.evaluation import error_by_duration
 
 from .ablations import ablations
@@ -50,7 +50,7 @@ def lengths(folder: Path) -> Iterator[Line]:
 
 
 def ablation(folder: Path) -> Iterator[Line]:
-    for name in BACKGROUND_MODELS:
+    for name in ("vubm", "vubm-entropy"):
         for label, study in _studies(folder, ablations(name)):
             eers = study.summary.set_index("model")["eer"].map(_percent)
             yield {"Model": f"`{name}`", "Cohort": label, **eers.to_dict()}

@@ -4,7 +4,7 @@ The largest input that is read. Anything beyond is refused before it is loaded.
 """
 
 MODEL_NAMES = ("vubm", "vubm-entropy", "cnn", "twin", "tangent-lr", "psd-svm")
-BACKGROUND_MODELS = ("vubm", "vubm-entropy")
+BACKGROUND_MODELS = ("vubm", "vubm-entropy", "twin")
 SAVED_MODELS = (*BACKGROUND_MODELS, "cnn")
 SHIPPED_BACKGROUNDS = ("muse",)
 PROTOCOL_NAMES = ("strangers", "paper", "newcomers")

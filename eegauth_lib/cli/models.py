@@ -233,11 +233,10 @@ def _new_authenticator(
 
     parameters = given(target_far=far, random_state=seed, device=device)
     if file is None:
-        return make_authenticator(model or "vubm", **parameters), None
+        return make_authenticator(model, **parameters), None
     background = load_background(file)
     settings = replace(_preprocessing(background.setup, file), events=None)
-    auth = make_authenticator(model or background.model, background=background, **parameters)
-    return auth, settings
+    return make_authenticator(model, background=background, **parameters), settings
 
 
 def _load_trials(

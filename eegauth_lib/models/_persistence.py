@@ -29,9 +29,7 @@ from ._enrolment.background import Background
 from ._enrolment.gallery import Gallery, Member, train_background
 from ._enrolment.inputs import Samples, Setup, concatenate
 from ._migration import background_from_format_3
-from .mixtures import Mixture, stack
 from .recipes import recipe
-from .vubm import Template
 
 
 def load_background(source: Background | str | PathLike[str]) -> Background:
@@ -112,7 +110,8 @@ def restore_authenticator(auth: Any, header: Header, arrays: Arrays) -> None:
     auth.threshold_ = thresholds.pop(1)
     auth.pooled_thresholds_ = thresholds
     if auth.can_enrol:
-        members = dict(zip(people, _restore_members(header["members"], arrays), strict=True))
+        restored = _restore_members(header["members"], arrays, background.scorer)
+        members = dict(zip(people, restored, strict=True))
         auth.gallery_ = Gallery(background, auth.target_far, members)
         auth.notes_ = list(dict.fromkeys(auth.notes_ + auth.gallery_.notes()))
 
@@ -123,11 +122,12 @@ def _dump_members(gallery: Gallery) -> tuple[list[list[Any]], Arrays]:
     enrolment = dict(vars(concatenate([member.samples for member in members])))
     if gallery.background.features.kind == "covariance":
         del enrolment["covariances"]  # which are the values
-    mixtures = stack([member.template.mixture for member in members])
-    return rows, nest(enrolment=enrolment, templates=mixtures._asdict())
+    parts = [gallery.background.scorer.template_to_arrays(m.template) for m in members]
+    templates = {field: np.stack([own[field] for own in parts]) for field in parts[0]}
+    return rows, nest(enrolment=enrolment, templates=templates)
 
 
-def _restore_members(rows: list[list[Any]], arrays: Arrays) -> Iterator[Member]:
+def _restore_members(rows: list[list[Any]], arrays: Arrays, scorer: Any) -> Iterator[Member]:
     if not rows:
         return
     templates = section(arrays, "templates")
@@ -135,8 +135,8 @@ def _restore_members(rows: list[list[Any]], arrays: Arrays) -> Iterator[Member]:
     start = 0
     for at, (n_trials, in_pool, n_trained, offset) in enumerate(rows):
         samples = everyone[start : start + n_trials]
-        mixture = Mixture(**{field: stacked[at] for field, stacked in templates.items()})
-        yield Member(samples, Template(mixture, in_pool), n_trained, offset)
+        own = {field: stacked[at] for field, stacked in templates.items()}
+        yield Member(samples, scorer.template_from_arrays(own, in_pool), n_trained, offset)
         start += n_trials
 
 

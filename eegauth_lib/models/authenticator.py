@@ -26,6 +26,7 @@ from ._enrolment.calibration import Calibration, thresholds_of, too_few_people
 from ._enrolment.decisions import Decision, explained, is_enough, pool, threshold_for
 from ._enrolment.gallery import Gallery, by_person, found_again, train_background
 from ._enrolment.inputs import Samples
+from ._enrolment.scorers import check_estimator
 from ._persistence import dump_authenticator, load_background
 from .steps import Extractor, Features
 
@@ -48,8 +49,8 @@ class Authenticator(BaseEstimator):
     """Enrols people from their EEG, and then accepts or rejects claims to be one of them.
 
     `make_authenticator` and `as_authenticator` make one. Every `X` below is `Trials`, or an array
-    (n_trials, n_channels, n_times) in volts. Only "vubm" and "vubm-entropy" can `enrol`, `update`,
-    `remove` and `refit`.
+    (n_trials, n_channels, n_times) in volts. The "vubm" models, "twin" and any other embedding can
+    `enrol`, `update`, `remove` and `refit`. A classifier cannot.
 
     Parameters
     ----------
@@ -377,7 +378,7 @@ class Authenticator(BaseEstimator):
         """Write one file, atomically, that only its owner can read.
 
         It refuses to undo an edit that was made to the file since this was loaded or saved. Only
-        "vubm", "vubm-entropy" and "cnn" can be saved.
+        "vubm", "vubm-entropy", "twin" and "cnn" can be saved.
 
         Parameters
         ----------
@@ -393,7 +394,8 @@ class Authenticator(BaseEstimator):
     @property
     def can_enrol(self) -> bool:
         """Whether people can be added and removed after `fit`."""
-        return hasattr(self.scorer, "template")
+        has_templates = self.background is not None or hasattr(self.scorer, "template")
+        return has_templates or check_estimator(self.scorer) == "transform"
 
     @property
     def thresholds_(self) -> dict[int, float]:
@@ -548,6 +550,10 @@ class Authenticator(BaseEstimator):
         background = load_background(self.background)
         if background.model != self.name:
             raise InputError(f"That background is for {background.model}, not for {self.name}.")
+        if background.estimator is not None and type(background.estimator) is not type(self.scorer):
+            raise InputError(
+                "That background is for another estimator. Use make_authenticator(background=...)."
+            )
         if background.target_far is None and self.target_far is not None:
             raise InputError("That background has no threshold. Fit it with a target_far.")
         return background
@@ -555,7 +561,9 @@ class Authenticator(BaseEstimator):
     def require_gallery(self) -> Gallery:
         check_is_fitted(self, "classes_")
         if not self.gallery_:
-            raise InputError(f"A {self.name} cannot add or remove people. Enrol everyone afresh.")
+            raise InputError(
+                f"The classifier {self.name} cannot add or remove people. Enrol everyone afresh."
+            )
         return self.gallery_
 
     def _owners(self, fingerprints: Fingerprints | None, vitals: np.ndarray) -> set[str]:

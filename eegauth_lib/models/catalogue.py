@@ -7,8 +7,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.base import clone
+from sklearn.pipeline import make_pipeline
 
-from ..constants import BAND
+from ..constants import BACKGROUND_MODELS, BAND
 from ..errors import InputError
 from ..preprocessing import Trials
 from ..preprocessing.duplicates import Fingerprints
@@ -22,13 +24,14 @@ from .recipes import recipe
 from .steps import Features
 
 
-def make_authenticator(name: str = "vubm", **parameters: Any) -> Authenticator:
-    """Make an unfitted `Authenticator` of a built-in model.
+def make_authenticator(name: str | None = None, **parameters: Any) -> Authenticator:
+    """Make an unfitted `Authenticator` of a built-in model, or of a background's.
 
     Parameters
     ----------
     name
-        "vubm", "vubm-entropy", "cnn", "twin", "tangent-lr" or "psd-svm".
+        "vubm", "vubm-entropy", "cnn", "twin", "tangent-lr" or "psd-svm". By default it is the
+        model of the `background`, or else "vubm".
     **parameters
         Those of `Authenticator`, such as `target_far`, `background` and `sfreq`, or of the model's
         scorer, such as `n_components`. With a `background` and no `target_far`, the target is the
@@ -43,7 +46,13 @@ def make_authenticator(name: str = "vubm", **parameters: Any) -> Authenticator:
     if (background := parameters.get("background")) is not None:
         background = parameters["background"] = load_background(background)
         parameters.setdefault("target_far", background.target_far)
-    return Authenticator(*recipe(name), name=name).set_params(**parameters)
+        name = name or background.model
+    name = name or "vubm"
+    if background and background.estimator is not None and name == background.model:
+        steps = background.features, clone(background.estimator, safe=False)
+    else:
+        steps = recipe(name)
+    return Authenticator(*steps, name=name).set_params(**parameters)
 
 
 def as_authenticator(estimator: Any, **parameters: Any) -> Authenticator:
@@ -101,7 +110,7 @@ def fit_background(
     y: Any = None,
     groups: Any = None,
     *,
-    model: str = "vubm",
+    model: Any = "vubm",
     **parameters: Any,
 ) -> Background:
     """Fit a `Background`, against which people who are recorded as these were can enrol alone.
@@ -114,7 +123,8 @@ def fit_background(
         As in `Authenticator.fit`: `Trials`, or (n_trials, n_channels, n_times) in volts with each
         trial's person and run.
     model
-        "vubm" or "vubm-entropy".
+        "vubm", "vubm-entropy" or "twin"; any estimator whose `transform` embeds trials; or an
+        `Authenticator` around one. Copies of it are trained here, and never again.
     **parameters
         Those of `make_authenticator`: `sfreq`, `target_far`, `random_state` and the model's own.
 
@@ -125,9 +135,21 @@ def fit_background(
     >>> make_authenticator(background=background).fit(trials[is_new]).classes_.tolist()
     ['sim08']
     """
-    auth = make_authenticator(model, **parameters)
+    if isinstance(model, str):
+        auth = make_authenticator(model, **parameters)
+        estimator = None
+    else:
+        given = model if isinstance(model, Authenticator) else as_authenticator(model)
+        auth = clone(given).set_params(**parameters)
+        estimator = None if auth.name in BACKGROUND_MODELS else given.scorer
+    if not auth.can_enrol and hasattr(auth.scorer, "transform"):
+        # LDA, for one, is a classifier too. This leaves only its embedding in sight.
+        auth.scorer = make_pipeline(auth.scorer, "passthrough")
     if not auth.can_enrol or auth.background is not None:
-        raise InputError("Only vubm and vubm-entropy have a background, and they have one each.")
+        raise InputError(
+            f"Only {', '.join(BACKGROUND_MODELS)} and estimators with transform have a background, "
+            "and they have one each."
+        )
     auth.fit(X, y, groups)
     if isinstance(X, Trials) and auth.fingerprints_:
         origin = Origin(simulated=X.simulated, checksums=tuple(sorted(X.checksums.values())))
@@ -137,4 +159,10 @@ def fit_background(
         table = pd.DataFrame({"recording": range(len(marks)), "onset": 0})
         origin = Origin()
         fingerprints = Fingerprints.of(marks, [""] * len(marks), table)
-    return replace(auth.background_, setup=auth.setup_, origin=origin, fingerprints=fingerprints)
+    return replace(
+        auth.background_,
+        setup=auth.setup_,
+        origin=origin,
+        fingerprints=fingerprints,
+        estimator=estimator,
+    )

@@ -188,6 +188,14 @@ class TorchEstimator(BaseEstimator):
         with torch.no_grad():
             return torch.cat([self.network_(block) for block in blocks]).numpy()
 
+    def to_arrays(self) -> dict[str, np.ndarray]:
+        return {name: tensor.numpy() for name, tensor in self.network_.state_dict().items()}
+
+    def _load(self, network: nn.Module, arrays: dict[str, np.ndarray]) -> Self:
+        network.load_state_dict({name: torch.tensor(a) for name, a in arrays.items()}, assign=True)
+        self.network_ = network.eval().requires_grad_(False)
+        return self
+
 
 class CNN(TorchEstimator):
     """The score is the logit of the claimed person's output, so 0 is a probability of 0.5."""
@@ -200,12 +208,7 @@ class CNN(TorchEstimator):
     def decision_function(self, X: np.ndarray) -> np.ndarray:
         return self._run(X)
 
-    def to_arrays(self) -> dict[str, np.ndarray]:
-        return {name: tensor.numpy() for name, tensor in self.network_.state_dict().items()}
-
     def from_arrays(self, arrays: dict[str, np.ndarray]) -> Self:
         n_channels, n_features = arrays["low"].shape
         network = InceptionNetwork(n_channels, n_features, len(arrays["people.bias"]))
-        network.load_state_dict({name: torch.tensor(a) for name, a in arrays.items()}, assign=True)
-        self.network_ = network.eval().requires_grad_(False)
-        return self
+        return self._load(network, arrays)

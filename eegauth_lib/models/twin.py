@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from ..features.covariance import unpack
+from ._enrolment.scorers import CosineScorer
 from .network import TorchEstimator, train
 
 BATCH = 64
@@ -45,7 +46,7 @@ def contrastive_loss(embeddings: Tensor, people: Tensor) -> Tensor:
     return -(choices * same).sum() / same.sum().clamp(min=1)
 
 
-class Twin(TorchEstimator):
+class Twin(CosineScorer, TorchEstimator):
     """Transforms the `band_covariances` of trials into embeddings."""
 
     def fit(self, X: np.ndarray, y: Any) -> Self:
@@ -60,7 +61,15 @@ class Twin(TorchEstimator):
 
         train(network, loss, len(x), BATCH, **options)
         self.network_ = network
-        return self
+        return self.centre_on(X, np.asarray(y))
 
     def transform(self, X: np.ndarray) -> np.ndarray:
         return self._run(unpack(X).real)
+
+    def to_arrays(self) -> dict[str, np.ndarray]:
+        return super().to_arrays() | {"centre": self.centre_}
+
+    def from_arrays(self, arrays: dict[str, np.ndarray]) -> Self:
+        self.centre_ = arrays.pop("centre")
+        n_bands, n_channels, _ = arrays["filters"].shape
+        return self._load(EmbeddingNetwork(n_bands, n_channels, torch.Generator()), arrays)

@@ -275,6 +275,12 @@ class VariationalUBM(BaseEstimator):
         self.pool_ = Mixture(*(arrays[field] for field in Mixture._fields))
         return self
 
+    def template_to_arrays(self, template: Template) -> dict[str, np.ndarray]:
+        return template.mixture._asdict()
+
+    def template_from_arrays(self, arrays: dict[str, np.ndarray], in_pool: int) -> Template:
+        return Template(Mixture(**arrays), in_pool)
+
     def _check_parameters(self) -> None:
         for name, least in {"n_components": 1, "n_own_axes": 0, "n_axes": 1, "epochs": 1}.items():
             if not isinstance(value := getattr(self, name), int | np.integer) or value < least:

@@ -84,7 +84,7 @@ def test_rehearsal_scores_only_what_it_held_out():
     people, runs = np.repeat(np.arange(7), 30), np.arange(210) // 10
 
     class Spy:
-        def __init__(self, trained, _):
+        def __init__(self, trained, *_):
             self.trained = trained
 
         def decision_function(self, probes):
@@ -105,7 +105,7 @@ def test_the_mean_of_n_independent_scores_gets_the_threshold_of_the_closed_form(
     rng = np.random.default_rng(0)
 
     class Noise:
-        def __init__(self, _, trained):
+        def __init__(self, _, trained, days):
             self.n_people = len(set(trained))
 
         def decision_function(self, probes):

@@ -32,7 +32,7 @@ class Origin:
 class Background:
     """What is fitted once, on a group of people, and then measures how alike two people are.
 
-    Anyone can enrol against a background model's. A classifier's holds its people already.
+    Anyone can enrol against a vubm's or an embedding's. A classifier's holds its people already.
     `fit_background` and `load_background` give one.
 
     Parameters
@@ -58,6 +58,8 @@ class Background:
         Its `name` and `credit`, whether it is `simulated`, and its recordings' `checksums`.
     fingerprints
         Hashes of its trials, by which a study knows them again.
+    estimator
+        The user's own embedding as it was given, or None for a built-in model.
 
     Examples
     --------
@@ -78,6 +80,7 @@ class Background:
     setup: Setup | None = None
     origin: Origin = Origin()
     fingerprints: Fingerprints | None = None
+    estimator: Any = None
 
     def __repr__(self) -> str:
         name = f" {self.origin.name!r}" if self.origin.name else ""
@@ -109,9 +112,15 @@ class Background:
             Path(path).expanduser().resolve(), "background", {"background": header}, arrays
         )
 
-    def to_archive(self) -> tuple[Header, Arrays]:
+    def _require_savable(self) -> None:
         if self.model not in SAVED_MODELS or not hasattr(self.scorer, "to_arrays"):
-            raise InputError(f"Only {', '.join(SAVED_MODELS)} can be saved, and not {self.model}.")
+            raise InputError(
+                f"Only {', '.join(SAVED_MODELS)} can be saved, and not {self.model}: a saved file "
+                "runs no code. Keep the script that fits it instead."
+            )
+
+    def to_archive(self) -> tuple[Header, Arrays]:
+        self._require_savable()
         header = {
             "model": self.model,
             "features": plain_parameters(self.features),
@@ -165,6 +174,7 @@ class Background:
         credit
             Whose recordings it was fitted on, in words.
         """
+        self._require_savable()
         return replace(self, fingerprints=None, origin=replace(self.origin, credit=credit))
 
     def encode(self, values: np.ndarray) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable
+from enum import Enum, auto
 from functools import partial
 from itertools import combinations
 from typing import Any, NamedTuple
@@ -15,16 +16,26 @@ from .inputs import Samples
 GROUPS = 5
 #: The numbers of trials in an attempt that get a threshold, if half the people have so many.
 LENGTHS = (1, 2, 3, 5, 8, 12, 20, 30)
-#: A background model is quick to refit, so a small cohort is dealt into groups several times.
+#: A vubm is quick to refit, so a small cohort is dealt into groups several times.
 MOST_DEALS, DEALS_TIMES_PEOPLE = 6, 300
 #: In a small cohort, a fifth fewer people would change its scores, so one leaves at a time.
 MOST_ONE_BY_ONE = 25
 #: Its scores hardly change with the number of people, so this many stand for a larger cohort.
 MOST_PEOPLE = 150
+#: The strangers of each of two rounds. More leave too few to train on, and fewer too few pairs.
+SHARE_IN_TWO = 0.4
 
 Group = tuple[int, ...]
-#: From vectors and their people's numbers to a fitted scorer.
-Trainer = Callable[[np.ndarray, np.ndarray], Any]
+#: From vectors, their people's numbers and their days to a fitted scorer.
+Trainer = Callable[[np.ndarray, np.ndarray, np.ndarray], Any]
+
+
+class Rounds(Enum):
+    """How often a model is refitted with some people kept back."""
+
+    TWO = auto()  # an embedding, or a user's classifier
+    FIVE = auto()  # a built-in classifier
+    MANY = auto()  # a vubm
 
 
 class Rehearsal(NamedTuple):
@@ -69,8 +80,8 @@ class _Tally:
                 self.impostors[n].append(scores[is_other])
                 self.pairs[n].append(np.unique((presenters * len(self.codes) + claims)[is_other]))
 
-    def calibrations(self, if_no_stranger: np.ndarray) -> dict[int, Calibration]:
-        n_rounds = int(np.clip(self.n_rounds, 1, self.codes.max() + 1))
+    def calibrations(self, if_no_stranger: np.ndarray, least_rounds: int) -> dict[int, Calibration]:
+        n_rounds = int(np.clip(self.n_rounds, least_rounds, self.codes.max() + 1))
         impostors = {n: np.concatenate(parts) for n, parts in sorted(self.impostors.items())}
         found = {
             n: calibrate(scores, n_rounds, len(np.unique(np.concatenate(self.pairs[n]))))
@@ -91,43 +102,49 @@ def rehearse(
     codes: np.ndarray,
     samples: Samples,
     seed: int,
-    has_templates: bool = False,
+    rounds: Rounds = Rounds.FIVE,
     joinable: bool = False,
     rooms: np.ndarray | None = None,
 ) -> Rehearsal:
-    """One round keeps back everyone's later trials, as genuine probes. Each of the others keeps
-    back some people, as strangers.
+    """The first round keeps back everyone's later trials, as genuine probes. Each of the others
+    keeps back some people, as strangers. Of two rounds, the first does both.
 
     If the model is to be `joinable`, the strangers also enrol as newcomers and attack one another.
     So do the people of each of the `rooms`, which has a label for each trial.
     """
     rng = np.random.default_rng(seed)
     rows = np.arange(len(codes))
-    if has_templates:
+    if rounds is Rounds.MANY:
         rows = np.flatnonzero(rng.permutation(codes.max() + 1)[codes] < MOST_PEOPLE)
         vectors = _own_span(vectors[rows])
         codes = np.unique_inverse(codes[rows]).inverse_indices
-    later, is_later_day = later_trials(codes, samples.runs[rows], samples.days[rows])
-    for_founders, for_newcomers = _groups(codes, has_templates, rng)
+    days = samples.days[rows]
+    later, is_later_day = later_trials(codes, samples.runs[rows], days)
+    for_founders, for_newcomers = _groups(codes, rounds, rng)
     if rooms is not None:
         for_newcomers = for_newcomers + _rooms(codes, rooms[rows])
+    groups = list(dict.fromkeys(for_founders + for_newcomers if joinable else for_founders))
+    if rounds is not Rounds.TWO or not groups:
+        groups.insert(0, ())
     founders = _Tally(codes, is_later_day)
     newcomers = _Tally(codes, is_later_day)
 
-    def keep_back(out: np.ndarray) -> tuple[Any, np.ndarray, np.ndarray]:
-        return train(vectors[~out], codes[~out]), np.flatnonzero(out), np.unique(codes[~out])
+    for number, strangers in enumerate(groups):
+        is_stranger = np.isin(codes, strangers)
+        is_probe = later & ~is_stranger & (number == 0)
+        kept = ~(is_stranger | is_probe)
+        scorer = train(vectors[kept], codes[kept], days[kept])
+        claims = np.unique(codes[kept])
+        if is_probe.any():
+            genuine = scorer.decision_function(vectors[is_probe]), np.flatnonzero(is_probe), claims
+            founders.add_genuine(*genuine)
+            if joinable and not for_newcomers:
+                newcomers.add_genuine(*genuine)
+        if not strangers:
+            continue
 
-    scorer, test, claims = keep_back(later)
-    founders.add_genuine(scorer.decision_function(vectors[test]), test, claims)
-    if joinable and not for_newcomers:
-        newcomers.add_genuine(scorer.decision_function(vectors[test]), test, claims)
-    # If too few people leave no stranger, one may score as high or as low as any owner can.
-    extremes = np.zeros(0)
-    if not for_founders or (joinable and not for_newcomers):
-        extremes = np.outer([1, -1], train(vectors, codes).decision_function(vectors)).ravel()
-
-    for strangers in dict.fromkeys(for_founders + for_newcomers if joinable else for_founders):
-        scorer, test, claims = keep_back(np.isin(codes, strangers))
+        test = np.flatnonzero(is_stranger)
+        has_templates = hasattr(scorer, "template")
         evidence = (scorer.encode if has_templates else scorer.decision_function)(vectors[test])
         if strangers in for_founders:
             score = _against(scorer, scorer.templates_) if has_templates else np.asarray
@@ -139,8 +156,17 @@ def rehearse(
             newcomers.add_genuine(score(evidence[later[test]]), test[later[test]], claims)
             newcomers.add_strangers(evidence, score, test, claims)
 
-    for_founding = founders.calibrations(extremes)
-    return Rehearsal(for_founding, newcomers.calibrations(extremes) if joinable else for_founding)
+    # If too few people leave no stranger, one may score as high or as low as any owner can.
+    extremes = np.zeros(0)
+    if not for_founders or (joinable and not for_newcomers):
+        if rounds is not Rounds.TWO:
+            scorer = train(vectors, codes, days)
+        extremes = np.outer([1, -1], scorer.decision_function(vectors)).ravel()
+
+    least_rounds = GROUPS if rounds is Rounds.TWO else 1  # two hold about as many strangers
+    for_founding = founders.calibrations(extremes, least_rounds)
+    for_joining = newcomers.calibrations(extremes, least_rounds) if joinable else for_founding
+    return Rehearsal(for_founding, for_joining)
 
 
 def _against(scorer: Any, templates: list[Any]) -> Callable[[np.ndarray], np.ndarray]:
@@ -166,7 +192,7 @@ def later_trials(
 
 
 def _groups(
-    codes: np.ndarray, has_templates: bool, rng: np.random.Generator
+    codes: np.ndarray, rounds: Rounds, rng: np.random.Generator
 ) -> tuple[list[Group], list[Group]]:
     """The strangers of each round that sets the founders' threshold, and the newcomers'."""
     n_people = codes.max() + 1
@@ -180,7 +206,12 @@ def _groups(
 
     founders = dealt(1)
     newcomers = []
-    if has_templates:
+    if rounds is Rounds.TWO:
+        size = round(SHARE_IN_TWO * n_people)
+        order = rng.permutation(n_people).tolist()
+        founders = [tuple(order[:size]), tuple(order[size : 2 * size])]
+        newcomers = founders if size > 1 else []
+    elif rounds is Rounds.MANY:
         deals = int(np.clip(DEALS_TIMES_PEOPLE // n_people, 1, MOST_DEALS))
         newcomers = every(2) if n_people < 2 * GROUPS else dealt(deals)
         founders = every(1) if n_people <= MOST_ONE_BY_ONE else newcomers[:GROUPS]

@@ -14,16 +14,17 @@ import numpy as np
 from sklearn.base import BaseEstimator, clone
 
 from ..._utils.threads import one_thread
+from ...constants import MODEL_NAMES
 from ...errors import InputError, some
 from ...features.quality_indices import BREADTH
 from .admission import usual_headset
 from .background import Background
 from .calibration import thresholds_of
-from .cross_validation import UNREHEARSED, rehearse
+from .cross_validation import UNREHEARSED, Rounds, rehearse
 from .decisions import pool, threshold_for
 from .gate import fit_gate
 from .inputs import Samples, Setup, checked_seed, concatenate
-from .scorers import fit_scorer
+from .scorers import CosineScorer, fit_scorer
 
 #: With fewer, no two can be kept back to show how a stranger scores against a newcomer.
 FEWEST_TO_JOIN = 4
@@ -182,18 +183,18 @@ def train_background(
             setattr(scorer, name, getattr(auth, name))
     seed = checked_seed(auth.random_state)
 
-    def train(vectors: np.ndarray, codes: np.ndarray) -> Any:
-        return fit_scorer(scorer, vectors, labels[codes], seed)
+    def train(vectors: np.ndarray, codes: np.ndarray, days: np.ndarray) -> Any:
+        sittings = np.unique_inverse(codes * (days.max() + 1) + days).inverse_indices
+        return fit_scorer(scorer, vectors, labels[codes], sittings, seed)
 
     rehearsal = UNREHEARSED
     with one_thread():
         vectors = features.fit_transform(samples.values)
-        fitted = train(vectors, codes)
+        fitted = train(vectors, codes, samples.days)
         if auth.target_far is not None:
             joinable &= auth.can_enrol
-            rehearsal = rehearse(
-                train, vectors, codes, samples, seed, auth.can_enrol, joinable, rooms
-            )
+            rounds = _rounds(auth.name, fitted)
+            rehearsal = rehearse(train, vectors, codes, samples, seed, rounds, joinable, rooms)
     gate = fit_gate(samples.vitals)
     check = usual_headset(samples, people, setup)
     return Background(
@@ -207,6 +208,15 @@ def train_background(
         len(classes),
         len(codes),
     )
+
+
+def _rounds(name: str, fitted: Any) -> Rounds:
+    """As many as the scorer can afford. A user's may take hours to train."""
+    if isinstance(fitted, CosineScorer):
+        return Rounds.TWO
+    if hasattr(fitted, "template"):
+        return Rounds.MANY
+    return Rounds.FIVE if name in MODEL_NAMES else Rounds.TWO
 
 
 def found_again(auth: BaseEstimator, gallery: Gallery, founders: list[Any]) -> Gallery:

@@ -2,14 +2,15 @@
 
 import inspect
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy.special import softmax
 from sklearn.base import BaseEstimator, clone
 from sklearn.pipeline import Pipeline
+from sklearn.utils.validation import has_fit_parameter
 
 from ...errors import InputError
 
@@ -32,9 +33,11 @@ def check_estimator(estimator: Any) -> str:
     return method
 
 
-def fit_scorer(unfitted: Any, features: np.ndarray, people: np.ndarray, seed: int) -> Any:
+def fit_scorer(
+    unfitted: Any, features: np.ndarray, people: np.ndarray, sittings: np.ndarray, seed: int
+) -> Any:
     """Fit a copy, in which every `random_state` that was left unset is `seed`."""
-    check_estimator(unfitted)
+    method = check_estimator(unfitted)
     estimator = clone(unfitted, safe=False)
     parameters = estimator.get_params() if hasattr(estimator, "get_params") else {}
     for name, value in parameters.items():
@@ -43,9 +46,21 @@ def fit_scorer(unfitted: Any, features: np.ndarray, people: np.ndarray, seed: in
     estimator = _with_skorch_adapted(estimator)
     if hasattr(estimator, "fit"):
         with _torch_seeded(seed):
-            estimator.fit(features, people)
-    is_ours = hasattr(estimator, "from_arrays")
-    return estimator if is_ours else CheckedScorer(estimator, features, people)
+            estimator.fit(features, people, **dict.fromkeys(_group_keywords(estimator), sittings))
+    if hasattr(estimator, "from_arrays"):  # one of ours
+        return estimator
+    if method == "transform":
+        return CheckedEmbedding(estimator).centre_on(features, people)
+    return CheckedScorer(estimator, people)
+
+
+def _group_keywords(estimator: Any, prefix: str = "") -> Iterator[str]:
+    """Those by which `groups` reaches every `fit` that takes it."""
+    if isinstance(estimator, Pipeline):
+        for name, step in estimator.steps:
+            yield from _group_keywords(step, f"{prefix}{name}__")
+    elif has_fit_parameter(estimator, "groups"):
+        yield f"{prefix}groups"
 
 
 @contextmanager
@@ -103,24 +118,15 @@ class SkorchClassifier(BaseEstimator):
 
 
 class CheckedScorer:
-    """A fitted estimator, with finite scores in the order of the sorted names."""
+    """A fitted classifier, with finite scores in the order of the sorted names."""
 
-    def __init__(self, estimator: Any, features: np.ndarray, people: np.ndarray) -> None:
+    def __init__(self, estimator: Any, people: np.ndarray) -> None:
         self.estimator = estimator
         self.method = check_estimator(estimator)
         self.classes_ = np.unique(people)
-        if self.method == "transform":
-            embedded = self._embed(features)
-            self.centre_ = embedded.mean(axis=0)
-            embedded = _unit_length(embedded - self.centre_)
-            means = np.stack([embedded[people == name].mean(axis=0) for name in self.classes_])
-            self.templates_ = _unit_length(means)
 
     def decision_function(self, features: np.ndarray) -> np.ndarray:
-        if self.method == "transform":
-            cosines = _unit_length(self._embed(features) - self.centre_) @ self.templates_.T
-            return np.arctanh(cosines * (1 - 1e-9))  # Fisher's z: the same order, and no ceiling
-        scores = self._call(features)
+        scores = _finite(self.estimator, self.method, features)
         n_people = len(self.classes_)
         if scores.ndim == 1 and n_people == 2:  # scikit-learn gives two classes a single margin
             scores = np.column_stack([-scores, scores])
@@ -134,18 +140,6 @@ class CheckedScorer:
             scores = _log_odds(scores)
         return scores[:, np.argsort(getattr(self.estimator, "classes_", range(n_people)))]
 
-    def _call(self, features: np.ndarray) -> np.ndarray:
-        values = np.asarray(getattr(self.estimator, self.method)(features), float)
-        if not np.isfinite(values).all():
-            raise InputError(
-                f"{type(self.estimator).__name__}.{self.method} gave NaN or infinity. "
-                "It must give finite scores: clip a probability before taking its logarithm."
-            )
-        return values
-
-    def _embed(self, features: np.ndarray) -> np.ndarray:
-        return self._call(features).reshape(len(features), -1)
-
 
 def _log_odds(probabilities: np.ndarray) -> np.ndarray:
     """Near 1 a probability runs out of digits, so the rest is summed from the other people's."""
@@ -153,5 +147,73 @@ def _log_odds(probabilities: np.ndarray) -> np.ndarray:
     return np.log(probabilities.clip(1e-300)) - np.log(others.clip(1e-300))
 
 
+class Direction(NamedTuple):
+    vector: np.ndarray
+    in_pool: int = -1  # a cosine is set against no pool
+
+
+class CosineScorer:
+    """Gives a `Gallery` all that it needs, from a subclass's `transform`."""
+
+    transform: Any
+    centre_: np.ndarray
+
+    def centre_on(self, X: np.ndarray, people: np.ndarray) -> Self:
+        """Once the embedding is trained, its people give the centre and the first templates."""
+        embedded = self.transform(X).astype(float)
+        self.centre_ = embedded.mean(axis=0)
+        z = _unit_length(embedded - self.centre_)
+        self.templates_ = [self.template(z[people == name]) for name in np.unique(people)]
+        return self
+
+    def encode(self, X: np.ndarray) -> np.ndarray:
+        return _unit_length(self.transform(X) - self.centre_)
+
+    def template(self, z: np.ndarray, earlier: Direction | None = None) -> Direction:
+        return Direction(_unit_length(z.mean(axis=0)))
+
+    def stacked(self, templates: Sequence[Direction]) -> np.ndarray:
+        return np.stack([template.vector for template in templates])
+
+    def compare(self, z: np.ndarray, templates: np.ndarray) -> np.ndarray:
+        """Fisher's z of the cosine, which keeps its order and has no ceiling."""
+        return np.arctanh(_unit_length(z) @ templates.T * (1 - 1e-9))
+
+    def decision_function(self, X: np.ndarray) -> np.ndarray:
+        return self.compare(self.encode(X), self.stacked(self.templates_))
+
+    def template_to_arrays(self, template: Direction) -> dict[str, np.ndarray]:
+        return {"vector": template.vector}
+
+    def template_from_arrays(self, arrays: dict[str, np.ndarray], in_pool: int) -> Direction:
+        return Direction(arrays["vector"])
+
+
+class CheckedEmbedding(CosineScorer):
+    """A user's fitted embedding, with a finite vector for each trial."""
+
+    def __init__(self, estimator: Any) -> None:
+        self.estimator = estimator
+
+    def transform(self, X: np.ndarray) -> np.ndarray:
+        embedded = _finite(self.estimator, "transform", X)
+        if embedded.shape[:1] != (len(X),) or embedded.size < 2 * len(X):
+            raise InputError(
+                f"{type(self.estimator).__name__}.transform must give at least 2 numbers for each "
+                f"of {len(X)} trials; it gave the shape {embedded.shape}."
+            )
+        return embedded.reshape(len(X), -1)
+
+
+def _finite(estimator: Any, method: str, features: np.ndarray) -> np.ndarray:
+    values = np.asarray(getattr(estimator, method)(features), float)
+    if not np.isfinite(values).all():
+        raise InputError(
+            f"{type(estimator).__name__}.{method} gave NaN or infinity. "
+            "It must give finite scores: clip a probability before taking its logarithm."
+        )
+    return values
+
+
 def _unit_length(vectors: np.ndarray) -> np.ndarray:
-    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-300)
+    return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(1e-300)
