@@ -76,6 +76,9 @@ class Authenticator(BaseEstimator):
     check_headset
         False enrols recordings unchecked, for signal that was altered on purpose. Whoever wears the
         same faulty headset may then get in.
+    for_newcomers
+        True if only people who `enrol` later will be claimed. The threshold is then theirs, and
+        their scores need no shift to meet the founders'.
 
     Attributes
     ----------
@@ -122,6 +125,7 @@ class Authenticator(BaseEstimator):
         epochs: int | None = None,
         device: str | None = None,
         check_headset: bool = True,
+        for_newcomers: bool = False,
     ) -> None:
         self.features = features
         self.scorer = scorer
@@ -133,6 +137,7 @@ class Authenticator(BaseEstimator):
         self.epochs = epochs
         self.device = device
         self.check_headset = check_headset
+        self.for_newcomers = for_newcomers
 
     def set_params(self, **parameters: Any) -> Self:
         """The scorer's parameters may also be named without their prefix ``scorer__``."""

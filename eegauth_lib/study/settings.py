@@ -4,15 +4,23 @@ from collections.abc import Iterable, Mapping
 from dataclasses import KW_ONLY, dataclass, fields
 from functools import cached_property
 from numbers import Integral
+from pickle import PicklingError
 from typing import Any
 
+import joblib
 from sklearn.base import clone
 
 from ..constants import MODEL_NAMES
 from ..datasets.ordering import Choice, choice_items
 from ..errors import InputError, some
 from ..evaluation import Costs, protocols
-from ..models import Authenticator, as_authenticator, load_background, make_authenticator
+from ..models import (
+    Authenticator,
+    VariationalUBM,
+    as_authenticator,
+    load_background,
+    make_authenticator,
+)
 from ..models._enrolment.scorers import check_estimator
 
 #: Names of built-in models, or a name of one's own for each built-in name or estimator.
@@ -48,6 +56,10 @@ class Settings:
     def of(cls, models: Models, **options: Any) -> "Settings":
         """The options that are not a study's are taken for its source's."""
         own = {name: options.pop(name) for name in OPTIONS if name in options}
+        if own.get("background") is not None and models == ("vubm",):  # which is the default
+            own["background"] = background = load_background(own["background"])
+            is_built_in = background.estimator is None
+            models = {background.model: background.model if is_built_in else background.estimator}
         return cls(**own, models=_named(models), source_options=options)
 
     def __post_init__(self) -> None:
@@ -61,9 +73,10 @@ class Settings:
         )
         if self.background is not None:
             self.background = load_background(self.background)
-            if (kind := self.background.model) not in self.kinds:
+            if not any(map(self._has_the_background, self.models.values())):
                 raise InputError(
-                    f"That background is for {kind}, which is not among the study's models."
+                    f"That background is for {self.background.model}, which is not among the "
+                    "study's models. Give the very model that it was fitted with, or no models."
                 )
         if self.target_far is None:
             self.target_far = getattr(self.background, "target_far", None) or 0.01
@@ -96,23 +109,42 @@ class Settings:
         return {label: self._estimator(given) for label, given in self.models.items()}
 
     def _estimator(self, given: Any) -> Authenticator:
-        if isinstance(given, str):
-            model = make_authenticator(given)
+        if isinstance(given, Authenticator):
+            model = clone(given)
+        elif self._has_the_background(given):
+            model = make_authenticator(background=self.background)
         else:
-            model = clone(given) if isinstance(given, Authenticator) else as_authenticator(given)
+            model = make_authenticator(given) if isinstance(given, str) else as_authenticator(given)
         model.set_params(target_far=self.target_far, random_state=self.seed)
-        is_classifier = not model.can_enrol and check_estimator(model.scorer) != "transform"
-        if self.protocol == "paper" and is_classifier:
-            model.target_far = None  # it decides at its own boundary
+        if self._has_the_background(given):
+            model.background = self.background
+        elif model.background:  # read once, and kept out of study.json if it is a path
+            model.background = load_background(model.background)
+        elif not isinstance(model.scorer, VariationalUBM):
+            if self.protocol == "paper":
+                model.target_far = None  # it decides at its own boundary
+            model.for_newcomers = (
+                self.protocol == "newcomers" and model.can_enrol and not self.folds
+            )
         if self.control:  # whose signal is no headset's
             model.check_headset = False
         if self.device and model.name in MODEL_NAMES:
             model.device = self.device
-        if self.background and model.name == self.background.model:
-            model.background = self.background
-        elif model.background:  # read once, and kept out of study.json if it is a path
-            model.background = load_background(model.background)
         return model
+
+    def _has_the_background(self, given: Any) -> bool:
+        """Whether this is the model with which the study's background was fitted."""
+        if self.background is None:
+            return False
+        if self.background.estimator is None:
+            return getattr(given, "name", given) == self.background.model
+        estimator = given.scorer if isinstance(given, Authenticator) else given
+        try:
+            return estimator is self.background.estimator or (
+                joblib.hash(estimator) == joblib.hash(self.background.estimator)
+            )
+        except (PicklingError, TypeError):  # as with a lambda
+            return False
 
 
 OPTIONS = [option.name for option in fields(Settings) if not option.kw_only]

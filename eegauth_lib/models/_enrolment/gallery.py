@@ -195,6 +195,8 @@ def train_background(
             joinable &= auth.can_enrol
             rounds = _rounds(auth.name, fitted)
             rehearsal = rehearse(train, vectors, codes, samples, seed, rounds, joinable, rooms)
+    if auth.for_newcomers:
+        rehearsal = rehearsal._replace(founders=rehearsal.newcomers)
     gate = fit_gate(samples.vitals)
     check = usual_headset(samples, people, setup)
     return Background(
