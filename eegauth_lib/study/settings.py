@@ -120,12 +120,12 @@ class Settings:
             model.background = self.background
         elif model.background:  # read once, and kept out of study.json if it is a path
             model.background = load_background(model.background)
-        elif not isinstance(model.scorer, VariationalUBM):
+        elif not model.can_enrol:
             if self.protocol == "paper":
                 model.target_far = None  # it decides at its own boundary
-            model.for_newcomers = (
-                self.protocol == "newcomers" and model.can_enrol and not self.folds
-            )
+        elif self.protocol == "newcomers" and not isinstance(model.scorer, VariationalUBM):
+            # Two rounds leave an embedding's shift so uncertain that it would blur the EER.
+            model.for_newcomers = self.folds is None
         if self.control:  # whose signal is no headset's
             model.check_headset = False
         if self.device and model.name in MODEL_NAMES:

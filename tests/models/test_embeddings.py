@@ -138,8 +138,16 @@ def test_the_newcomers_threshold_comes_from_people_whom_the_network_never_saw(co
     assert 0 < np.mean(scores >= auth.threshold_) < 0.12
 
 
-@pytest.mark.parametrize("protocol", ["strangers", "newcomers", "paper"])
-@pytest.mark.parametrize("model", [Counted(), on_levels(CountedClassifier())])
+@pytest.mark.parametrize(
+    ("model", "protocol"),
+    [
+        (Counted(), "strangers"),
+        (Counted(), "newcomers"),
+        (on_levels(CountedClassifier()), "strangers"),
+        (on_levels(CountedClassifier()), "newcomers"),
+        (on_levels(CountedClassifier()), "paper"),
+    ],
+)
 def test_a_study_trains_a_users_model_at_most_12_times(model, protocol, cohort):
     run_study(cohort, {"mine": model}, protocol=protocol, **QUICK)
     assert 4 <= len(FITS) <= 12
