@@ -1,5 +1,5 @@
 // Gives screen readers a name for the controls that Bokeh leaves without one,
-// and lets a checkbox's words tick it.
+// lets a checkbox's words tick it, and lets Enter and Space save a file.
 // Each lies in a shadow DOM of its own, which no selector reaches from outside.
 if (!window.eegauthNames) {
   const NAMES = [
@@ -27,6 +27,8 @@ if (!window.eegauthNames) {
       if (saves) {
         const what = saves.startsWith("save-plot-") ? "Save plot: " : "Save CSV: "
         inside.querySelector("button")?.setAttribute("aria-label", what + saves.replace(/^save-(plot-)?/, ""))
+        // Panel listens only to the link inside the button, which a key does not click.
+        host.onclick = event => event.composedPath()[0].querySelector("button > a")?.click()
       }
       if (!host.classList.contains("bk-Figure")) name(inside)
     }

@@ -10,6 +10,7 @@ from typing import Any
 import pandas as pd
 import panel as pn
 import param
+from panel.widgets import FileDownload
 
 from eegauth_lib._utils.files import to_csv
 from eegauth_lib.plots import style
@@ -55,10 +56,19 @@ def column(*parts: Any, kind: str = "spaced", **options: Any) -> pn.Column:
 
 
 def card(title: str, help_text: str, *parts: Any, tools: tuple = (), **options: Any) -> pn.Column:
-    """A titled box with a line of plain help. `tools`, and a table's button, go by the title."""
+    """A titled box with a line of plain help. `tools` go by the title.
+
+    Those that save a file go into one Save menu, as does the `save` of each plot and table.
+    """
     heading = text(markup.heading(title, help_text), "heading")
-    tools += tuple(part.save for part in parts if isinstance(part, Table))
-    return column(row(heading, *tools) if tools else heading, *parts, kind="card", **options)
+    saves = [part.save for part in parts if isinstance(part, Part) and hasattr(part, "save")]
+    saves += [tool for tool in tools if isinstance(tool, FileDownload)]
+    top: list = [heading]
+    if controls := [tool for tool in tools if tool not in saves]:
+        top = [row(heading, *controls, kind="spaced wrapping tools")]
+    if saves:
+        top.append(column(*saves, kind="saves", width=96))
+    return column(*top, *parts, kind="card", **options)
 
 
 def control(widget: Any, state: Any, name: str, **options: Any) -> pn.widgets.Widget:
@@ -78,13 +88,20 @@ def button(
     )
 
 
-def csv_button(name: str, table: Callable[[], pd.DataFrame]) -> pn.widgets.Widget:
-    """A button that saves the table as it is at the time of the click."""
-    return pn.widgets.FileDownload(
-        callback=lambda: io.BytesIO(to_csv(table()).encode("utf-8-sig")),  # Excel needs the mark
-        filename=f"{name}.csv",
-        label="Save CSV",
-        **styled("quiet", f"save-{name}", width=76, height=28),
+def save_button(name: str, label: str, file: Callable[[], bytes], filename: Any) -> FileDownload:
+    """An entry for a card's Save menu."""
+    return FileDownload(
+        callback=lambda: io.BytesIO(file()),
+        filename=filename,
+        label=label,
+        **styled("save", f"save-{name}"),
+    )
+
+
+def csv_button(name: str, table: Callable[[], pd.DataFrame]) -> FileDownload:
+    """It saves the table as it is at the time of the click, with the mark that Excel needs."""
+    return save_button(
+        name, "Table (CSV)", lambda: to_csv(table()).encode("utf-8-sig"), f"{name}.csv"
     )
 
 

@@ -1,6 +1,6 @@
 """A plot on a page: with a legend that wraps, marks that move, and a button that saves it."""
 
-import io
+import warnings
 from collections.abc import Callable
 from typing import Any
 
@@ -11,14 +11,15 @@ from bokeh.models import BoxZoomTool, ResetTool
 from eegauth_lib.plots.style import MARK, NamedTicks, detach_legend, given_options
 
 from ..state import with_document
-from .components import Part, column, row, styled, text
+from .components import Part, column, save_button, styled, text
 
 
 class LivePlot(Part):
     """Its marks move without the rest being drawn again, which also keeps the zoom.
 
     A `DynamicMap` would revisit every layer, and take most of the time allowed for a move.
-    A saved file is of `state.file_type`, and has `remark()` as its title: by default the state's.
+    The button `save` goes into its card's menu. The file is of `state.file_type`, and has
+    `remark()` as its title: by default the state's.
     """
 
     def __init__(
@@ -33,21 +34,12 @@ class LivePlot(Part):
         self._remark = remark or state.remark
         self._on_tap = on_tap
         self._pane = pn.pane.HoloViews(linked_axes=False, **styled(f"plot-{name}", height=height))
-        self._legend = text("", f"legend-{name}")
+        self._legend = text("", "key", f"legend-{name}")
         self._drawn: Any = None
-
-        def file() -> io.BytesIO:
-            from eegauth_lib.plots.printing import printed
-
-            return io.BytesIO(printed(self.as_shown(), state.file_type))
-
-        save = pn.widgets.FileDownload(
-            callback=file,
-            filename=pn.bind("{}.{}".format, name, state.param.file_type),
-            label="Save plot",
-            **styled("quiet", "small", f"save-plot-{name}", width=62, height=20),
-        )
-        self.layout = column(row(self._legend, save, kind="key"), self._pane, kind="plot")
+        filename = pn.bind("{}.{}".format, name, state.param.file_type)
+        self.save = save_button(f"plot-{name}", "Plot", self._file, filename)
+        self.layout = column(self._legend, self._pane, kind="plot")
+        self.layout.link(self.save, visible="visible")
 
     def draw(self, plot: hv.Overlay, **size: Any) -> None:
         """The pane takes the plot's height, unless `size` says otherwise."""
@@ -93,6 +85,17 @@ class LivePlot(Part):
             for layer in self._plot
         ]
         return hv.Overlay(layers).opts(**self._given | {"title": self._remark()})
+
+    def _file(self) -> bytes:
+        """What Python would print as a warning, such as a missing font, is said on the page."""
+        from eegauth_lib.plots.printing import printed
+
+        with warnings.catch_warnings(record=True, action="always", category=UserWarning) as heard:
+            file = printed(self.as_shown(), self.state.file_type)
+        for warning in heard:
+            if warning.category is UserWarning:
+                self.state.problem = str(warning.message)
+        return file
 
     def _adopt(self, drawn: Any, _element: Any) -> None:
         self._drawn = drawn

@@ -49,8 +49,14 @@ def test_overview(browser, server, study, good):
         page.wait_for_function(MARKED, arg=["plot-distributions", threshold])
         assert saved(page, "figures")["value"].iloc[-1] == pytest.approx(index.roc.far(threshold))
 
+        page.locator(".lead").click()  # which closes the menu
+        expect(page.locator(".saves")).to_have_count(1)
+        entry = page.get_by_role("button", name="Save plot: distributions")
+        expect(entry).not_to_be_in_viewport()
+        page.get_by_label("Magnify the tails").press("Tab")
+        expect(entry).to_be_in_viewport(ratio=0.9)
         with page.expect_download() as image:
-            page.locator(".save-plot-distributions button").click()
+            page.keyboard.press("Enter")
         assert Path(image.value.path()).read_bytes().startswith(b"%PDF")
 
         page.reload()

@@ -66,10 +66,17 @@ def cells(page, table, row):
     return page.locator(f".{table} tr", has_text=row).locator("td")
 
 
-def saved(page, name):
+def downloaded(page, name):
+    """The path of the file that an entry of a Save menu gives."""
+    entry = page.locator(f".save-{name} button")
     with page.expect_download() as download:
-        page.locator(f".save-{name} button").click()
-    return pd.read_csv(download.value.path())
+        page.locator(".saves", has=entry).hover(position={"x": 75, "y": 10})
+        entry.click()
+    return download.value.path()
+
+
+def saved(page, name):
+    return pd.read_csv(downloaded(page, name))
 
 
 def point_at(page, plot, x, y):
