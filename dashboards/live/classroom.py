@@ -3,9 +3,11 @@
 import functools
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import mne
 import numpy as np
+import pandas as pd
 
 from eegauth_lib._utils import cache
 from eegauth_lib.datasets import FileRecording
@@ -29,7 +31,19 @@ MUSE_CHANNELS = {"tp9", "af7", "af8", "tp10"}
 #: A class that is its own background can be tried from this many people on.
 FEWEST_FOUNDERS = 4
 
+#: How an attempt can end. An impostor's without a score is NOT_SCORED, and is in neither rate.
+LET_IN, LOCKED_OUT = "let in", "locked out"
+BROKE_IN, KEPT_OUT, NOT_SCORED = "broke in", "kept out", "not scored"
+
 _shipped_background = functools.cache(load_background)
+
+
+class Step(NamedTuple):
+    """What was done with a recording, and how much the folder held before."""
+
+    recording: FileRecording
+    n_recordings: int
+    n_attempts: int
 
 
 class Classroom:
@@ -41,6 +55,8 @@ class Classroom:
     claims: list[str]
     #: What to tell the rest, whose recordings fail the check now that more have enrolled.
     refusals: dict[str, str]
+    #: The only one that can be undone.
+    last_step: Step | None = None
 
     def __init__(self, folder: ClassFolder, background: Background | None = None) -> None:
         self.folder = folder
@@ -56,12 +72,7 @@ class Classroom:
     def settings_for(self, headset: Header) -> Preprocessing:
         """How such a headset's trials are made. Raises if it is not the class's headset."""
         own = self.headset or headset
-        if _channels(headset) != _channels(own):
-            raise InputError(
-                f"This has other channels ({some(headset.ch_names, 8)}) than the class's "
-                f"recordings ({some(own.ch_names, 8)}). Use the same headset, or start another "
-                "folder with --out."
-            )
+        check_channels(headset, own, "the class's recordings")
         if not (background := self._background_for(own)):
             return Preprocessing(own.sfreq, own.ch_names)
         if not (settings := background.setup and background.setup.preprocessing):
@@ -82,6 +93,32 @@ class Classroom:
             about += f" A FAR of 1% takes {to_trust} more; until then, expect lock-outs."
         return about
 
+    def outcomes(self) -> pd.DataFrame:
+        """The folder's attempts, with whether each was `accepted`, and its `outcome`.
+
+        The `score` is NaN if nothing was scored. That is LOCKED_OUT for a genuine attempt, and
+        NOT_SCORED for an impostor's. The FAR is BROKE_IN among BROKE_IN and KEPT_OUT.
+        """
+        attempts = self.folder.attempts
+        is_genuine = attempts["claimed"] == attempts["actual"]
+        accepted = attempts["score"] >= attempts["threshold"]
+        outcome = np.select(
+            [is_genuine & accepted, is_genuine, accepted, attempts["score"].notna()],
+            [LET_IN, LOCKED_OUT, BROKE_IN, KEPT_OUT],
+            NOT_SCORED,
+        )
+        return attempts.assign(accepted=accepted, outcome=outcome)
+
+    def outcomes_of(self, recording: FileRecording) -> dict[str, str]:
+        """By whom it has been tried as."""
+        own = self.outcomes().set_index("claimed")
+        return own.loc[own["trial"] == recording.name, "outcome"].to_dict()
+
+    def describe_undone(self) -> str:
+        """To stand beside the rates, so that nobody can polish them unseen. Empty if none was."""
+        counts = ", ".join(f"{n} {outcome}" for outcome, n in self.folder.undone.items())
+        return counts and f"Undone, and not counted: {counts}."
+
     def keep(
         self, raw: mne.io.BaseRaw, person: str, is_enrolment: bool
     ) -> tuple[FileRecording, Trials]:
@@ -101,6 +138,7 @@ class Classroom:
                 self._check_headset(draft)
                 self._check_wearer(person, trials)
             recording = self.folder.keep(draft)
+        self.last_step = Step(recording, len(self.folder.recordings) - 1, len(self.folder.attempts))
         self._remember(recording, trials)
         if is_enrolment:
             self._fit()
@@ -109,10 +147,29 @@ class Classroom:
     def decide(
         self, recording: FileRecording, trials: Trials, claims: Sequence[str]
     ) -> dict[str, Decision]:
-        """Try a kept recording as each of these people."""
+        """Try a kept recording as each of these people. No attempt is judged twice."""
+        for claim, outcome in self.outcomes_of(recording).items():
+            if claim in claims:
+                raise InputError(
+                    f"That recording was already tried as {claim} ({outcome}), and an attempt is "
+                    "judged only once. Use a new recording."
+                )
         decisions = {claim: self.ready_for(claim).decide(trials, claim) for claim in claims}
+        step = Step(recording, len(self.folder.recordings), len(self.folder.attempts))
         self.folder.add_attempts(recording, decisions)
+        if not (self.last_step and self.last_step.recording is recording):
+            self.last_step = step
         return decisions
+
+    def undo(self, step: Step) -> None:
+        """Take back the `last_step`: its attempts, and its recording if it brought one."""
+        if step is not self.last_step:
+            raise InputError("Only the last enrolment or attempt can be undone.")
+        self.last_step = None
+        new = self.folder.recordings[step.n_recordings :]
+        outcomes = self.outcomes()["outcome"][step.n_attempts :]
+        self.folder.go_back(step.n_recordings, step.n_attempts, outcomes)
+        self._forget(new)
 
     def ready_for(self, claim: str) -> Authenticator:
         if claim not in self.claims:
@@ -125,11 +182,14 @@ class Classroom:
     def erase(self, person: str) -> None:
         """Also empties the studies' cache, whose features cannot be told apart by person."""
         own = self.folder.recordings_of(person)
-        self.auth = None
+        self.auth = self.last_step = None
         if not all(recording.simulated for recording in own):
             cache.clear()
         self.folder.erase(person)
-        self._seen = self._seen and self._seen.without([recording.name for recording in own])
+        self._forget(own)
+
+    def _forget(self, gone: list[FileRecording]) -> None:
+        self._seen = self._seen and self._seen.without([recording.name for recording in gone])
         if not self.folder.recordings:
             self.headset = None
         self._fit()
@@ -182,15 +242,16 @@ class Classroom:
         return make_authenticator(model, background=background, **options).fit(trials, strict=False)
 
     def _twin_of(self, new: FileRecording, trials: Trials) -> FileRecording | None:
-        """The same attempt, if it is being tried as someone else. Other repeats are refused."""
+        """The wearer's earlier attempt with just these samples. Other repeats are refused."""
+        for old in self.folder.recordings_of(new.person):
+            is_retry = not (enrols(old) or enrols(new))
+            if is_retry and np.array_equal(old.read().get_data(), new.read().get_data(), True):
+                return old
         if not (self._seen and len(trials)):
             return None
         names = self._seen.owners(fingerprints_of(trials, trials.X))
         for old in self.folder.recordings:
             if old.name in names:
-                is_retry = old.person == new.person and not (enrols(old) or enrols(new))
-                if is_retry and np.array_equal(old.read().get_data(), new.read().get_data(), True):
-                    return old
                 raise InputError(
                     f"That is the very signal of an earlier recording of {old.person}, so it "
                     "proves nothing. Use a new recording."
@@ -214,6 +275,14 @@ class Classroom:
                     f"That recording passes as {other}, and not as {person}, "
                     "so it was not added. Check who is wearing the headset, and record again."
                 )
+
+
+def check_channels(new: Header, own: Header, whose: str) -> None:
+    if _channels(new) != _channels(own):
+        raise InputError(
+            f"This has other channels ({some(new.ch_names, 8)}) than {whose} "
+            f"({some(own.ch_names, 8)}). Use the same headset, or start another folder with --out."
+        )
 
 
 def _check_usable(trials: Trials) -> None:

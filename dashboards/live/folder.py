@@ -3,7 +3,7 @@
 import json
 import re
 import unicodedata
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from datetime import datetime
@@ -14,6 +14,7 @@ import pandas as pd
 
 from eegauth_lib._utils.files import file_name, locked, scratch_folder, to_csv, write_text, writing
 from eegauth_lib._utils.text_tables import column_key, read_text_table
+from eegauth_lib.constants import FLOOR_SCORE
 from eegauth_lib.datasets import FileRecording
 from eegauth_lib.datasets.cohorts.table import read_recordings_table
 from eegauth_lib.datasets.io.dates import believable
@@ -39,6 +40,8 @@ class ClassFolder:
         self.simulated = simulated  # whether new recordings are
         self._about = _read_about(path, replayed)
         self._consents = self._about["consents"]
+        #: How many attempts were undone, by their outcome.
+        self.undone: dict[str, int] = self._about.setdefault("undone", {})
         self.recordings = self._read_recordings(path / RECORDINGS)
         self.attempts = self._read_attempts(path / ATTEMPTS)
         with writing(path):
@@ -51,6 +54,8 @@ class ClassFolder:
             raise InputError(f"{path} is open in another eegauth live. Stop that one.") from None
         self.close = held.close
         self._write_about()  # any write also sweeps away half a recording that a crash has left
+        if self.attempts["score"].eq(FLOOR_SCORE).any():  # as earlier releases wrote no score
+            self._write_attempts(self.attempts)
 
     @property
     def people(self) -> list[str]:
@@ -108,15 +113,25 @@ class ClassFolder:
         return new
 
     def add_attempts(self, recording: FileRecording, decisions: Mapping[str, Decision]) -> None:
-        """`decisions` are by claim. A recording's attempt at one claim counts once."""
+        """`decisions` are by claim. Earlier rows never change."""
         rows = self.attempts.to_numpy().tolist()
         wearer, day, name = recording.person, recording.session, recording.name
         for claim, outcome in decisions.items():
             rows.append(
                 [claim, wearer, outcome.score, outcome.threshold, day, name, outcome.reason]
             )
-        attempts = pd.DataFrame(rows, columns=ATTEMPT_COLUMNS)
-        self._write_attempts(attempts.drop_duplicates(["claimed", "trial"], keep="last"))
+        self._write_attempts(pd.DataFrame(rows, columns=ATTEMPT_COLUMNS))
+
+    def go_back(self, n_recordings: int, n_attempts: int, outcomes: Iterable[str]) -> None:
+        """Keep only the first so many. The `outcomes` of the other attempts go on record first."""
+        for outcome in outcomes:
+            self.undone[outcome] = self.undone.get(outcome, 0) + 1
+        self._write_about()
+        later = self.recordings[n_recordings:]
+        self._write_attempts(self.attempts[:n_attempts])
+        self._write_recordings(self.recordings[:n_recordings])
+        for recording in later:
+            recording.path.unlink(missing_ok=True)
 
     def erase(self, person: str) -> None:
         """The consent goes last, so that after a crash the person is still there to be erased."""
@@ -171,6 +186,8 @@ class ClassFolder:
         self.recordings = recordings
 
     def _write_attempts(self, attempts: pd.DataFrame) -> None:
+        """No score is an empty cell, which `read_scores` leaves out of the FAR."""
+        attempts = attempts.replace({"score": FLOOR_SCORE}, float("nan"))
         _write_table(self.path / ATTEMPTS, attempts)
         self.attempts = attempts
 

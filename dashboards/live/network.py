@@ -1,15 +1,24 @@
 """Keeps Lab Streaming Layer on this machine. Left alone, it searches the whole network."""
 
+from __future__ import annotations
+
 import configparser
 import io
 import os
 import re
 
-import pylsl
-
 from eegauth_lib.datasets.io.xdf import holds_eeg
 from eegauth_lib.errors import InputError
 
+try:
+    import pylsl
+except RuntimeError:  # its wheel has no liblsl on Arm Linux, or on an old one
+    pylsl = None
+
+NO_LIBLSL = (
+    "Only dropped files work here: for a headset or a replay, install liblsl 1.17.7 or later from "
+    "github.com/sccn/liblsl/releases, and set PYLSL_LIB to the library's file."
+)
 #: The source of every replay's outlet starts with this, so that none is taken for a headset.
 REPLAY_SOURCE = "eegauth-replay-"
 #: In liblsl's format. Its log is silenced, since the page tells of a stream's faults.
@@ -27,10 +36,11 @@ level = -3
 """
 
 
-def confine(host: str | None = None) -> None:
+def confine(host: str | None = None) -> bool:
     """Look for streams here, and on `host` if given. Only a process's first call counts.
 
-    Ports and a session's name are kept from the file that LSLAPICFG names.
+    Ports and a session's name are kept from the file that LSLAPICFG names. False if there is no
+    liblsl, or one too old to be confined.
     """
     config = configparser.ConfigParser(interpolation=None, strict=False)
     config.optionxform = str  # type: ignore[assignment, method-assign]
@@ -49,20 +59,29 @@ def confine(host: str | None = None) -> None:
         config["lab"]["KnownPeers"] = f"{{127.0.0.1, {host}}}"
     content = io.StringIO()
     config.write(content)
-    pylsl.set_config_content(content.getvalue())
+    try:
+        pylsl.set_config_content(content.getvalue())
+    except (AttributeError, NotImplementedError):
+        return False
+    return True
 
 
-def find_headsets() -> dict[str, pylsl.StreamInfo]:
-    """The streams of EEG that answer within a second, each under a name of its own."""
-    found = [
-        info
-        for info in sorted(pylsl.resolve_streams(), key=pylsl.StreamInfo.source_id)
-        if holds_eeg(info.name(), info.type(), info.channel_count(), info.nominal_srate())
-        and info.channel_format() != pylsl.cf_string
-        and not info.source_id().startswith(REPLAY_SOURCE)
-    ]
+def sort_streams(
+    seen: list[pylsl.StreamInfo],
+) -> tuple[dict[str, pylsl.StreamInfo], dict[str, str]]:
+    """The headsets, and why each other stream is none. A name outlasts its stream's restart."""
     headsets = {}
-    for number, info in enumerate(found, 1):
+    unused = {}
+    for info in sorted(seen, key=lambda info: info.created_at()):  # an ended one lingers
+        if info.source_id().startswith(REPLAY_SOURCE):
+            continue
         name = f"{info.name()}, {info.channel_count()} channels"
-        headsets[f"{name} ({number})" if len(found) > 1 else name] = info
-    return headsets
+        if info.channel_format() == pylsl.cf_string:
+            unused[name] = "It carries text, such as markers."
+        elif holds_eeg(info.name(), info.type(), info.channel_count(), info.nominal_srate()):
+            headsets[f"{name} ({info.source_id() or info.hostname()})"] = info
+        elif info.type().upper() == "EEG":
+            unused[name] = "It is not OpenBCI's raw EEG. Have its GUI send the raw time series."
+        else:
+            unused[name] = f"Its type is {info.type()!r}. If it is EEG, send it with the type EEG."
+    return headsets, unused

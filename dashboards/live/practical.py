@@ -1,27 +1,29 @@
 """The practical's one state, which every browser tab shows and one thread changes."""
 
+from __future__ import annotations
+
 import logging
 import os
 import threading
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-import pylsl
-
 from eegauth_lib._utils.files import file_name, scratch_folder
+from eegauth_lib.constants import FLOOR_SCORE
+from eegauth_lib.datasets.cohorts.recording import Header
 from eegauth_lib.datasets.io.channels import volts_per
 from eegauth_lib.datasets.io.formats import RECORDING_SUFFIXES, SPLIT_SUFFIXES, open_recording
-from eegauth_lib.errors import InputError
+from eegauth_lib.errors import InputError, some
 from eegauth_lib.models import load_background
 
 from .capture import Capture
-from .classroom import Classroom
+from .classroom import BROKE_IN, LET_IN, Classroom, Step, check_channels
 from .contact import Preview, preview_of
 from .folder import ClassFolder, enrols
-from .network import confine, find_headsets
+from .network import NO_LIBLSL, confine, pylsl, sort_streams
 from .replay import Replay
 from .stream import Stream
 
@@ -29,10 +31,6 @@ STEP_SECONDS = 0.02
 PREVIEW_SECONDS = 0.1
 REHEARSAL = "Replay, without a headset"
 FILES_ONLY = "No headset: the class's own folder"
-_WITHOUT_A_STREAM = {
-    "": "There are several headsets. Choose yours.",
-    FILES_ONLY: "No headset is connected. You can still drop files, see results and erase people.",
-}
 
 
 @dataclass(frozen=True)
@@ -55,8 +53,13 @@ class Practical:
     """Pages read its attributes, and hand every change to `do`. Its `worker` carries them out."""
 
     classroom: Classroom
+    #: Without it only files work, and `stream_fault` gives the cure.
+    has_liblsl: bool
     headsets: dict[str, pylsl.StreamInfo]
+    #: The other streams in sight, by name, each with a sentence on why it is not used.
+    unused: dict[str, str]
     stream: Stream | None
+    #: Why nothing can be recorded from a stream, and what to do. Empty if all is well.
     stream_fault: str
     preview: Preview | None
     replay: Replay | None = None
@@ -65,6 +68,9 @@ class Practical:
     wearer = ""
     n_erased = 0
     _previewed = 0.0
+    _resolver = None
+    _outlet = ""  # the last that was connected to. A restarted stream has a new one
+    _stays = False  # the user has chosen to do without a headset
 
     def __init__(self, options: Options) -> None:
         self.options = options
@@ -75,7 +81,10 @@ class Practical:
         self._background = load_background(options.background) if options.background else None
         self._unit = options.unit or "uV"
         volts_per(self._unit)  # an unknown one is refused now, and not with the first sample
-        confine(options.stream_host)
+        self._others: set[str] = set()  # headsets that were on beside ours, so someone else's
+        self.has_liblsl = confine(options.stream_host)
+        if self.has_liblsl and not options.replay:
+            self._resolver = pylsl.ContinuousResolver()
         self.dismiss()
         self.look()
 
@@ -85,12 +94,40 @@ class Practical:
         capture = self.capture
         return None if capture and capture.is_over else capture
 
+    @property
+    def is_reconnecting(self) -> bool:
+        """Whether it has no working stream, and will take up the headset's when that appears."""
+        must_choose = self.headsets and not self.connected
+        return bool(self._resolver and self.stream_fault) and not (self._stays or must_choose)
+
+    @property
+    def warning(self) -> str:
+        """To be shown before recording, if an electrode would spoil it. Otherwise empty."""
+        if self.stream_fault or not (self.preview and self.preview.unusable):
+            return ""
+        return f"Fix {some(self.preview.unusable)} first, or nothing can be scored."
+
     def do(self, action: Callable[..., object], *arguments: object) -> None:
         """Returns at once. A refusal appears in `problems`."""
         self.dismiss()
         self.jobs.append(partial(action, *arguments))
 
+    def drop(self, name: str, content: bytes, claim: str | None) -> None:
+        """For each file of a drop, which begins with `dismiss`. It returns at once.
+
+        Only the first good one is used, since the others may be other people's. Each of those is
+        named in `problems`.
+        """
+        used = self._dropped
+
+        def use() -> None:
+            self.use_file(name, content, claim, used)
+            used.append(name)
+
+        self.jobs.append(use)
+
     def dismiss(self) -> None:
+        self._dropped: list[str] = []
         self.problems: list[str] = []
         self.news = ""
 
@@ -103,25 +140,35 @@ class Practical:
                 self.cancel()
             else:
                 self.stream_fault = fault
+        if self._resolver and (fault := _refusal(partial(self._watch, self._resolver.results()))):
+            self.stream_fault = fault
         if self.jobs and (refusal := _refusal(self.jobs.popleft())):
             self.problems.append(refusal)
         if self.replay:
             self.replay.push()
 
     def look(self) -> None:
-        """Connect to the headset, if there is just one, and otherwise stay or rehearse."""
+        """Connect to the headset, if there is just one. Rehearse only if no stream is in sight."""
         self._refuse_if_recording()
-        self.headsets = found = {} if self.options.replay else find_headsets()
-        if len(found) > 1:
+        seen = pylsl.resolve_streams() if self._resolver else []
+        self.headsets, self.unused = sort_streams(seen)
+        if len(self.headsets) == 1:
+            self.connect(*self.headsets)
+        elif self.connected and not self.headsets:
+            self.news = "No headset was found. Start its software's LSL stream."
+        elif self.headsets or self.unused or not (self.has_liblsl or self.options.replay):
             self.connect("")
-        elif found or not self.connected:
-            self.connect(next(iter(found), REHEARSAL))
         else:
-            self.news = "No headset was found. Start its software's LSL stream, and look again."
+            self.connect(REHEARSAL)
+        self._stays = False
 
     def connect(self, name: str) -> None:
         """To one of `headsets`, to the REHEARSAL, or with FILES_ONLY or "" to nothing."""
         self._refuse_if_recording()
+        if name == REHEARSAL and not self.has_liblsl:
+            raise InputError(NO_LIBLSL)
+        if name not in ("", FILES_ONLY, REHEARSAL, *self.headsets):
+            raise InputError(f"{name} is no longer there. Start its stream again.")
         options = self.options
         replay = None
         if name == REHEARSAL:
@@ -138,9 +185,13 @@ class Practical:
         self.replay = replay
         self.connected = name
         self.stream = self.preview = self.capture = None
-        self.stream_fault = _WITHOUT_A_STREAM.get(name, "")
-        if not self.stream_fault:
-            self.stream = Stream(replay.info if replay else self.headsets[name], self._unit)
+        self._stays = name in (FILES_ONLY, REHEARSAL)
+        self._others = set(self.headsets) - {name}
+        self.stream_fault = self._why_no_stream()
+        if info := replay.info if replay else self.headsets.get(name):
+            self._outlet = info.uid()
+            self.stream = Stream(info, self._unit)
+            self.stream_fault = ""
 
     def join(self, name: str, consents: bool) -> None:
         if not consents:
@@ -151,6 +202,7 @@ class Practical:
         self.wear(self.classroom.folder.join(name))
 
     def wear(self, person: str) -> None:
+        """With "", the headset is passed on, and nothing is recorded until someone is named."""
         self._refuse_if_recording()
         self.wearer = person
         self.capture = None
@@ -173,30 +225,52 @@ class Practical:
     def cancel(self) -> None:
         self.capture = None
 
-    def use_file(self, name: str, content: bytes, claim: str | None) -> None:
-        """As `start`, with a file. A refusal names it, since several may be dropped at once."""
+    def use_file(
+        self, name: str, content: bytes, claim: str | None, used: Sequence[str] = ()
+    ) -> None:
+        """As `start`, with a file. It is refused, by name, if another of its drop was `used`."""
         suffixes = list(filter(name.lower().endswith, RECORDING_SUFFIXES))
         if not suffixes:
             raise InputError(f"{name} is no recording. Drop a CSV, TXT, EDF, BDF, FIF or XDF file.")
         if suffixes[-1] in SPLIT_SUFFIXES:
             raise InputError(f"{name} is only one of a recording's files. Export that as EDF.")
+        if used:
+            raise InputError(f"{name} was not used, since {used[0]} was. Drop one file at a time.")
         with scratch_folder(self.classroom.folder.path) as scratch:
             file = scratch / f"dropped_raw{suffixes[-1]}"
             try:
                 capture = self._new_capture(claim)
                 file.write_bytes(content)  # only with the wearer's consent
-                capture.finish(open_recording(file, self.options.sfreq, self.options.unit))
+                raw = open_recording(file, self.options.sfreq, self.options.unit)
+                if self.preview and not self.classroom.headset:  # it would lock the stream out
+                    own = Header(tuple(raw.ch_names), raw.info["sfreq"])
+                    check_channels(own, self.preview.headset, "the connected headset")
+                capture.finish(raw)
             except InputError as error:
                 cause = str(error).replace(str(file), name).replace(f"{scratch}{os.sep}", "")
                 raise InputError(cause if name in cause else f"{name}: {cause}") from None
         self.capture = capture
 
     def try_as_everyone(self) -> None:
+        """As those whom the recording has not been tried as yet."""
         if (capture := self.capture) and capture.decision:
-            others = [person for person in self.classroom.claims if person != capture.claim]
-            decisions = self.classroom.decide(*capture.kept, others)
-            passed = ", ".join(person for person in others if decisions[person].accepted)
-            self.news = f"That recording is let in as {passed or 'nobody else'}."
+            if capture.decision.score == FLOOR_SCORE:
+                raise InputError("That recording has no score, so it would test nobody's lock.")
+            recording, trials = capture.kept
+            tried = self.classroom.outcomes_of(recording)
+            if others := [person for person in self.classroom.claims if person not in tried]:
+                self.classroom.decide(recording, trials, others)
+            outcomes = self.classroom.outcomes_of(recording)
+            del outcomes[capture.claim or ""]
+            passed = [name for name, outcome in outcomes.items() if outcome in (LET_IN, BROKE_IN)]
+            self.news = f"That recording is let in as {', '.join(passed) or 'nobody else'}."
+
+    def undo(self, step: Step) -> None:
+        """Take back the classroom's `last_step`, which is named in case another has followed."""
+        self._refuse_if_recording()
+        self.classroom.undo(step)
+        self.capture = None
+        self.news = "Undone. Check who is wearing the headset."
 
     def erase(self, person: str) -> None:
         self.cancel()
@@ -210,7 +284,7 @@ class Practical:
         self._closing.set()
         if self.worker.is_alive():
             self.worker.join()
-        self.stream = self.replay = None  # pylsl closes what is no longer held
+        self.stream = self.replay = self._resolver = None  # pylsl closes what is no longer held
         for classroom in self._classrooms.values():
             classroom.folder.close()
 
@@ -228,6 +302,27 @@ class Practical:
                 self.preview = preview_of(raw)
                 self.classroom.settings_for(self.preview.headset)  # refuses another headset
                 self.stream_fault = ""
+
+    def _watch(self, seen: list[pylsl.StreamInfo]) -> None:
+        """Take up a headset's new stream, if none works. Never during a recording."""
+        self.headsets, self.unused = sort_streams(seen)
+        if self.under_way or self._stays:
+            return
+        if not (self.stream_fault or self.replay):
+            self._others = set(self.headsets) - {self.connected}
+            return
+        new = [name for name, info in self.headsets.items() if info.uid() != self._outlet]
+        if self.connected in new:
+            self.connect(self.connected)
+        elif unclaimed := set(new) - self._others:
+            self.connect(unclaimed.pop() if len(unclaimed) == 1 else "")
+
+    def _why_no_stream(self) -> str:
+        if not self.has_liblsl:
+            return NO_LIBLSL
+        if not self.connected and self.headsets:
+            return "There are several headsets. Choose yours."
+        return "No headset is connected. You can still drop files, see results and erase people."
 
     def _classroom(self, replay: Replay | None) -> Classroom:
         """A rehearsal that stands in for a missing headset has its own folder and background."""

@@ -6,7 +6,6 @@ from typing import Any
 
 import mne
 import numpy as np
-import pylsl
 
 from eegauth_lib.datasets import SimulatedCohort
 from eegauth_lib.datasets.io.channels import channel_indices
@@ -17,7 +16,7 @@ from eegauth_lib.preprocessing.epoching import marked_stretches
 from eegauth_lib.preprocessing.quality import LOST
 
 from .capture import COUNTDOWN_SECONDS
-from .network import REPLAY_SOURCE
+from .network import REPLAY_SOURCE, pylsl
 
 #: The simulated class, and other simulated people who are its background.
 CLASS = SimulatedCohort(n_people=14, n_runs=8, n_channels=8)

@@ -1,5 +1,7 @@
 """A headset's stream: its samples as they arrive, and any stretch of them as a recording."""
 
+from __future__ import annotations
+
 from collections import deque
 from collections.abc import Sequence
 from pathlib import Path
@@ -7,12 +9,13 @@ from xml.etree import ElementTree
 
 import mne
 import numpy as np
-import pylsl
 
 from eegauth_lib.datasets.io.dropouts import mend
 from eegauth_lib.datasets.io.formats import keep_eeg
 from eegauth_lib.datasets.io.xdf import Node, stream_to_raw
 from eegauth_lib.errors import InputError
+
+from .network import pylsl
 
 RECENT_SECONDS = 6
 #: Wireless samples come in bursts, but never this far apart.
@@ -33,7 +36,7 @@ class Stream:
         try:
             self._described = _as_node(ElementTree.fromstring(self._inlet.info(5).as_xml()))
         except RuntimeError:  # pylsl's errors
-            raise InputError(f"{info.name()} does not answer. Press Look again.") from None
+            raise InputError(f"{info.name()} does not answer. Start its stream again.") from None
         self._rate = int(info.nominal_srate() or FASTEST_UNSTATED)
         self._recent: deque[Sample] = deque(maxlen=RECENT_SECONDS * self._rate)
         self._heard = pylsl.local_clock()
@@ -50,7 +53,7 @@ class Stream:
                 self._heard = pylsl.local_clock()
         except RuntimeError:
             raise InputError(
-                "The stream has ended. Start the headset's software again, then press Look again."
+                "The stream has ended. Start it again, and the page will connect by itself."
             ) from None
         if pylsl.local_clock() - self._heard > STALL_SECONDS:
             raise InputError(

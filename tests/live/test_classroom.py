@@ -121,8 +121,10 @@ def test_a_background_is_kept_only_once_it_has_served(tmp_path, eeg, background)
 def test_a_signal_is_kept_once(tmp_path, eeg, background):
     with opened(tmp_path, background) as room:
         enrol(room, eeg, range(2))
-        for claim in ("zebra", "007", "007"):
+        for claim in ("zebra", "007"):
             room.attempt(eeg(0, 1), "zebra", claim)
+        with pytest.raises(InputError, match=r"already tried as 007 \(kept out\)"):
+            room.attempt(eeg(0, 1), "zebra", "007")
         for raw, person in ((eeg(0, 0).crop(5.5), "zebra"), (eeg(0, 1), "007")):
             with pytest.raises(InputError, match="very signal of an earlier recording of zebra"):
                 room.attempt(raw, person, "zebra")

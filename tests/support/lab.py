@@ -1,6 +1,8 @@
 """Lab Streaming Layer in memory, with a clock that moves only when a test moves it."""
 
+import secrets
 import weakref
+from types import SimpleNamespace
 
 import numpy as np
 import pylsl
@@ -22,6 +24,8 @@ class Lab:
         monkeypatch.setattr(pylsl, "StreamOutlet", self._outlet)
         monkeypatch.setattr(pylsl, "StreamInlet", lambda info, **_: Inlet(info, self._outlets))
         monkeypatch.setattr(pylsl, "resolve_streams", self._streams)
+        resolver = SimpleNamespace(results=self._streams)
+        monkeypatch.setattr(pylsl, "ContinuousResolver", lambda: resolver)
         monkeypatch.setattr(pylsl, "resolve_byprop", self._streams_by_source)
 
     def headset(self, *arguments, **options):
@@ -57,14 +61,17 @@ class Lab:
         return self.settle()
 
     def _outlet(self, info):
-        self._outlets[info.source_id()] = outlet = Outlet(info)
+        uid, now = secrets.token_hex(), self.now
+        info.uid = lambda: uid
+        info.created_at = lambda: now
+        self._outlets[uid] = outlet = Outlet(info)
         return outlet
 
     def _streams(self):
         return [outlet.info for outlet in self._outlets.values()]
 
     def _streams_by_source(self, _, source_id, timeout):
-        return [self._outlets[source_id].info]
+        return [info for info in self._streams() if info.source_id() == source_id]
 
 
 class Outlet:
@@ -81,12 +88,12 @@ class Inlet:
     def __init__(self, info, outlets):
         self._info = info
         self._outlets = outlets
-        outlets[info.source_id()].chunks.clear()  # what was sent earlier is gone
+        outlets[info.uid()].chunks.clear()  # what was sent earlier is gone
 
     def info(self, timeout):
         return self._info
 
     def pull_chunk(self, as_numpy):
-        if (outlet := self._outlets.get(self._info.source_id())) is None:
+        if (outlet := self._outlets.get(self._info.uid())) is None:
             raise pylsl.util.LostError("the stream has been lost.")
         return outlet.chunks.pop(0) if outlet.chunks else ([], [])

@@ -1,9 +1,15 @@
 """Who is wearing the headset: their consent, their code name, and their right to be erased."""
 
+from collections.abc import Callable
+from functools import partial
+
 import panel as pn
+
+from eegauth_lib.errors import some
 
 from ...parts import markup
 from ...parts.components import button, card, column, row, styled, text
+from ..folder import enrols
 from ..practical import Practical
 from .parts import menu
 
@@ -15,7 +21,8 @@ CONSENT = (
 
 
 class Wearer:
-    _asked_of = ""  # who is to be erased, if they confirm it
+    _asked: Callable[[], None] | None = None  # what is done if the question is confirmed
+    _asked_in: object = None  # the wearer and the last step, for which alone the question holds
 
     def __init__(self, practical: Practical) -> None:
         self._practical = practical
@@ -30,17 +37,16 @@ class Wearer:
             self._name,
             row(self._agrees, button("Join", self._join, "primary")),
         )
-        self._erase = button("Erase…", self._ask, align="end")
+        self._next = button("Next student", partial(self._pick, ""), width=100, align="end")
+        self._undo = button("Undo…", self._ask_to_undo, align="end")
+        self._erase = button("Erase…", self._ask_to_erase, align="end")
         self._question = text()
-        self._confirm = row(
-            self._question,
-            button("Erase for good", self._erase_now, "danger", width=110),
-            button("Keep", self._stop_asking),
-        )
+        self._yes = button("Erase for good", self._confirmed, "danger", width=110)
+        self._confirm = row(self._question, self._yes, button("Keep", self._stop_asking))
         self.layout = card(
             "1. Who is wearing it?",
             "Answer truthfully: this is how an attempt is known to be genuine or an impostor's.",
-            row(self._who, self._erase),
+            row(self._who, self._next, self._undo, self._erase),
             self._confirm,
             self._joining,
         )
@@ -50,12 +56,17 @@ class Wearer:
         people = practical.classroom.folder.people
         names = ["", *(replay.people if replay else ()), *people]
         self._who.offer(names, wearer, "(choose)" if replay else "(someone new)")
-        self._who.disabled = bool(practical.under_way)
+        is_recording = bool(practical.under_way)
+        self._who.disabled = is_recording
+        self._next.disabled = is_recording or not wearer
+        self._undo.disabled = is_recording or not practical.classroom.last_step
         has_joined = wearer in people
         self._joining.visible = not has_joined and bool(wearer or not replay)
         self._name.visible = not replay
         self._erase.visible = has_joined
-        self._confirm.visible = has_joined and self._asked_of == wearer
+        if self._asked_in != (wearer, practical.classroom.last_step):
+            self._stop_asking()
+        self._confirm.visible = bool(self._asked)
         if has_joined:  # the next person must agree for themselves
             self._agrees.value = False
             self._name.param.update(value="", value_input="")  # Enter submits `value_input`
@@ -70,15 +81,34 @@ class Wearer:
         name = self._who.value if practical.replay else self._name.value
         practical.do(practical.join, name, self._agrees.value)
 
-    def _ask(self) -> None:
-        self._asked_of = self._practical.wearer
-        question = f"Erase all recordings and attempts of {self._asked_of}? It cannot be undone."
+    def _ask_to_erase(self) -> None:
+        person = self._practical.wearer
+        question = f"Erase all recordings and attempts of {person}? It cannot be undone."
+        self._ask(question, "Erase for good", partial(self._practical.erase, person))
+
+    def _ask_to_undo(self) -> None:
+        classroom = self._practical.classroom
+        if step := classroom.last_step:
+            person = step.recording.person
+            claims = some(classroom.folder.attempts["claimed"][step.n_attempts :])
+            question = (
+                f"Delete {person}'s last attempt, as {claims}? The class will see its outcome."
+            )
+            if enrols(step.recording):
+                question = f"Delete {person}'s last enrolment?"
+            self._ask(question, "Undo it", partial(self._practical.undo, step))
+
+    def _ask(self, question: str, answer: str, action: Callable[[], None]) -> None:
+        self._asked = action
+        self._asked_in = self._practical.wearer, self._practical.classroom.last_step
         self._question.object = markup.notice(question, "error")
+        self._yes.label = answer
 
     def _stop_asking(self) -> None:
-        self._asked_of = self._question.object = ""
+        self._asked = None
+        self._question.object = ""
 
-    def _erase_now(self) -> None:
-        if self._asked_of:
-            self._practical.do(self._practical.erase, self._asked_of)
+    def _confirmed(self) -> None:
+        if self._asked:
+            self._practical.do(self._asked)
         self._stop_asking()
