@@ -105,7 +105,7 @@ class Practical:
         """To be shown before recording, if an electrode would spoil it. Otherwise empty."""
         if self.stream_fault or not (self.preview and self.preview.unusable):
             return ""
-        return f"Fix {some(self.preview.unusable)} first, or nothing can be scored."
+        return f"Fix {some(self.preview.unusable)} first, or the recording may get no score."
 
     def do(self, action: Callable[..., object], *arguments: object) -> None:
         """Returns at once. A refusal appears in `problems`."""
@@ -138,8 +138,8 @@ class Practical:
                 kind = "attempt" if capture.claim else "enrolment"
                 self.problems.append(f"{fault} This {kind} does not count.")
                 self.cancel()
-            else:
-                self.stream_fault = fault
+                return  # the next step shows whether the stream still works
+            self.stream_fault = fault
         if self._resolver and (fault := _refusal(partial(self._watch, self._resolver.results()))):
             self.stream_fault = fault
         if self.jobs and (refusal := _refusal(self.jobs.popleft())):
@@ -306,10 +306,10 @@ class Practical:
     def _watch(self, seen: list[pylsl.StreamInfo]) -> None:
         """Take up a headset's new stream, if none works. Never during a recording."""
         self.headsets, self.unused = sort_streams(seen)
-        if self.under_way or self._stays:
-            return
         if not (self.stream_fault or self.replay):
             self._others = set(self.headsets) - {self.connected}
+            return
+        if self.under_way or self._stays:
             return
         new = [name for name, info in self.headsets.items() if info.uid() != self._outlet]
         if self.connected in new:
