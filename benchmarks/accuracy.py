@@ -13,7 +13,7 @@ from eegauth_lib.constants import MODEL_NAMES
 from eegauth_lib.evaluation import error_by_duration
 
 from .ablations import ablations
-from .enrolment import EIGHT_CHANNELS, Line, backgrounds, groups
+from .enrolment import EIGHT_CHANNELS, Line, backgrounds, enrolments, groups
 from .faults import faults
 from .sweeps import sweeps
 
@@ -93,7 +93,7 @@ def _print_markdown(lines: Iterable[Line]) -> None:
 
 
 def main() -> None:
-    every = models, lengths, groups, backgrounds, faults, ablation, protocols, sweeps
+    every = models, lengths, groups, backgrounds, enrolments, faults, ablation, protocols, sweeps
     tables = {table.__name__: table for table in every}
     parser = argparse.ArgumentParser(prog="python -m benchmarks.accuracy", description=__doc__)
     parser.add_argument("folder", type=Path)
