@@ -37,6 +37,22 @@ def until(condition: Callable[[], Any], seconds: float = 60) -> Any:
     return result
 
 
+class MuseLslClock:
+    """Stamps in Unix time, on a line that is fitted anew to the packets' arrivals with each one."""
+
+    def __init__(self) -> None:
+        self._rng = np.random.default_rng(0)
+        self._squares = 1e4  # so the line starts with the nominal rate's slope
+        self._products = self._squares / 256
+
+    def __call__(self, counts: np.ndarray, seconds: float) -> np.ndarray:
+        """`counts` number a packet's samples, and the last was taken after so many `seconds`."""
+        arrival = seconds + self._rng.uniform(-0.015, 0.015)  # Bluetooth's delay varies
+        self._squares += counts[-1] ** 2
+        self._products += counts[-1] * arrival
+        return 1.8e9 + counts * self._products / self._squares
+
+
 class Headset:
     """Sends `microvolts` (n_channels, n_times) in packets, round and round."""
 
@@ -56,6 +72,8 @@ class Headset:
         self.to_lose = 0
         self.overstates = 0  # samples that its clock gains at each loss, as muse-lsl's does
         self._gained = 0
+        self.clock = lambda counts, seconds: 1000 + counts / sfreq
+        self.losses: dict[int, int] = {}  # samples to lose, by the packet since `wear`
         self.pushes: list[tuple[int, float]] = []  # samples sent so far, and when
         self.wear(microvolts)
         info = pylsl.StreamInfo(name, kind, len(microvolts), sfreq, source_id=secrets.token_hex())
@@ -72,13 +90,15 @@ class Headset:
         if self.is_paused:
             return
         steps = self.sent + np.arange(self.packet_size)
+        self.to_lose = self.losses.get((self.sent - self._from) // self.packet_size, self.to_lose)
         if self.to_lose > 0:
             self.to_lose -= self.packet_size
             if self.to_lose <= 0:
                 self._gained += self.overstates
         else:
             rows = self.samples.take(steps - self._from, axis=0, mode="wrap")
-            self.outlet.push_chunk(rows, (1000 + (steps + self._gained) / self.sfreq).tolist())
+            stamps = self.clock(steps + self._gained, steps[-1] / self.sfreq)
+            self.outlet.push_chunk(rows, stamps.tolist())
         self.sent += self.packet_size
         self.pushes.append((self.sent, time.time()))
 
