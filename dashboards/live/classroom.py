@@ -277,7 +277,7 @@ class Classroom:
                 )
 
 
-def check_channels(new: Header, own: Header, whose: str) -> None:
+def check_channels(new: Header | mne.io.BaseRaw, own: Header, whose: str) -> None:
     if _channels(new) != _channels(own):
         raise InputError(
             f"This has other channels ({some(new.ch_names, 8)}) than {whose} "
@@ -296,5 +296,5 @@ def _check_usable(trials: Trials) -> None:
         )
 
 
-def _channels(headset: Header) -> set[str]:
+def _channels(headset: Header | mne.io.BaseRaw) -> set[str]:
     return set(map(channel_key, headset.ch_names))

@@ -3,6 +3,7 @@
 import json
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
@@ -41,7 +42,8 @@ class ClassFolder:
         self._about = _read_about(path, replayed)
         self._consents = self._about["consents"]
         #: How many attempts were undone, by their outcome.
-        self.undone: dict[str, int] = self._about.setdefault("undone", {})
+        self.undone: Counter[str] = Counter(self._about.get("undone"))
+        self._about["undone"] = self.undone
         self.recordings = self._read_recordings(path / RECORDINGS)
         self.attempts = self._read_attempts(path / ATTEMPTS)
         with writing(path):
@@ -124,8 +126,7 @@ class ClassFolder:
 
     def go_back(self, n_recordings: int, n_attempts: int, outcomes: Iterable[str]) -> None:
         """Keep only the first so many. The `outcomes` of the other attempts go on record first."""
-        for outcome in outcomes:
-            self.undone[outcome] = self.undone.get(outcome, 0) + 1
+        self.undone.update(outcomes)
         self._write_about()
         later = self.recordings[n_recordings:]
         self._write_attempts(self.attempts[:n_attempts])

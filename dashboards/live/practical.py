@@ -6,14 +6,13 @@ import logging
 import os
 import threading
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 from eegauth_lib._utils.files import file_name, scratch_folder
 from eegauth_lib.constants import FLOOR_SCORE
-from eegauth_lib.datasets.cohorts.recording import Header
 from eegauth_lib.datasets.io.channels import volts_per
 from eegauth_lib.datasets.io.formats import RECORDING_SUFFIXES, SPLIT_SUFFIXES, open_recording
 from eegauth_lib.errors import InputError, some
@@ -42,7 +41,7 @@ class Options:
     replay: str | None = None
     pattern: str | None = None
     speed: float = 1.0
-    enrol_seconds: float = 60.0
+    enrol_seconds: float = 90.0
     try_seconds: float = 20.0
     stream_host: str | None = None
     sfreq: float | None = None
@@ -118,13 +117,7 @@ class Practical:
         Only the first good one is used, since the others may be other people's. Each of those is
         named in `problems`.
         """
-        used = self._dropped
-
-        def use() -> None:
-            self.use_file(name, content, claim, used)
-            used.append(name)
-
-        self.jobs.append(use)
+        self.jobs.append(partial(self.use_file, name, content, claim, self._dropped))
 
     def dismiss(self) -> None:
         self._dropped: list[str] = []
@@ -167,8 +160,6 @@ class Practical:
         self._refuse_if_recording()
         if name == REHEARSAL and not self.has_liblsl:
             raise InputError(NO_LIBLSL)
-        if name not in ("", FILES_ONLY, REHEARSAL, *self.headsets):
-            raise InputError(f"{name} is no longer there. Start its stream again.")
         options = self.options
         replay = None
         if name == REHEARSAL:
@@ -226,7 +217,7 @@ class Practical:
         self.capture = None
 
     def use_file(
-        self, name: str, content: bytes, claim: str | None, used: Sequence[str] = ()
+        self, name: str, content: bytes, claim: str | None, used: list[str] | None = None
     ) -> None:
         """As `start`, with a file. It is refused, by name, if another of its drop was `used`."""
         suffixes = list(filter(name.lower().endswith, RECORDING_SUFFIXES))
@@ -243,12 +234,13 @@ class Practical:
                 file.write_bytes(content)  # only with the wearer's consent
                 raw = open_recording(file, self.options.sfreq, self.options.unit)
                 if self.preview and not self.classroom.headset:  # it would lock the stream out
-                    own = Header(tuple(raw.ch_names), raw.info["sfreq"])
-                    check_channels(own, self.preview.headset, "the connected headset")
+                    check_channels(raw, self.preview.headset, "the connected headset")
                 capture.finish(raw)
             except InputError as error:
                 cause = str(error).replace(str(file), name).replace(f"{scratch}{os.sep}", "")
                 raise InputError(cause if name in cause else f"{name}: {cause}") from None
+        if used is not None:
+            used.append(name)
         self.capture = capture
 
     def try_as_everyone(self) -> None:
@@ -258,12 +250,11 @@ class Practical:
                 raise InputError("That recording has no score, so it would test nobody's lock.")
             recording, trials = capture.kept
             tried = self.classroom.outcomes_of(recording)
-            if others := [person for person in self.classroom.claims if person not in tried]:
-                self.classroom.decide(recording, trials, others)
+            others = [person for person in self.classroom.claims if person not in tried]
+            self.classroom.decide(recording, trials, others)
             outcomes = self.classroom.outcomes_of(recording)
-            del outcomes[capture.claim or ""]
             passed = [name for name, outcome in outcomes.items() if outcome in (LET_IN, BROKE_IN)]
-            self.news = f"That recording is let in as {', '.join(passed) or 'nobody else'}."
+            self.news = f"That recording is let in as {', '.join(passed) or 'nobody'}."
 
     def undo(self, step: Step) -> None:
         """Take back the classroom's `last_step`, which is named in case another has followed."""

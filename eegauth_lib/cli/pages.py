@@ -33,7 +33,7 @@ def dashboard(paths: tuple[str, ...], port: int | None, no_browser: bool, host: 
 @eegauth.command
 @option("--out", "FOLDER", "The class's folder. Default: eegauth-class.", path)
 @option("--background", "FILE|muse", "Default: muse for a Muse, and else the class itself.")
-@option("--enrol-seconds", "S", "Default: 60.", click.FloatRange(8, 600))
+@option("--enrol-seconds", "S", "Default: 90.", click.FloatRange(8, 600))
 @option("--try-seconds", "S", "Default: 20.", click.FloatRange(1, 120))
 @option("--stream-host", "NAME", "Also look for streams on this other machine.")
 @option("--replay", "SOURCE", "Play these recordings, or 'simulated', as a headset.")

@@ -74,7 +74,7 @@ def test_an_attempt_is_never_judged_again(lab, pair, started, saved, tmp_path):
     assert pair.classroom.auth.decide(capture.kept[1], "owl").accepted  # as it would be now
 
     pair.capture = capture
-    assert not lab.done(pair.try_as_everyone) and "nobody else" in pair.news
+    assert not lab.done(pair.try_as_everyone) and "as nobody" in pair.news
     assert "already tried as owl (locked out)" in use(lab, attempt, "owl")
     pair.close()
     lab.done(started().wear, "owl")

@@ -77,7 +77,7 @@ def test_the_loops_outcomes_hold_wherever_a_recording_starts(eeg, loops, backgro
 
 def test_a_class_enrols_tries_and_is_erased(browser, headset, eeg, loops, background, tmp_path):
     folder = tmp_path / "class"
-    options = "--out", folder, "--background", background
+    options = "--out", folder, "--background", background, "--enrol-seconds", 60
     with serving(*options, command=LIVE) as server, tab(browser, server.url) as page:
         listening = [
             c for c in psutil.Process(server.pid).net_connections() if c.status == "LISTEN"

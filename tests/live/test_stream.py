@@ -166,7 +166,7 @@ def test_of_two_headsets_neither_is_guessed(lab, started, eeg):
 
 
 def test_without_a_headset_a_rehearsal_keeps_out_of_the_class_s_folder(lab, started, eeg, tmp_path):
-    practical = started(out=tmp_path / "class", speed=2, enrol_seconds=32)
+    practical = started(out=tmp_path / "class", speed=2)
     assert practical.connected == REHEARSAL and practical.classroom.folder.simulated
     assert "consent" in lab.done(practical.join, "sim01", False)
     lab.done(practical.join, "sim01", True)
