@@ -154,11 +154,12 @@ class Preprocessing:
 def stated_band(info: Any) -> tuple[float, float] | None:
     """The band that MNE's `info` says a signal was filtered to.
 
-    An amplifier's own limits, such as 0.1 to 100 Hz, are no band: they leave the mains hum in.
+    Limits that reach past 100 Hz, or to half the rate, are an amplifier's own and no band.
     """
     low = round(info["highpass"], 4)  # files keep single precision
     high = round(info["lowpass"], 4)
-    return (low, high) if 0 < low < high <= BAND[1] else None
+    is_band = 0 < low < high <= 100 and high < info["sfreq"] / 2
+    return (low, high) if is_band else None
 
 
 def check_rate(sfreq: float, band: tuple[float, float] | None, name: str) -> None:

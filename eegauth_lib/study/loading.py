@@ -16,7 +16,7 @@ from .._utils.files import refuse_data_folder
 from .._utils.parallel import Workers
 from ..constants import SIGNAL
 from ..datasets.cohorts.sources import Source, data_folders
-from ..errors import InputError, some
+from ..errors import InputError, refuse_unknown, some
 from ..evaluation import protocols
 from ..models import Background
 from ..preprocessing import Cohort, Trials, gather, open_cohort, require_trials
@@ -36,8 +36,14 @@ KNOWS_THE_COHORT = (
 )
 
 
+#: What `run_study` and `sweep` take besides the options of a study and of its source.
+RUN_OPTIONS = "models", "out", "overwrite", "jobs", "scheduler", "progress"
+
+
 def open_source(source: Any, settings: Settings, out: Path | None) -> Trials | Cohort:
     """Make every check that needs no signal, so that a mistake costs no waiting."""
+    _, *known = signature(open_cohort).parameters
+    refuse_unknown(settings.source_options, {*known, *OPTIONS, *RUN_OPTIONS})
     opened = source
     if not isinstance(source, Trials | Cohort):
         opened = _open_recordings(source, settings)
@@ -133,11 +139,6 @@ def _open_recordings(source: Any, settings: Settings) -> Cohort:
         raise InputError(
             f"run_study takes trials or a source of recordings, not {type(source).__name__}. "
             "Make trials of arrays or MNE Epochs with load_trials."
-        )
-    _, *known = signature(open_cohort).parameters
-    if unknown := settings.source_options.keys() - known:
-        raise InputError(
-            f"There is no option {some(unknown)}. Choose from {some(OPTIONS + known, 50)}."
         )
     options: dict[str, Any] = {"seed": settings.seed, "remove_mains": settings.protocol != "paper"}
     if setup := getattr(settings.background, "setup", None):

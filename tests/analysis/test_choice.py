@@ -61,7 +61,7 @@ def test_a_task_that_the_first_day_lacks_never_mixes_days(three_days):
         ({"enrol_days": 1, "protocol": "paper"}, "shuffles all days"),
         ({"enrol_trials": 4, "folds": []}, "either folds"),
         ({"by": "sex"}, "Choose from task, day"),
-        ({"enrol_trails": 4}, "no option enrol_trails. Choose from .*enrol_trials"),
+        ({"enrol_trails": 4}, "no option 'enrol_trails' here. The nearest is 'enrol_trials'"),
     ],
 )
 def test_bad_choices_are_named_before_any_work(cohort, monkeypatch, tmp_path, options, message):

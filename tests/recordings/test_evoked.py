@@ -51,9 +51,16 @@ def test_a_p300_in_band_passed_epochs_keeps_its_size(oddball, tmp_path):
     assert "filtered on its own" in again.notes[0]
 
 
-def test_an_amplifiers_limits_are_no_band_pass(oddball):
+def test_a_band_that_passes_the_hum_is_a_band_all_the_same(oddball):
+    epochs = epochs_of(oddball.filter(0.1, 70, verbose="error"), tmin=0, tmax=0.995, baseline=None)
+    trials = load_trials(epochs, subject="ann")
+    np.testing.assert_array_equal(trials.X, epochs.get_data())
+    assert "removed no mains hum" in trials.notes[0]
+
+
+def test_a_high_pass_alone_is_no_band_pass(oddball):
     hum = 50e-6 * np.sin(2 * np.pi * 50 * oddball.times)
-    raw = oddball.apply_function(lambda x: x + hum).filter(0.1, 70, verbose="error")
+    raw = oddball.apply_function(lambda x: x + hum).filter(0.1, None, verbose="error")
     trials = load_trials(epochs_of(raw, tmin=0, tmax=1.995, baseline=None), subject="ann")
     assert trials.preprocessing.band == (1, 50)
     assert trials.X.std() < 5e-6
