@@ -37,7 +37,7 @@ from .options import (
 
 #: What a background has already settled, and what a saved authenticator has.
 SET_UP = ("channels", "trial_seconds", "band", "resample")
-FITTED = ("model", "background", "far", "seed", *SET_UP)
+FITTED = ("model", "background", "far", "seed", "tmin", *SET_UP)
 
 MODEL = path_argument("file", metavar="MODEL")
 
@@ -235,7 +235,7 @@ def _new_authenticator(
     if file is None:
         return make_authenticator(model, **parameters), None
     background = load_background(file)
-    settings = replace(_preprocessing(background.setup, file), events=None)
+    settings = replace(_preprocessing(background.setup, file), events=None, tmin=0)
     return make_authenticator(model, background=background, **parameters), settings
 
 
@@ -250,9 +250,10 @@ def _load_trials(
     options = cohort_options(**options) | (settings.options if settings else {})
     cohort = open_cohort(source, one_person=bool(person), **options)
     if settings:
-        if "events" in options:
-            settings = replace(settings, events=cohort.preprocessing.events)
-        cohort = replace(cohort, preprocessing=settings)
+        cues = {
+            name: getattr(cohort.preprocessing, name) for name in {"events", "tmin"} & {*options}
+        }
+        cohort = replace(cohort, preprocessing=replace(settings, **cues))
     if person:
         if len(cohort.people) > 1:
             raise InputError(

@@ -55,7 +55,7 @@ class Preprocessing:
     sfreq: float
     ch_names: tuple[str, ...]
     trial_seconds: float = TRIAL_SECONDS
-    band: Any = BAND  # two edges, or None
+    band: tuple[float, float] | None = BAND
     remove_mains: bool = True
     events: tuple[str, ...] | None = None
     baseline_seconds: float = 2.0
@@ -129,6 +129,14 @@ class Preprocessing:
                 f"This needs EEG that was loaded with prepare={self.prepare}, and got "
                 f"prepare={name}. No file keeps the function: in Python, give the same one to "
                 "load_trials, and use those trials."
+            )
+
+    def require_tmin(self, tmin: float) -> None:
+        """0 asks for nothing: it is also what windows, and older files of any Epochs, say."""
+        if self.tmin and abs(tmin - self.tmin) > 1 / self.sfreq:
+            raise InputError(
+                f"These trials start {tmin:g} s after their cues, unlike those that the model was "
+                f"fitted on. Cut them with tmin={self.tmin:g}."
             )
 
     def require_given_band(self, band: tuple[float, float] | None) -> None:

@@ -28,7 +28,7 @@ class Applicants(NamedTuple):
     @property
     def can_be_checked(self) -> bool:
         settings = self.setup.preprocessing
-        return self.is_checked and (not settings or np.ptp(settings.band) >= NARROW_HZ)
+        return self.is_checked and (not settings or np.ptp(settings.passband) >= NARROW_HZ)
 
 
 #: A mask of the trials to enrol on, and notes on the rest.

@@ -63,6 +63,8 @@ class Setup(NamedTuple):
         """The checked signal of trials that were made in this way, in this order of channels."""
         if isinstance(X, Trials):
             order = self.channel_order(X.preprocessing)
+            if self.preprocessing:
+                self.preprocessing.require_tmin(X.preprocessing.tmin)
             is_in_order = order == list(range(len(X.ch_names)))
             if X.is_checked and is_in_order:
                 return X.X
@@ -88,6 +90,8 @@ class Setup(NamedTuple):
             )
         if (enrolled := self.preprocessing) is None:
             return list(range(len(own.ch_names)))
+        enrolled.require_prepared(own.prepare)
+        enrolled.require_given_band(own.given_band)
         for setting in ("band", "remove_mains"):
             if getattr(own, setting) != getattr(enrolled, setting):
                 raise InputError(
@@ -124,9 +128,8 @@ def setup_of(X: np.ndarray | Trials, sfreq: float | None, background: Setup | No
             f"sfreq={sfreq}, but the background is for {background.sfreq:g} Hz. Resample to that."
         )
     if own and background.preprocessing:  # where trials start is for each enrolment to choose
-        own = replace(
-            background.preprocessing, events=own.events, baseline_seconds=own.baseline_seconds
-        )
+        cues = {name: getattr(own, name) for name in ("events", "tmin", "baseline_seconds")}
+        own = replace(background.preprocessing, **cues)
     return background._replace(preprocessing=own or background.preprocessing)
 
 
