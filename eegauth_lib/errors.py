@@ -28,7 +28,8 @@ def refuse_unknown(options: Iterable[str], known: Collection[str]) -> None:
     """For a function that hands its keywords on to others, which the user never called."""
     for name in options:
         if name not in known:
-            (nearest,) = get_close_matches(name.lower(), known, 1, cutoff=0)
+            longer = [each for each in known if name.lower() in each.split("_")]
+            (nearest,) = get_close_matches(name.lower(), longer or known, 1, cutoff=0)
             raise InputError(
                 f"There is no option {name!r} here. The nearest is {nearest!r}. "
                 f"Choose from {some(sorted(known), 60)}."

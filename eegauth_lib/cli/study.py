@@ -210,7 +210,6 @@ def cache(action: str) -> None:
 
 def _study_options(
     model: tuple[str, ...],
-    background: Any,
     far: float | None,
     costs: tuple[float, ...] | None,
     no_progress: bool,
@@ -218,12 +217,9 @@ def _study_options(
 ) -> dict[str, Any]:
     """Those of `STUDY`, as keywords for `run_study` and `sweep`."""
     from ..evaluation import Costs
-    from ..models import load_background
 
-    background = load_background(background) if background else None
-    return dict.fromkeys(["jobs", "scheduler"]) | cohort_options(
-        models=model or [background.model if background else "vubm"],
-        background=background,
+    return dict.fromkeys(["models", "jobs", "scheduler"]) | cohort_options(
+        models=model or None,
         target_far=far,
         costs=costs and Costs(*costs),
         progress=not no_progress,

@@ -13,7 +13,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from ..constants import FLOOR_SCORE
-from ..errors import InputError, some
+from ..errors import InputError, refuse_unknown, some
 from ..features.covariance import band_covariances
 from ..features.quality_indices import quality_indices
 from ..preprocessing import Preprocessing, Trials
@@ -143,11 +143,8 @@ class Authenticator(BaseEstimator):
         """The scorer's parameters may also be named without their prefix ``scorer__``."""
         known = self.get_params()
         short = {k for k in parameters if k not in known and f"scorer__{k}" in known}
-        if unknown := [k for k in parameters.keys() - known.keys() - short if "__" not in k]:
-            choices = dict.fromkeys(k.removeprefix("scorer__") for k in known)
-            raise InputError(
-                f"There is no parameter {some(unknown)}. Choose from {some(choices, 30)}."
-            )
+        plain = [name for name in parameters if "__" not in name]
+        refuse_unknown(plain, {name.removeprefix("scorer__") for name in known})
         return super().set_params(
             **{f"scorer__{k}" if k in short else k: v for k, v in parameters.items()}
         )

@@ -73,7 +73,7 @@ def as_authenticator(estimator: Any, **parameters: Any) -> Authenticator:
     >>> models.as_authenticator(levels, target_far=0.05).fit(trials).classes_.shape
     (8,)
     """
-    return Authenticator(Features(), estimator, **parameters)
+    return Authenticator(Features(), estimator).set_params(**parameters)
 
 
 def load_authenticator(path: str | PathLike[str]) -> Authenticator:

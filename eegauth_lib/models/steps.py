@@ -7,6 +7,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from ..constants import SIGNAL
+from ..errors import refuse_unknown
 from ..features.covariance import covariance_views, reference_whitener, tangent_vectors
 
 Extractor = Callable[[np.ndarray, float], np.ndarray]
@@ -25,7 +26,21 @@ def signal(X: np.ndarray, sfreq: float) -> np.ndarray:
 
 
 class Features(BaseEstimator):
-    """Hands the scorer one kind of feature as it is. SIGNAL is the trials themselves."""
+    """Hands the scorer one kind of feature as it is. A study takes it from the cache.
+
+    Parameters
+    ----------
+    kind
+        "entropy" for the first paper's (n_trials, n_channels, 40), "covariance" for each band's
+        packed matrix, "sample-covariance" for one matrix, or "power" for band powers and
+        autocorrelations. By default the trials themselves.
+
+    Examples
+    --------
+    >>> from sklearn.svm import SVC
+    >>> models.Authenticator(models.Features("power"), SVC()).fit(trials).classes_.shape
+    (8,)
+    """
 
     def __init__(self, kind: str = SIGNAL) -> None:
         self.kind = kind
@@ -34,6 +49,7 @@ class Features(BaseEstimator):
     def extractor(self) -> Extractor:
         if self.kind == SIGNAL:
             return signal
+        refuse_unknown([self.kind], _EXTRACTORS)
         module, function = _EXTRACTORS[self.kind]
         return getattr(import_module(f"..features.{module}", __package__), function)
 

@@ -21,7 +21,7 @@ from .splitting import labelled_timeline, split
 
 def run_study(
     trials: Trials | Cohort | Source,
-    models: Models = ("vubm",),
+    models: Models | None = None,
     *,
     out: str | os.PathLike[str] | None = None,
     overwrite: bool = False,
@@ -40,7 +40,7 @@ def run_study(
         `Trials`, or a source, whose recordings are then streamed and never all in memory.
     models
         Names of built-in models, or a mapping from your own names to those or to estimators of
-        (n_trials, n_channels, n_times).
+        (n_trials, n_channels, n_times). By default the model of the `background`, or else "vubm".
     out
         A new or empty folder to save the study in, outside the data folder.
     overwrite

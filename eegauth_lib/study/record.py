@@ -16,6 +16,7 @@ import numpy as np
 import pandas as pd
 
 from ..constants import MIN_ENROLMENT_TRIALS, WEIGHT
+from ..datasets.preparation import name_of
 from ..errors import some
 from ..evaluation import Costs, likely_aliases, protocols, summarise, summarise_recordings
 from ..evaluation.fusion import of_length
@@ -199,7 +200,10 @@ def _info(
             "target_far": float(settings.target_far),
             "costs": asdict(settings.costs or Costs()),
             "resamples": int(settings.resamples),
-            "source_options": {k: str(value) for k, value in settings.source_options.items()},
+            "source_options": {
+                name: name_of(value) if callable(value) else str(value)
+                for name, value in settings.source_options.items()
+            },
             "preprocessing": asdict(trials.preprocessing),
         },
         "versions": {"python": platform.python_version()} | {k: _version(k) for k in PACKAGES},

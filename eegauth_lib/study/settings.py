@@ -53,14 +53,16 @@ class Settings:
     probes_after_days: int | None = None  # so that the studies of a sweep share their probes
 
     @classmethod
-    def of(cls, models: Models, **options: Any) -> "Settings":
+    def of(cls, models: Models | None, **options: Any) -> "Settings":
         """The options that are not a study's are taken for its source's."""
         own = {name: options.pop(name) for name in OPTIONS if name in options}
-        if own.get("background") is not None and models == ("vubm",):  # which is the default
+        if models is None and own.get("background") is not None:
             own["background"] = background = load_background(own["background"])
             is_built_in = background.estimator is None
             models = {background.model: background.model if is_built_in else background.estimator}
-        return cls(**own, models=_named(models), source_options=options)
+        return cls(
+            **own, models=_named("vubm" if models is None else models), source_options=options
+        )
 
     def __post_init__(self) -> None:
         self.by = [name.lower() for name in choice_items(self.by)]

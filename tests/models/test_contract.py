@@ -127,7 +127,7 @@ def test_old_names_of_electrodes_match_the_new(enrolment, probes):
 
 
 def test_the_methods_knobs_are_parameters(enrolment, probes, fitted):
-    with pytest.raises(InputError, match=r"no parameter n_component\. .*n_components"):
+    with pytest.raises(InputError, match=r"no option 'n_component'.* nearest is 'n_components'"):
         make_authenticator("vubm", n_component=3)
     auth = make_authenticator("vubm", n_components=3, target_far=None)
     assert auth.get_params()["scorer__n_components"] == 3

@@ -11,6 +11,7 @@ from sklearn.base import BaseEstimator
 from eegauth_lib import InputError, load_trials, make_authenticator, run_study
 from eegauth_lib.constants import FLOOR_SCORE, MODEL_NAMES
 from eegauth_lib.datasets import SimulatedCohort
+from eegauth_lib.evaluation.fusion import HANDS
 from eegauth_lib.evaluation.protocols import split
 
 seen = []
@@ -73,11 +74,13 @@ def test_study_property_no_probe_or_stranger_is_seen_before_the_last_fit(
     seen.clear()
     quick_study(trials, protocol=protocol, seed=seed)
     calls = iter(seen)
-    for fold in split(trials.table, protocol, seed):
-        enrolment = set(trials.X[np.r_[fold.train, fold.join], 0, 0])
+    hands = HANDS if protocol == "paper" else [None]  # which has a model for each
+    for hand, fold in itertools.product(hands, split(trials.table, protocol, seed)):
+        own = np.flatnonzero((trials.table["task"] == hand) | (hand is None))
+        enrolment = set(trials.X[np.intersect1d(np.r_[fold.train, fold.join], own), 0, 0])
         # Up to the scoring of the probes, fitting and calibrating see the enrolment alone.
         step, shown = next(call for call in calls if not call[1] <= enrolment)
-        assert (step, shown) == ("score", set(trials.X[fold.probes, 0, 0]))
+        assert (step, shown) == ("score", set(trials.X[np.intersect1d(fold.probes, own), 0, 0]))
     assert next(calls, None) is None
 
 

@@ -12,7 +12,7 @@ from eegauth_lib import (
     run_study,
     sweep,
 )
-from eegauth_lib.models import as_authenticator
+from eegauth_lib.models import Features, as_authenticator
 
 X = np.zeros((4, 2, 640))
 
@@ -30,7 +30,8 @@ X = np.zeros((4, 2, 640))
         (lambda: sweep("simulated", "seed", [0, 1], protocl="paper"), "protocol"),
         (lambda: make_authenticator(n_component=2), "n_components"),
         (lambda: as_authenticator(SVC(), targetfar=0.05), "target_far"),
-        (lambda: fit_background(X, srate=160), "sfreq"),
+        (lambda: Features("entropies").extractor, "entropy"),
+        (lambda: fit_background(X, freq=160), "sfreq"),
     ],
 )
 def test_an_unknown_keyword_gets_the_nearest_name(call, nearest):

@@ -33,8 +33,8 @@ Trainer = Callable[[np.ndarray, np.ndarray, np.ndarray], Any]
 class Rounds(Enum):
     """How often a model is refitted with some people kept back."""
 
-    TWO = auto()  # an embedding, or a user's classifier
-    FIVE = auto()  # a built-in classifier
+    TWO = auto()  # a user's model
+    FIVE = auto()  # a built-in network or baseline
     MANY = auto()  # a vubm
 
 
@@ -163,7 +163,7 @@ def rehearse(
             scorer = train(vectors, codes, days)
         extremes = np.outer([1, -1], scorer.decision_function(vectors)).ravel()
 
-    least_rounds = GROUPS if rounds is Rounds.TWO else 1  # two hold about as many strangers
+    least_rounds = 1 if rounds is Rounds.MANY else GROUPS  # two hold about as many strangers
     for_founding = founders.calibrations(extremes, least_rounds)
     for_joining = newcomers.calibrations(extremes, least_rounds) if joinable else for_founding
     return Rehearsal(for_founding, for_joining)
@@ -205,16 +205,17 @@ def _groups(
         return list(combinations(range(n_people), size))
 
     founders = dealt(1)
-    newcomers = []
-    if rounds is Rounds.TWO:
-        size = round(SHARE_IN_TWO * n_people)
-        order = rng.permutation(n_people).tolist()
-        founders = [tuple(order[:size]), tuple(order[size : 2 * size])]
-        newcomers = founders if size > 1 else []
-    elif rounds is Rounds.MANY:
+    if rounds is Rounds.MANY:
         deals = int(np.clip(DEALS_TIMES_PEOPLE // n_people, 1, MOST_DEALS))
         newcomers = every(2) if n_people < 2 * GROUPS else dealt(deals)
         founders = every(1) if n_people <= MOST_ONE_BY_ONE else newcomers[:GROUPS]
+    else:
+        size = round(SHARE_IN_TWO * n_people)
+        order = rng.permutation(n_people).tolist()
+        two = [tuple(order[:size]), tuple(order[size : 2 * size])]
+        newcomers = two if size > 1 else []
+        if rounds is Rounds.TWO:
+            founders = two
     most = n_people - 2  # a ratio needs two people
     return [g for g in founders if len(g) <= most], [g for g in newcomers if len(g) <= most]
 

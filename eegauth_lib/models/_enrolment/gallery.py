@@ -214,9 +214,7 @@ def train_background(
 
 def _rounds(name: str, fitted: Any) -> Rounds:
     """As many as the scorer can afford. A user's may take hours to train."""
-    if isinstance(fitted, CosineScorer):
-        return Rounds.TWO
-    if hasattr(fitted, "template"):
+    if hasattr(fitted, "template") and not isinstance(fitted, CosineScorer):
         return Rounds.MANY
     return Rounds.FIVE if name in MODEL_NAMES else Rounds.TWO
 

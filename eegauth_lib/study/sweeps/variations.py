@@ -29,7 +29,7 @@ NUMERIC = "trial_seconds", "tmin", *WITH_A_BACKGROUND, "background_size"
 SETTINGS = *NUMERIC, "channels", "band", "prepare", "control"
 #: Parameters that a study sets, and that are therefore no model's own.
 SET_BY_STUDY = {
-    *("sfreq", "target_far", "random_state", "device", "background"),
+    *("sfreq", "target_far", "random_state", "device", "background", "for_newcomers"),
     *("name", "features", "scorer", "features__kind"),
 }
 
