@@ -21,6 +21,15 @@ from ..state import PRICES, State
 from .view import View
 
 POOLED_NOTE = "Pooled trials have their own threshold. One trial keeps its fixed one."
+#: Scrolls to the cards that the toggle opens, once they have arrived.
+REVEAL = """
+const {el} = Bokeh.index.find_one(cards)
+if (cb_obj.active) new ResizeObserver((_, observer) => {
+    if (el.offsetHeight < 280) return
+    observer.disconnect()
+    requestAnimationFrame(() => el.scrollIntoView({block: "start"}))
+}).observe(el)
+"""
 
 
 class Threshold(View):
@@ -70,6 +79,7 @@ class Threshold(View):
             ),
         )
         self._longer = row()
+        self._plot_all.jscallback({"cards": self._longer}, value=REVEAL)
         self.layout = column(curves, row(costs, *self._need_names), self._longer)
 
     def draw(self) -> None:

@@ -21,12 +21,17 @@ Estimates = Mapping[str, Sequence[float]]
 #: The settings whose values lie along an axis, with its label.
 AXES = {
     "trial_seconds": "Trial length (s)",
+    "tmin": "Start of the trial (s)",
+    "seed": "Random seed",
     "enrol_trials": "Enrolment trials per person",
     "enrol_days": "Days of enrolment",
     "people": "People",
     "background_size": "People in the background",
     "target_far": "Target FAR",
 }
+#: Along an axis, more rates than this would be written over each other.
+MOST_WRITTEN = 8
+WRITTEN = {"text_font_size": "11px", "text_color": INK}
 
 
 def estimates_plot(
@@ -231,7 +236,7 @@ def trend_plot(
         labels = list(labels + ("\nn=" + _people_by(table, along)))
     is_log = options.get("logx", _is_wide(numbers))
     kept = uncrowded(labels, np.log(ticks) if is_log else ticks)
-    top = 100 * max(table.get(f"{measure}_high", table[measure]).max(), 0.01)
+    top = _top(table, measure)
     return finish(
         [*layers, *extras],
         along.capitalize(),
@@ -247,8 +252,8 @@ def trend_plot(
 def sweep_plot(table: pd.DataFrame, measure: str = "eer", **options: Any) -> hv.Overlay:
     """Each model's error rate at each value of a setting, with its 95% interval.
 
-    Numbers go along the x axis, and any other value gets a row. A cross marks a rate for which
-    most genuine attempts were unusable.
+    Numbers go along the x axis, and any other value gets a row. The rates are written out where
+    there is room. A cross marks one for which most genuine attempts were unusable.
 
     Parameters
     ----------
@@ -265,25 +270,39 @@ def sweep_plot(table: pd.DataFrame, measure: str = "eer", **options: Any) -> hv.
     """
     setting = table["setting"].iloc[0]
     options.setdefault("title", "Simulated data" if table["simulated"].any() else "")
+    dots = _dots(table, measure)
+    top = _top(table, measure)
+    rates = table[measure].map(percent)
     extras = []
-    if len(places := _dots(table, measure)[mostly_unusable(table)]):
+    if len(places := dots[mostly_unusable(table)]):
         crosses = hv.Points(places, label="Most attempts unusable")
         extras.append(crosses.opts(color=IMPOSTOR, marker="x", size=14, line_width=2))
     if is_numeric(table):
-        options.setdefault("xlabel", AXES.get(setting, setting))
+        options.setdefault("xlabel", AXES.get(setting, setting.replace("_", " ")))
+        if len(table) == table["value"].nunique() <= MOST_WRITTEN:
+            above = 100 * table[f"{measure}_high"] + 0.06 * top
+            extras.append(hv.Labels((dots[:, 0], above, rates)).opts(**WRITTEN))
+            options = {"ylim": (-0.03 * top, 1.14 * top), "padding": (0.12, 0)} | options
         table = table.drop(columns="n_people", errors="ignore")
         return trend_plot(table, "value", measure, extras=extras, **options)
     if setting == "control" and measure == "eer":
         extras.append(mark(50))  # chance
+    extras.append(hv.Labels((1.12 * top, dots[:, 1], rates)).opts(**WRITTEN))
+    options.setdefault("xlim", (0, 1.24 * top))
     options.setdefault("xlabel", f"{measure.upper()} (%), with its 95% interval")
     series = _by_model(table.assign(value=table["value"].map(str)), "value", measure)
     return estimates_plot(series, extras=extras, colours=PALETTE, **options)
 
 
 def channel_map(
-    table: pd.DataFrame, places: dict[str, list[float]] | None = None, **options: Any
+    table: pd.DataFrame,
+    places: dict[str, list[float]] | None = None,
+    measure: str = "eer",
+    **options: Any,
 ) -> hv.Overlay:
-    """The first model's EER with each channel alone, or with each left out, on the scalp.
+    """The first model's error rate with each channel alone, or with each left out, on the scalp.
+
+    The best channel is dark and ringed: the one that errs least alone, or is missed most.
 
     Parameters
     ----------
@@ -292,6 +311,8 @@ def channel_map(
         whose attempts were mostly unusable is not drawn.
     places
         Each channel's `signals.scalp_places` by name, if they are known already.
+    measure
+        "eer", "far" or "frr".
     **options
         HoloViews' options, such as `title` and `height`.
 
@@ -302,11 +323,13 @@ def channel_map(
     """
     rows = per_channel(table)
     channels = list(rows["channel"])
-    how = "with it alone" if channels == list(rows["value"].astype(str)) else "without it"
+    how = "with it alone" if rows["is_alone"].all() else "without it"
     model = rows["model"].iloc[0]
     options.setdefault("title", f"{model} (simulated data)" if table["simulated"].any() else model)
     where = np.array([places[name] for name in channels], float) if places else None
-    return scalp_map(100 * rows["eer"], channels, f"EER {how} (%)", places=where, **options)
+    best = 100 * best_channels(rows, measure)[measure].max()
+    label = f"{measure.upper()} {how} (%)"
+    return scalp_map(100 * rows[measure], channels, label, places=where, best=best, **options)
 
 
 def per_channel(table: pd.DataFrame) -> pd.DataFrame:
@@ -315,9 +338,14 @@ def per_channel(table: pd.DataFrame) -> pd.DataFrame:
     rows = rows[~mostly_unusable(rows)]
     values = rows["value"].astype(str)
     chosen = values.str.startswith("without ")
-    if not chosen.any():
+    if is_alone := not chosen.any():
         chosen = ~values.str.contains("^all$|[,+]")
-    return rows.assign(channel=values.str.removeprefix("without "))[chosen]
+    return rows.assign(channel=values.str.removeprefix("without "), is_alone=is_alone)[chosen]
+
+
+def best_channels(rows: pd.DataFrame, measure: str) -> pd.DataFrame:
+    """Those rows of `per_channel` that err least alone, or most when the channel is left out."""
+    return rows[rows[measure].rank(method="min", ascending=rows["is_alone"].all()) == 1]
 
 
 def is_numeric(table: pd.DataFrame) -> bool:
@@ -326,12 +354,19 @@ def is_numeric(table: pd.DataFrame) -> bool:
     return table["setting"].iloc[0] != "channels" and numbers.notna().all()
 
 
-def nearest_row(table: pd.DataFrame, measure: str, x: float, y: float) -> pd.Series:
-    """The row whose dot in `sweep_plot` lies nearest to a point."""
-    across, up = np.abs(_dots(table, measure) - (x, y)).T
-    # The last key counts most: it is the distance along the values' axis.
-    keys = (up, abs(table["value"].astype(float) - x)) if is_numeric(table) else (across, up)
-    return table.iloc[np.lexsort(keys)[0]]
+def rows_at(table: pd.DataFrame, measure: str, x: float, y: float) -> np.ndarray:
+    """The positions of the rows whose dot in `sweep_plot` is under a click, the nearest first."""
+    dots = _dots(table, measure)
+    across, up = (dots - (x, y)).T
+    top = _top(table, measure)
+    if not is_numeric(table):
+        distances = np.hypot(across / (0.05 * top), up / 0.35)
+    else:
+        along = np.append(dots[:, 0], x)
+        along = np.log(along) if _is_wide(table["value"].astype(float)) else along
+        across = (along[:-1] - along[-1]) / (np.ptp(along[:-1]) or 1)
+        distances = np.hypot(across / 0.04, up / (0.08 * top))
+    return np.argsort(distances)[: (distances < 1).sum()]
 
 
 def _dots(table: pd.DataFrame, measure: str) -> np.ndarray:
@@ -342,6 +377,11 @@ def _dots(table: pd.DataFrame, measure: str) -> np.ndarray:
     value, values = pd.factorize(table["value"].astype(str))
     model, models = pd.factorize(table["model"])
     return np.c_[rates, len(values) - 1 - value + _offsets(models)[model]]
+
+
+def _top(table: pd.DataFrame, measure: str) -> float:
+    """How far the rates and their bars reach, in percent."""
+    return 100 * max(0.01, table.get(f"{measure}_high", table[measure]).max())
 
 
 def _side_by_side(table: pd.DataFrame, along: str) -> np.ndarray:

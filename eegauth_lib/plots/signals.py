@@ -9,7 +9,7 @@ from bokeh.palettes import interp_palette
 from numpy.typing import ArrayLike
 
 from .charts import bars, cells, finish, thinned
-from .style import ACCENT, GENUINE, MUTED, colour_bar, named_axis
+from .style import ACCENT, GENUINE, INK, MUTED, colour_bar, named_axis
 
 #: From the origin of MNE's standard positions to the middle of the head, in metres.
 HEAD_CENTRE = (0, -0.017, 0)
@@ -83,6 +83,7 @@ def scalp_map(
     label: str = "",
     clim: tuple[float, float] | None = None,
     places: np.ndarray | None = None,
+    best: float | None = None,
     **options: Any,
 ) -> hv.Overlay:
     """The head from above, with a disc for each electrode, coloured by its value.
@@ -102,6 +103,8 @@ def scalp_map(
         The values at the two ends of the colour bar; by default the least and the greatest.
     places
         ``(n_channels, 2)``, if not those of `signals.scalp_places`.
+    best
+        The least or the greatest value. Its discs are the darkest, and are ringed.
     **options
         HoloViews' options, such as `title` and `height`.
 
@@ -113,12 +116,17 @@ def scalp_map(
     places = scalp_places(ch_names) if places is None else places
     if np.isnan(places).any():
         return bars(dict(zip(ch_names, shades, strict=True)), label, **options)
-    scale = colour_bar(label, PALE_TO_BLUE, clim or (shades.min(), shades.max() + 1e-12))
+    ramp = PALE_TO_BLUE[::-1] if best == shades.min() else PALE_TO_BLUE
+    scale = colour_bar(label, ramp, clim or (shades.min(), shades.max() + 1e-12))
     scale["colorbar"] = values is not None
     discs = hv.Points((*places.T, shades), vdims="value")
+    rings = hv.Points(places[shades == best]).opts(color=INK, size=29)
     layers = [
         hv.Path([1.18 * CIRCLE, NOSE]).opts(color=MUTED),
-        discs.opts(color="value", size=22, line_color=MUTED, **scale),
+        rings,
+        discs.opts(
+            color="value", size=22, line_color=MUTED, hover_tooltips=[("", "@value{0.00}")], **scale
+        ),
         hv.Labels((*places.T, list(ch_names))).opts(text_font_size="8px", text_color="black"),
     ]
     return finish(

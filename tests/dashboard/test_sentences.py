@@ -105,13 +105,13 @@ SENTENCES = [
     ("probes that failed", ("failing", A), ("strict", A)),
     ("goat: ", ("unusable", A), ("flawless", A)),
     (
-        "none of this view's",
+        "It needs numbered trials",
         ("nameless", {"view": "Conditions"}),
         ("study", {"view": "Conditions"}),
     ),
     ("no other model", ("flawless", {"view": "Compare"}), ("study", {"view": "Compare"})),
     ("No sweep is open", ("study", {"view": "What matters"}), ("sweep", {})),
-    ("What the controls suggest", ("sweep", {}), ("sweep of lengths", {})),
+    ("What carries the identity?", ("sweep", {}), ("sweep of lengths", {})),
 ]
 
 

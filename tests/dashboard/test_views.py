@@ -220,7 +220,7 @@ def test_the_conditions_are_the_studys_and_follow_the_threshold(eeg_study):
     assert saved(dashboard, "subgroups")["run"].tolist() == [2, 3]
     dashboard.state.threshold = -100
     assert saved(dashboard, "password")["rate"].tolist() == [1, 1, 1, 1]
-    assert "Time since enrolment" not in words_of(dashboard.__panel__())
+    assert not dashboard.view.cards["delays"].visible
 
 
 def test_subgroups_weigh_attempts_as_their_study_does(good):

@@ -133,20 +133,13 @@ def study_contents(
             plot = plots.cmc_plot(ranks, models=list(indexes))
             figures["cmc"] = Figure("Identification", caption, plot)
 
-    genuine = scores[select_attempts(scores)[0]]
-    has_days = (
-        {"model", "claimed"} <= set(scores)
-        and is_integer_dtype(scores.get("day"))
-        and genuine["day"].nunique() > 1
-    )
+    has_days = spans_days(scores)
     main = text.study_tables(scores, summary, info, [*by, "day"] if has_days else by)
-    if delays["delay"].nunique() > 1:
-        plot = plots.delay_plot(delays, models=list(indexes))
-        figures["delay"] = Figure("Time since enrolment", f"{BARS} {_who(delays, indexes)}", plot)
+    figures |= by_delay(delays, indexes)
     if has_days:
-        figures |= _by_day(main["by:day"].data, genuine, indexes)
+        figures |= by_day(main["by:day"].data, scores, indexes)
     if lengths:
-        figures |= _by_seconds(pd.concat(lengths, ignore_index=True), indexes)
+        figures |= by_seconds(pd.concat(lengths, ignore_index=True), indexes)
     return Contents(main | text.written(tables | own_tables), figures | own_figures)
 
 
@@ -172,8 +165,25 @@ def _trade_offs(indexes: Indexes, points: dict[str, "plots.OperatingPoint"]) -> 
     }
 
 
-def _by_day(table: pd.DataFrame, genuine: pd.DataFrame, indexes: Indexes) -> dict[str, Figure]:
+def by_delay(table: pd.DataFrame, indexes: Indexes) -> dict[str, Figure]:
+    if table["delay"].nunique() < 2:
+        return {}
+    plot = plots.delay_plot(table, models=list(indexes))
+    return {"delay": Figure("Time since enrolment", f"{BARS} {_who(table, indexes)}", plot)}
+
+
+def spans_days(scores: pd.DataFrame) -> bool:
+    """Whether named people made genuine attempts on several numbered days."""
+    return (
+        {"model", "claimed"} <= set(scores)
+        and is_integer_dtype(scores.get("day"))
+        and scores["day"][select_attempts(scores)[0]].nunique() > 1
+    )
+
+
+def by_day(table: pd.DataFrame, scores: pd.DataFrame, indexes: Indexes) -> dict[str, Figure]:
     """`table` counts impostors among its people, so the owners are counted here."""
+    genuine = scores[select_attempts(scores)[0]]
     people = genuine.groupby([genuine["model"].astype(str), "day"])["claimed"].nunique()
     days = (
         table.filter(regex="^(model|day|eer.*)$")
@@ -189,7 +199,7 @@ def _by_day(table: pd.DataFrame, genuine: pd.DataFrame, indexes: Indexes) -> dic
     return {"day": Figure("Error by day", caption, plot)}
 
 
-def _by_seconds(table: pd.DataFrame, indexes: Indexes) -> dict[str, Figure]:
+def by_seconds(table: pd.DataFrame, indexes: Indexes) -> dict[str, Figure]:
     rule = POOLED if (table["rule"] == POOLED).any() else "mean"
     rows = table[table["rule"] == rule]
     if rows["seconds"].nunique() < 2:
