@@ -7,9 +7,9 @@ from markupsafe import Markup
 from eegauth_lib.errors import some
 
 from ...parts import markup
-from ...parts.components import button, card, column, row, text
+from ...parts.components import button, column, row, text
 from ...parts.plot_pane import LivePlot
-from ..contact import ADVICE, Preview
+from ..contact import ADVICE, GOOD, Preview
 from ..practical import FILES_ONLY, REHEARSAL, Practical
 from .parts import HTML, Printing, menu, show
 from .plots import rolling_marks, rolling_traces
@@ -21,7 +21,7 @@ WORRYING_LOSS = 0.03
 
 class Headset:
     _shown: Preview | None = None
-    _drawn: tuple[str, ...] = ()
+    _drawn: tuple = ()  # the channels, and which of them are bad
 
     def __init__(self, practical: Practical) -> None:
         self._streams = menu("Stream", "streams")
@@ -30,21 +30,16 @@ class Headset:
         look = button("Look again", partial(practical.do, practical.look), width=90, align="end")
         look.visible = not practical.options.replay
         self._plot = LivePlot(Printing(practical=practical), "traces")
-        self._traces = column(self._plot)
         self._contact = text("", "contact")
-        self.layout = card(
-            "The headset",
-            "The last 4 s, filtered. Blink, and watch the front channels.",
-            row(self._streams, self._rows, look),
-            self._traces,
-            self._contact,
-        )
+        self.controls = row(self._streams, look)
+        title = text(HTML.traces_title(), "heading")
+        self.layout = column(row(title, self._rows), self._plot, self._contact, kind="card")
 
     def refresh(self, practical: Practical) -> None:
         offered = [] if practical.options.replay else [*practical.headsets, FILES_ONLY, REHEARSAL]
         self._streams.offer([practical.connected, *offered], practical.connected)
         preview = None if practical.stream_fault else practical.preview
-        self._traces.visible = bool(preview)  # a lost stream's last traces are not the last 4 s
+        self._plot.layout.visible = bool(preview)  # a lost stream's traces are not the last 4 s
         if not preview:
             fault = practical.stream_fault or "Waiting for the signal…"
             show(self._contact, markup.notice(fault, "error"))
@@ -61,18 +56,21 @@ class Headset:
         self._rows.offer(list(pages))
         self._rows.visible = len(pages) > 1
         rows = pages[self._rows.value]
-        marks = rolling_marks(preview.microvolts[rows])
-        if names[rows] == self._drawn:
-            self._plot.move(marks)
+        is_bad = [preview.contact[name] != GOOD for name in names[rows]]
+        marks = rolling_marks(preview.microvolts[rows], is_bad)
+        if (names[rows], is_bad) == self._drawn:
+            self._plot.move(*filter(len, marks))
+        elif names[rows] in self._drawn:
+            self._plot.refill(rolling_traces(marks, names[rows], is_bad))
         else:
-            self._plot.draw(rolling_traces(marks, names[rows]))
-            self._drawn = names[rows]
+            self._plot.draw(rolling_traces(marks, names[rows], is_bad))
+        self._drawn = names[rows], is_bad
 
 
 def _contact(preview: Preview) -> Markup:
     advice = [
-        (some(names), words)
+        (some(names), state, words)
         for state, words in ADVICE.items()
         if (names := [name for name, found in preview.contact.items() if found == state])
     ]
-    return HTML.contact(preview.contact, advice, preview.lost_share > WORRYING_LOSS)
+    return HTML.contact(len(preview.contact), advice, preview.lost_share > WORRYING_LOSS)

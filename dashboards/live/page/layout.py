@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import replace
+from pathlib import Path
 
 import panel as pn
 
@@ -10,7 +11,7 @@ from eegauth_lib import InputError
 
 from ...page import SCRIPTS
 from ...parts import markup
-from ...parts.components import button, column, row, styled, text
+from ...parts.components import button, column, row, text
 from ...server import dashboard_of, listen, page_of
 from ...sources import Catalogue, Source
 from ..folder import ATTEMPTS
@@ -22,6 +23,7 @@ from .results import Results
 from .wearer import Wearer
 
 REFRESH_MILLISECONDS = 100
+PROJECTOR_CSS = Path(__file__).with_name("projector.css").read_text(encoding="utf-8")
 BRAND = markup.fill("<h1>eegauth live</h1><p>Enrol, and let the class try to break in.</p>")
 ERASED = "Someone has been erased since this page was opened. Reload it."
 FAILED = "This page could not be updated, so its cards are hidden. The terminal has the details."
@@ -80,18 +82,22 @@ class LivePage:
         self._practical = practical
         self._lead = text("", "lead")
         self._message = text("", "problem")
-        self._alert = pn.Row(
-            self._message, button("Dismiss", practical.dismiss, "dismiss"), **styled()
-        )
+        self._folder = text("", "folder")
+        self._alert = row(self._message, button("Dismiss", practical.dismiss, "dismiss"))
         self._cards: list = [kind(practical) for kind in (Headset, Wearer, Recording, Results)]
-        headset, wearer, recording, results = (card.layout for card in self._cards)
-        steps = pn.Column(wearer, recording, **styled("spaced", "steps"))
-        self._body = column(row(headset, steps), results)
-        self.layout = pn.Column(
-            pn.Row(text(BRAND + SCRIPTS, "brand"), **styled("header")),
-            pn.Column(self._alert, self._lead, self._body, **styled("main")),
-            **styled("dashboard"),
+        headset, wearer, recording, results = self._cards
+        self._body = row(
+            column(
+                headset.controls, wearer.layout, recording.controls, self._folder, kind="controls"
+            ),
+            column(headset.layout, recording.layout, kind="now"),
+            results.layout,
+            kind="stage",
         )
+        header = row(text(BRAND + SCRIPTS, "brand"), self._lead, self._alert, kind="header")
+        self.layout = column(header, self._body, kind="screen")
+        for part in self.layout.select():
+            part.stylesheets = [*part.stylesheets, PROJECTOR_CSS]
         self.refresh()
 
     def refresh(self) -> None:
@@ -113,10 +119,9 @@ class LivePage:
         for card in self._cards:
             card.refresh(practical)
         folder = practical.classroom.folder.path.name
-        lead = markup.hint(f"Recordings are kept in the folder {folder}.")
-        if label := _replay_label(practical):
-            lead = markup.notice(label, "caution") + lead
-        show(self._lead, lead)
+        show(self._folder, markup.hint(f"Recordings are kept in the folder {folder}."))
+        label = _replay_label(practical)
+        show(self._lead, label and markup.notice(label, "caution"))
 
 
 def _repeat(action: Callable[[], None]) -> pn.io.PeriodicCallback:

@@ -1,6 +1,7 @@
 """The plots of the live practical. Their axes stay put, so only their marks need to be sent."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import holoviews as hv
 import numpy as np
@@ -13,25 +14,41 @@ from eegauth_lib.plots import charts, style
 from ..contact import SHOWN_SFREQ
 
 ROW_MICROVOLTS = 200.0
+#: As in projector.css.
+ALARM = "#C4170C"
 
 
-def rolling_marks(microvolts: np.ndarray) -> hv.Path:
-    """The first channel is on top, and the newest sample on the right."""
+def rolling_marks(microvolts: np.ndarray, is_bad: Sequence[bool]) -> list[hv.Path]:
+    """The good channels and the bad. The first is on top, and the newest sample on the right."""
     times = np.arange(1 - microvolts.shape[1], 1, dtype=np.float32) / SHOWN_SFREQ
     heights = (microvolts[::-1] / ROW_MICROVOLTS).clip(-0.85, 0.85).astype(np.float32)
-    return hv.Path(
-        [{"x": times, "y": at + row} for at, row in enumerate(heights)], group=style.MARK
+    lines: dict[str, list] = {"Good": [], "Bad": []}
+    for at, row in enumerate(heights):
+        lines["Bad" if is_bad[-1 - at] else "Good"].append({"x": times, "y": at + row})
+    return [hv.Path(paths, group=style.MARK, label=label) for label, paths in lines.items()]
+
+
+def rolling_traces(
+    marks: Sequence[hv.Path], names: Sequence[str], is_bad: Sequence[bool]
+) -> hv.Overlay:
+    """A bad channel is red, on a red band, and has a cross by its name."""
+    good, bad = marks
+    rows = np.flatnonzero(is_bad[::-1])
+    layers = [
+        good.opts(color=style.GENUINE, line_width=1),
+        bad.opts(color=ALARM, line_width=2),
+        hv.HSpans((rows - 0.5, rows + 0.5), group=style.MARK).opts(color=ALARM, alpha=0.16),
+    ]
+    labels = [f"✕ {name}" if faulty else name for name, faulty in zip(names, is_bad, strict=True)]
+    return charts.finish(
+        layers,
+        "Time (s)",
+        f"Rows {ROW_MICROVOLTS:g} µV apart",
+        style.named_axis("y", labels[::-1]),
+        xlim=(-4, 0),
+        show_legend=False,
+        hooks=[_enlarge, _only_names],
     )
-
-
-def rolling_traces(marks: hv.Path, names: Sequence[str]) -> hv.Overlay:
-    lines = marks.opts(color=style.GENUINE, line_width=0.9)
-    options = style.named_axis("y", names[::-1]) | {
-        "height": 90 + 38 * max(len(names), 5),
-        "xlim": (-4, 0),
-        "ylim": (-0.9, len(names) - 0.1),
-    }
-    return charts.finish([lines], "Time (s)", f"Rows {ROW_MICROVOLTS:g} µV apart", **options)
 
 
 def attempt_plot(
@@ -60,11 +77,12 @@ def attempt_plot(
     def line(label: str, heights: np.ndarray) -> hv.Curve:
         return hv.Curve((numbers[: len(heights)], heights), group=style.MARK, label=label)
 
+    threshold = line("Needed", threshold_for(thresholds, n_usable))
+    evidence = line("Evidence so far", pooled)
     layers = [
-        line("Threshold", threshold_for(thresholds, n_usable)).opts(
-            color=style.INK, line_width=1.5, line_dash="dashed"
-        ),
-        line("All so far", pooled).opts(color=style.ACCENT, line_width=2.5),
+        threshold.opts(color=style.INK, line_width=2.5, line_dash="dashed"),
+        evidence.opts(color=style.GENUINE, line_width=4),
+        hv.Scatter(evidence.iloc[-1:]).opts(color=style.GENUINE, size=15),
         dots("Trial", shown == scores).opts(color=style.MUTED, size=7),
         dots("Off the scale", (shown != scores) & is_usable).opts(
             color=style.MUTED, size=10, marker="diamond", fill_alpha=0
@@ -73,10 +91,24 @@ def attempt_plot(
     ]
     return charts.finish(
         layers,
-        "Trial",
+        "Trials so far",
         "Score",
-        height=190,
+        hooks=[_enlarge],
         xlim=(0.5, n_trials + 0.5),
         xticks=numbers[:: 1 + n_trials // 16].tolist(),
         ylim=(low - 0.21 * reach, high + 0.21 * reach),
     )
+
+
+def _enlarge(plot: Any, _element: Any) -> None:
+    """Dark type that grows with the page's, and no toolbar."""
+    plot.state.toolbar_location = None
+    for axis in plot.state.axis:
+        axis.major_label_text_font_size = axis.axis_label_text_font_size = "0.85em"
+        axis.major_label_text_color = style.INK
+
+
+def _only_names(plot: Any, _element: Any) -> None:
+    """On the page, the card's title does the work of the axes."""
+    plot.state.xaxis.visible = False
+    plot.state.yaxis.axis_label = ""

@@ -21,10 +21,10 @@ from .plots import attempt_plot
 MAX_MEGABYTES = 100
 #: By whether the wearer is who they claim to be, and whether they were accepted.
 OUTCOMES = {
-    (True, True): ("right", "The right person got in."),
-    (True, False): ("wrong", "The right person was locked out: a false reject."),
-    (False, True): ("wrong", "An impostor got in: a false accept."),
-    (False, False): ("right", "An impostor was kept out."),
+    (True, True): ("got-in", "The right person got in."),
+    (True, False): ("lock-out", "The right person was locked out: a false reject."),
+    (False, True): ("break-in", "An impostor got in: a false accept."),
+    (False, False): ("kept-out", "An impostor was kept out."),
 }
 
 
@@ -40,33 +40,21 @@ class Recording:
         self._enrol = button("Enrol", partial(do, practical.start, None), "primary", width=160)
         self._try = button("Try", lambda: do(practical.start, self._claim), "primary", align="end")
         self._cancel = button("Cancel", partial(do, practical.cancel))
-        self._everyone = button(
-            "Try this recording as everyone else", partial(do, practical.try_as_everyone), width=240
-        )
+        self._everyone = button("Try it as everyone else", partial(do, practical.try_as_everyone))
         self._purpose = pn.widgets.RadioBoxGroup(
             options={"To enrol": False, "To try": True}, inline=True, **styled()
         )
-        offer = markup.hint("Or use a file that the wearer recorded with the same headset:")
+        offer = markup.hint("Or a file from the same headset:")
         dropper = DropZone(
             "recording-dropper", MAX_MEGABYTES, practical.dismiss, self._use_file, self._refuse
         )
-        self._files = column(text(offer, "section"), self._purpose, dropper)
+        self._files = column(text(offer, "small-print"), self._purpose, dropper)
         self._background = text()
         self._status = text("", "status")
         self._plot = LivePlot(Printing(practical=practical), "attempt")
-        self._scores = column(self._plot)
-        self.layout = card(
-            "2. Enrol, then try to get in",
-            "Sit still, with your eyes open and your jaw loose. Try as yourself, then as others.",
-            self._background,
-            self._enrol,
-            row(self._claims, self._try),
-            self._status,
-            self._scores,
-            self._cancel,
-            self._everyone,
-            self._files,
-        )
+        steps = self._enrol, row(self._claims, self._try), self._cancel, self._everyone, self._files
+        self.controls = card("2. Enrol, then try", "", *steps)
+        self.layout = column(self._status, self._plot, self._background, kind="card verdict")
 
     def refresh(self, practical: Practical) -> None:
         classroom, capture, preview = practical.classroom, practical.capture, practical.preview
@@ -75,14 +63,16 @@ class Recording:
         is_free = practical.wearer in classroom.folder.people and not practical.under_way
         self._enrol.disabled = not (is_free and preview and not practical.stream_fault)
         self._try.disabled = self._enrol.disabled or classroom.auth is None
+        self.controls.visible = practical.wearer in classroom.folder.people
         self._files.visible = is_free
         self._cancel.visible = bool(practical.under_way)
         self._everyone.visible = bool(capture and capture.decision) and len(classroom.claims) > 1
         headset = preview.headset if preview else classroom.headset
         about = classroom.describe_background(headset) if headset else ""
-        show(self._background, HTML.background(about, classroom.refusals))
-        show(self._status, _status(capture) if capture else "")
-        self._scores.visible = bool(capture and capture.claim)
+        is_attempt = bool(capture and capture.claim)
+        show(self._background, "" if is_attempt else HTML.background(about, classroom.refusals))
+        show(self._status, _status(capture) if capture else HTML.idle())
+        self._plot.layout.visible = is_attempt
         if capture and capture.claim and capture.trials is not self._plotted:
             self._draw(capture)
 

@@ -3,42 +3,41 @@
 from functools import partial
 
 import pandas as pd
-from markupsafe import Markup
 
 from eegauth_lib.evaluation import percent
 
-from ...parts import markup
-from ...parts.components import card, csv_button, text
+from ...parts.components import column, csv_button, row, text
 from ..practical import Practical
 from .parts import HTML, show
 
 
 class Results:
     _shown: pd.DataFrame | None = None
+    _names: tuple = ()
 
     def __init__(self, practical: Practical) -> None:
         self._figures = text("", "rates")
-        self._table = text("", "break-ins", "sheet")
-        self.layout = card(
-            "3. Who got in?",
-            "Each cell counts the attempts that were let in. The diagonal holds people's own. "
-            "A few attempts give only a rough rate: the dashboard shows how rough.",
-            self._figures,
-            self._table,
-            tools=(csv_button("attempts", partial(_attempts, practical)),),
-        )
+        self._title = text("", "enrolment")
+        self._table = text("", "break-ins")
+        heading = row(self._title, csv_button("attempts", partial(_attempts, practical)), kind="")
+        table = column(heading, self._table, text(HTML.signs()), kind="card")
+        self.layout = column(self._figures, table, kind="tally")
 
     def refresh(self, practical: Practical) -> None:
-        if (kept := practical.classroom.folder.attempts) is self._shown:
+        folder, enrolled = practical.classroom.folder, practical.classroom.claims
+        kept = folder.attempts
+        names = folder.people, enrolled, practical.wearer
+        if kept is self._shown and names == self._names:
             return
         attempts = _attempts(practical)
         is_genuine = attempts["claimed"] == attempts["actual"]
         is_error = attempts["accepted"] != is_genuine
-        frr = _rate(is_error[is_genuine])
-        far = _rate(is_error[~is_genuine])
-        show(self._figures, HTML.rates(frr, far, has_link=is_genuine.nunique() == 2))
-        show(self._table, _break_ins(attempts) if len(attempts) else "")
+        has_link = is_genuine.nunique() == 2
+        show(self._figures, HTML.rates(_rate(is_error[is_genuine]), _rate(is_error[~is_genuine])))
+        show(self._title, HTML.enrolment(len(enrolled), len(folder.people), has_link))
+        show(self._table, HTML.break_ins(*names, _cells(attempts)))
         self._shown = kept
+        self._names = names
 
 
 def _attempts(practical: Practical) -> pd.DataFrame:
@@ -55,15 +54,14 @@ def _rate(is_error: pd.Series) -> dict[str, str]:
     }
 
 
-def _break_ins(attempts: pd.DataFrame) -> Markup:
+def _cells(attempts: pd.DataFrame) -> dict[tuple[str, str], str]:
+    """By who was claimed and who tried. One error among their attempts marks the cell."""
     counts = attempts.groupby(["claimed", "actual"])["accepted"].agg(["sum", "size"])
     cells = {}
     for (claimed, actual), accepted, total in counts.itertuples():
         if claimed == actual:
-            error = "lock-out" if accepted < total else ""
+            kind = "lock-out" if accepted < total else "got-in"
         else:
-            error = "break-in" if accepted else ""
-        cell = markup.fill('<span class="cell {}">{} of {}</span>', error, accepted, total)
-        cells[claimed, actual] = cell
-    people = sorted({*attempts["claimed"], *attempts["actual"]}, key=str.casefold)
-    return HTML.break_ins(people, cells)
+            kind = "break-in" if accepted else "kept-out"
+        cells[claimed, actual] = HTML.cell(kind, claimed, actual, accepted, total)
+    return cells
