@@ -7,7 +7,7 @@ from markupsafe import Markup
 from eegauth_lib.errors import some
 
 from ...parts import markup
-from ...parts.components import button, column, row, text
+from ...parts.components import button, card, row, text
 from ...parts.plot_pane import LivePlot
 from ..contact import ADVICE, GOOD, Preview
 from ..practical import FILES_ONLY, REHEARSAL, Practical
@@ -32,12 +32,15 @@ class Headset:
         self._plot = LivePlot(Printing(practical=practical), "traces")
         self._contact = text("", "contact")
         self.controls = row(self._streams, look)
-        title = text(HTML.traces_title(), "heading")
-        self.layout = column(row(title, self._rows), self._plot, self._contact, kind="card")
+        self._others = text("", "other-streams")
+        self.layout = card(
+            "The last 4 s of EEG", "", self._plot, self._contact, self._others, tools=(self._rows,)
+        )
 
     def refresh(self, practical: Practical) -> None:
         offered = [] if practical.options.replay else [*practical.headsets, FILES_ONLY, REHEARSAL]
         self._streams.offer([practical.connected, *offered], practical.connected)
+        show(self._others, HTML.streams(practical.unused, practical.is_reconnecting).strip())
         preview = None if practical.stream_fault else practical.preview
         self._plot.layout.visible = bool(preview)  # a lost stream's traces are not the last 4 s
         if not preview:

@@ -33,7 +33,11 @@ def serve(options: Options, port: int | None = None, browser: bool = True) -> No
     """Serve on loopback until interrupted."""
     with closing(Practical(options)) as practical:
         practical.worker.start()
-        print(_replay_label(practical) or f"Found: {'; '.join(practical.headsets)}.")
+        for name, cause in practical.unused.items():
+            print(f"Seen, and not used: {name}. {cause}")
+        print(
+            _replay_label(practical) or practical.stream_fault or f"Found: {practical.connected}."
+        )
         print(f"Recordings are kept in {practical.classroom.folder.path}")
         pages = {
             "/": lambda: practical_tab(practical),
@@ -86,10 +90,9 @@ class LivePage:
         self._alert = row(self._message, button("Dismiss", practical.dismiss, "dismiss"))
         self._cards: list = [kind(practical) for kind in (Headset, Wearer, Recording, Results)]
         headset, wearer, recording, results = self._cards
+        controls = headset.controls, wearer.layout, recording.controls, results.link, self._folder
         self._body = row(
-            column(
-                headset.controls, wearer.layout, recording.controls, self._folder, kind="controls"
-            ),
+            column(*controls, kind="controls"),
             column(headset.layout, recording.layout, kind="now"),
             results.layout,
             kind="stage",

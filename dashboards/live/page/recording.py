@@ -14,17 +14,18 @@ from ...parts.components import button, card, column, row, styled, text
 from ...parts.drop_zone import DropZone
 from ...parts.plot_pane import LivePlot
 from ..capture import Capture
+from ..classroom import BROKE_IN, KEPT_OUT, LET_IN, LOCKED_OUT, NOT_SCORED
 from ..practical import Practical
 from .parts import HTML, Printing, menu, show
 from .plots import attempt_plot
 
 MAX_MEGABYTES = 100
-#: By whether the wearer is who they claim to be, and whether they were accepted.
-OUTCOMES = {
-    (True, True): ("got-in", "The right person got in."),
-    (True, False): ("lock-out", "The right person was locked out: a false reject."),
-    (False, True): ("break-in", "An impostor got in: a false accept."),
-    (False, False): ("kept-out", "An impostor was kept out."),
+MEANINGS = {
+    LET_IN: "The right person got in.",
+    LOCKED_OUT: "The right person was locked out: a false reject.",
+    BROKE_IN: "An impostor got in: a false accept.",
+    KEPT_OUT: "An impostor was kept out.",
+    NOT_SCORED: "The lock was not tested, so this is not in the FAR.",
 }
 
 
@@ -52,9 +53,13 @@ class Recording:
         self._background = text()
         self._status = text("", "status")
         self._plot = LivePlot(Printing(practical=practical), "attempt")
-        steps = self._enrol, row(self._claims, self._try), self._cancel, self._everyone, self._files
-        self.controls = card("2. Enrol, then try", "", *steps)
-        self.layout = column(self._status, self._plot, self._background, kind="card verdict")
+        self._warning = text("", "warning")
+        longer = text(HTML.longer(practical.options.enrol_seconds), "small-print")
+        trying = row(self._claims, self._try)
+        steps = self._enrol, longer, trying, self._cancel, self._everyone, self._files
+        self.controls = card("2. Enrol, then try", "", self._warning, *steps)
+        self.layout = card("", "", self._status, self._plot, self._background)
+        self.layout.css_classes = ["card", "verdict"]
 
     def refresh(self, practical: Practical) -> None:
         classroom, capture, preview = practical.classroom, practical.capture, practical.preview
@@ -64,6 +69,8 @@ class Recording:
         self._enrol.disabled = not (is_free and preview and not practical.stream_fault)
         self._try.disabled = self._enrol.disabled or classroom.auth is None
         self.controls.visible = practical.wearer in classroom.folder.people
+        warning = practical.warning
+        show(self._warning, warning and markup.notice(warning, "bad"))
         self._files.visible = is_free
         self._cancel.visible = bool(practical.under_way)
         self._everyone.visible = bool(capture and capture.decision) and len(classroom.claims) > 1
@@ -102,7 +109,7 @@ class Recording:
     def _use_file(self, name: str, content: bytes) -> None:
         """Not through `do`, which would dismiss the problems of the same drop's other files."""
         claim = self._claim if self._purpose.value else None
-        self._practical.jobs.append(partial(self._practical.use_file, name, content, claim))
+        self._practical.drop(name, content, claim)
         if self._wearer[1]:  # a second file is added to a template only if that is chosen again
             self._purpose.value = True
 
@@ -113,8 +120,14 @@ class Recording:
 
 def _status(capture: Capture) -> Markup:
     if decision := capture.decision:
-        outcome = OUTCOMES[capture.person == capture.claim, decision.accepted]
-        return HTML.decided(capture, decision, *outcome, decision.score != FLOOR_SCORE)
+        has_score = decision.score != FLOOR_SCORE
+        if capture.person == capture.claim:
+            outcome = LET_IN if decision.accepted else LOCKED_OUT
+        elif has_score:
+            outcome = BROKE_IN if decision.accepted else KEPT_OUT
+        else:
+            outcome = NOT_SCORED
+        return HTML.decided(capture, decision, outcome, MEANINGS[outcome], has_score)
     is_usable = capture.trials["reason"] == ""
     usable = f"{is_usable.sum()} of {len(is_usable)} trials usable"
     if capture.is_over:

@@ -1,14 +1,19 @@
 """The class's attempts so far: FAR, FRR, and who got in as whom."""
 
+from collections import Counter, defaultdict
 from functools import partial
 
 import pandas as pd
 
 from eegauth_lib.evaluation import percent
 
-from ...parts.components import column, csv_button, row, text
+from ...parts.components import card, column, csv_button, text
+from ..classroom import BROKE_IN, KEPT_OUT, LET_IN, LOCKED_OUT, NOT_SCORED
 from ..practical import Practical
 from .parts import HTML, show
+
+#: A cell looks like the first of these that its attempts have had, so no error is hidden.
+GRAVEST_FIRST = (BROKE_IN, LOCKED_OUT, KEPT_OUT, LET_IN, NOT_SCORED)
 
 
 class Results:
@@ -16,52 +21,52 @@ class Results:
     _names: tuple = ()
 
     def __init__(self, practical: Practical) -> None:
-        self._figures = text("", "rates")
-        self._title = text("", "enrolment")
+        self._figures = text("", "figures")
+        self._standing = text("", "standing")
         self._table = text("", "break-ins")
-        heading = row(self._title, csv_button("attempts", partial(_attempts, practical)), kind="")
-        table = column(heading, self._table, text(HTML.signs()), kind="card")
+        self.link = text(HTML.link(), "rates", "small-print")
+        parts = self._standing, self._table, text(HTML.signs())
+        save = csv_button("attempts", partial(_attempts, practical))
+        table = card("Who got in as whom?", "", *parts, tools=(save,))
         self.layout = column(self._figures, table, kind="tally")
 
     def refresh(self, practical: Practical) -> None:
-        folder, enrolled = practical.classroom.folder, practical.classroom.claims
-        kept = folder.attempts
-        names = folder.people, enrolled, practical.wearer
+        classroom = practical.classroom
+        kept = classroom.folder.attempts
+        people, enrolled = classroom.folder.people, classroom.claims
+        names = people, enrolled, practical.wearer
         if kept is self._shown and names == self._names:
             return
-        attempts = _attempts(practical)
-        is_genuine = attempts["claimed"] == attempts["actual"]
-        is_error = attempts["accepted"] != is_genuine
-        has_link = is_genuine.nunique() == 2
-        show(self._figures, HTML.rates(_rate(is_error[is_genuine]), _rate(is_error[~is_genuine])))
-        show(self._title, HTML.enrolment(len(enrolled), len(folder.people), has_link))
+        attempts = classroom.outcomes()
+        counts = Counter(attempts["outcome"])
+        frr = _rate(counts[LOCKED_OUT], counts[LET_IN])
+        far = _rate(counts[BROKE_IN], counts[KEPT_OUT])
+        undone = classroom.describe_undone()
+        show(self._figures, HTML.rates(frr, far))
+        show(self._standing, HTML.standing(len(enrolled), len(people), counts[NOT_SCORED], undone))
         show(self._table, HTML.break_ins(*names, _cells(attempts)))
+        self.link.visible = bool(frr["total"] and far["total"])
         self._shown = kept
         self._names = names
 
 
 def _attempts(practical: Practical) -> pd.DataFrame:
-    folder = practical.classroom.folder
-    attempts = folder.attempts
-    accepted = attempts["score"] >= attempts["threshold"]
-    return attempts.assign(accepted=accepted, simulated=folder.simulated)
+    return practical.classroom.outcomes().assign(simulated=practical.classroom.folder.simulated)
 
 
-def _rate(is_error: pd.Series) -> dict[str, str]:
-    return {
-        "percent": percent(is_error.mean(), "–"),
-        "count": f"{is_error.sum()} of {len(is_error)}",
-    }
+def _rate(n_wrong: int, n_right: int) -> dict[str, object]:
+    total = n_wrong + n_right
+    return {"percent": percent(n_wrong / total) if total else "–", "wrong": n_wrong, "total": total}
 
 
 def _cells(attempts: pd.DataFrame) -> dict[tuple[str, str], str]:
-    """By who was claimed and who tried. One error among their attempts marks the cell."""
-    counts = attempts.groupby(["claimed", "actual"])["accepted"].agg(["sum", "size"])
+    """By who was claimed and who tried."""
+    outcomes = defaultdict(list)
+    for claimed, actual, outcome in attempts[["claimed", "actual", "outcome"]].to_numpy():
+        outcomes[claimed, actual].append(outcome)
     cells = {}
-    for (claimed, actual), accepted, total in counts.itertuples():
-        if claimed == actual:
-            kind = "lock-out" if accepted < total else "got-in"
-        else:
-            kind = "break-in" if accepted else "kept-out"
-        cells[claimed, actual] = HTML.cell(kind, claimed, actual, accepted, total)
+    for pair, own in outcomes.items():
+        n_accepted = own.count(LET_IN) + own.count(BROKE_IN)
+        total = len(own) - own.count(NOT_SCORED)
+        cells[pair] = HTML.cell(min(own, key=GRAVEST_FIRST.index), *pair, n_accepted, total)
     return cells
