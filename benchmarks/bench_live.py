@@ -25,7 +25,8 @@ HOUR, HOUR_SPEED = 3600, 30
 #: Each gives the time of the frame after which the page shows what it waits for.
 PULSE = """async () => {
     const data = () => [...Bokeh.documents[0].all_models].find(m =>
-        m.css_classes?.includes("plot-traces")).renderers[0].data_source.data.ys[0]
+        m.css_classes?.includes("plot-traces")).renderers
+        .flatMap(r => r.data_source.data.ys ?? [])[0]
     const frame = () => new Promise(requestAnimationFrame)
     while (data().slice(-100).filter(y => Math.abs(y) > 0.84).length < 3) await frame()
     await frame()
@@ -33,7 +34,7 @@ PULSE = """async () => {
 }"""
 DECISION = """async box => {
     const frame = () => new Promise(requestAnimationFrame)
-    while (!/Accepted|Rejected/.test(box.shadowRoot.textContent)) await frame()
+    while (!/Let in|Locked out/.test(box.shadowRoot.textContent)) await frame()
     await frame()
     return Date.now() / 1000
 }"""
@@ -63,7 +64,7 @@ def _rows(browser: Browser, folder: Path, n_channels: int, sfreq: int) -> Iterat
         page.get_by_role("button", name="Join").click()
         page.get_by_role("button", name="Erase…").wait_for()
         page.locator(".recording-dropper input[type=file]").set_input_files(folder / "own_raw.fif")
-        page.get_by_text("Enrolled").wait_for()
+        page.get_by_text("Enrolled", exact=True).wait_for()
         delays = [_decision_delay(page, headset, folder) for _ in range(N_ATTEMPTS)]
         yield Row(f"{job}: last sample to decision", _spread(delays), "0.5 s")
         lags = [_trace_lag(page, headset) for _ in range(N_PULSES)]

@@ -1,12 +1,14 @@
 """What the practical's page says, and must not say, without a browser."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import panel as pn
 import pytest
 from eegauth_dashboard.live.folder import ATTEMPTS
 from eegauth_dashboard.live.page import layout
-from eegauth_dashboard.live.page.recording import OUTCOMES
+from eegauth_dashboard.live.page.recording import MEANINGS
 from eegauth_dashboard.live.page.results import Results
 from eegauth_dashboard.live.practical import FILES_ONLY
 from eegauth_dashboard.state import State
@@ -43,13 +45,15 @@ def test_an_attempt_has_one_outcome(lab, practical):
         ("fox", 2, "The right person got in"),
         ("fox", 0, "locked out"),
         ("owl", 2, "An impostor got in"),
-        ("owl", FLOOR_SCORE, "kept out"),
+        ("owl", 0, "kept out"),
+        ("owl", FLOOR_SCORE, "not in the FAR"),
+        ("fox", FLOOR_SCORE, "locked out"),
     ]:
         capture.thresholds = {1: 1}
         capture.decision = Decision(score >= 1, score, 1, 5)
         capture.decision.reason = "" if score >= 1 else "too few"
         status = words(page)
-        (said,) = (outcome for _, outcome in OUTCOMES.values() if outcome in status)
+        (said,) = (meaning for meaning in MEANINGS.values() if meaning in status)
         assert expected in said
         assert ("like enough" in status) == (score >= 1)
         assert ("no score" in status) == (score == FLOOR_SCORE)
@@ -60,17 +64,66 @@ def test_advice_is_given_only_for_a_fault(lab, started):
     signal = np.random.default_rng(0).normal(0, 20, (2, 1600))
     headset = lab.headset(signal, 160, ["C3", "C4"])
     page = layout.LivePage(started())
-    assert "C3 ✓" in words(page) and "caution" not in words(page)
+    assert "Good contact on 2 of 2" in words(page) and "caution" not in words(page)
     headset.to_lose = 80
     lab.run_until(lambda: "dropping samples" in words(page))
     headset.wear(signal * [[20], [1]])
     lab.wait(6)
     lab.practical.step()
-    assert "C3: Usable" in words(page) and "C4 ✓" in words(page)
+    assert "C3: Usable" in words(page)
+    assert "C4" not in words(page) and "Good contact" not in words(page)
+    assert "Looking for the headset" not in words(page)
     assert "dropping samples" not in words(page)
     headset.is_paused = True
     lab.run_until(lambda: "stalled" in words(page))
-    assert "C4 ✓" not in words(page)
+    assert "C3: Usable" not in words(page) and "Looking for the headset" in words(page)
+
+
+def test_only_an_unusable_electrode_is_warned_of_before_recording(lab, started):
+    signal = np.random.default_rng(0).normal(0, 20, (2, 1600))
+    hum = 600 * np.sin(2 * np.pi * 50 * np.arange(1600) / 160)
+    headset = lab.headset(signal + np.outer([0, 1], hum), 160, ["C3", "C4"])
+    page = layout.LivePage(practical := started())
+    lab.done(practical.join, "fox", True)
+    assert "Mains hum.</b> C4:" in words(page) and "Fix C" not in words(page)
+    headset.wear(signal * [[0], [1]])
+    lab.run_until(lambda: "Fix C3 first" in words(page))
+
+
+def test_a_stream_that_is_not_used_is_named(lab, started):
+    lab.headset(np.zeros((17, 250)), 250, None, name="<b>Unicorn", kind="Data")
+    page = layout.LivePage(started())
+    assert "Seen, and not used: <b>Unicorn, 17 channels" in words(page)
+    (note,) = page.layout.select(lambda part: "other-streams" in part.css_classes)
+    assert "&lt;b&gt;Unicorn" in note.object and "replay" not in words(page)
+
+
+def test_the_table_hides_no_error_and_the_far_counts_only_what_was_scored(lab, practical):
+    for person in ("fox", "owl", "elk"):
+        lab.done(practical.join, person, True)
+    page = layout.LivePage(practical)
+    assert "0 of 3 enrolled" in words(page) and "not in the FAR" not in words(page)
+    scores = {
+        ("fox", "fox"): [2, 0],
+        ("owl", "owl"): [2],
+        ("elk", "elk"): [np.nan],
+        ("fox", "owl"): [0, 2, 0],
+        ("fox", "elk"): [np.nan],
+        ("owl", "fox"): [np.nan, 0],
+    }
+    rows = [(*pair, score, 1) for pair, own in scores.items() for score in own]
+    columns = ["claimed", "actual", "score", "threshold"]
+    practical.classroom.folder.attempts = pd.DataFrame(rows, columns=columns)
+    assert re.findall(r'class="cell (\S+)" title="(.+?):.+?<span>(.+?)<', words(page)) == [
+        ("locked-out", "fox as fox", "1 of 2"),
+        ("broke-in", "owl as fox", "1 of 3"),
+        ("not-scored", "elk as fox", "no score"),
+        ("kept-out", "fox as owl", "0 of 1"),
+        ("let-in", "owl as owl", "1 of 1"),
+        ("locked-out", "elk as elk", "0 of 1"),
+    ]
+    for count in ("2 of 4 genuine", "1 of 4 impostor", "not in the FAR: 2."):
+        assert count in words(page)
 
 
 def test_many_channels_are_shown_eight_at_a_time(lab, started):
@@ -107,6 +160,11 @@ def test_a_replay_is_labelled_and_the_page_chooses_its_wearer(lab, started, tmp_
         for stage in ("Get ready: 2", "s left", "1 of 1 trials usable"):
             lab.run_until(lambda stage=stage: stage in words(page))
         assert not lab.settle() and outcome in words(page)
+    for name in ("traces", "attempt"):
+        (save,) = page.layout.select(
+            lambda part, name=name: f"save-plot-{name}" in part.css_classes
+        )
+        assert save.callback().read(4) == b"%PDF"
     assert set(pd.read_csv(tmp_path / "recordings.csv")["simulated"]) == {"yes"}
 
 

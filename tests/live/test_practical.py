@@ -84,7 +84,7 @@ def test_a_class_enrols_tries_and_is_erased(browser, headset, eeg, loops, backgr
         ]
         assert {connection.laddr.ip for connection in listening} == {"127.0.0.1"}
         page.wait_for_function(f"before => ({TRACE})() != before", arg=page.evaluate(TRACE))
-        expect(page.locator(".chips .fixed")).to_have_count(8)
+        expect(page.locator(".contact")).to_contain_text("Good contact on 8 of 8")
         page.get_by_label("Code name").fill("fox")
         page.get_by_role("button", name="Join").click()
         expect(page.locator(".problem")).to_contain_text("without consent")

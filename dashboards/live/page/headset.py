@@ -12,7 +12,7 @@ from ...parts.plot_pane import LivePlot
 from ..contact import ADVICE, GOOD, Preview
 from ..practical import FILES_ONLY, REHEARSAL, Practical
 from .parts import HTML, Printing, menu, show
-from .plots import rolling_marks, rolling_traces
+from .plots import ROW_MICROVOLTS, rolling_marks, rolling_traces
 
 ROWS = 8
 #: A wireless headset always loses a little.
@@ -34,7 +34,12 @@ class Headset:
         self.controls = row(self._streams, look)
         self._others = text("", "other-streams")
         self.layout = card(
-            "The last 4 s of EEG", "", self._plot, self._contact, self._others, tools=(self._rows,)
+            "The last 4 s of EEG",
+            f"Filtered, in rows {ROW_MICROVOLTS:g} µV apart. Blink, and watch the front.",
+            self._plot,
+            self._contact,
+            self._others,
+            tools=(self._rows,),
         )
 
     def refresh(self, practical: Practical) -> None:

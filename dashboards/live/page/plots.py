@@ -35,7 +35,7 @@ def rolling_traces(
     good, bad = marks
     rows = np.flatnonzero(is_bad[::-1])
     layers = [
-        good.opts(color=style.GENUINE, line_width=1),
+        good.opts(color=style.GENUINE, line_width=1.3),
         bad.opts(color=ALARM, line_width=2),
         hv.HSpans((rows - 0.5, rows + 0.5), group=style.MARK).opts(color=ALARM, alpha=0.16),
     ]
@@ -95,7 +95,7 @@ def attempt_plot(
         "Score",
         hooks=[_enlarge],
         xlim=(0.5, n_trials + 0.5),
-        xticks=numbers[:: 1 + n_trials // 16].tolist(),
+        xticks=[(int(number), str(number)) for number in numbers[:: 1 + n_trials // 12]],
         ylim=(low - 0.21 * reach, high + 0.21 * reach),
     )
 
@@ -109,6 +109,6 @@ def _enlarge(plot: Any, _element: Any) -> None:
 
 
 def _only_names(plot: Any, _element: Any) -> None:
-    """On the page, the card's title does the work of the axes."""
+    """On the page, the card's heading does the work of the axes."""
     plot.state.xaxis.visible = False
     plot.state.yaxis.axis_label = ""

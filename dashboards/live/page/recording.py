@@ -59,7 +59,6 @@ class Recording:
         steps = self._enrol, longer, trying, self._cancel, self._everyone, self._files
         self.controls = card("2. Enrol, then try", "", self._warning, *steps)
         self.layout = card("", "", self._status, self._plot, self._background)
-        self.layout.css_classes = ["card", "verdict"]
 
     def refresh(self, practical: Practical) -> None:
         classroom, capture, preview = practical.classroom, practical.capture, practical.preview
@@ -80,6 +79,7 @@ class Recording:
         show(self._background, "" if is_attempt else HTML.background(about, classroom.refusals))
         show(self._status, _status(capture) if capture else HTML.idle())
         self._plot.layout.visible = is_attempt
+        self.layout.css_classes = ["card", "verdict", "plotted" if is_attempt else "unplotted"]
         if capture and capture.claim and capture.trials is not self._plotted:
             self._draw(capture)
 
