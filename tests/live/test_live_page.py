@@ -91,11 +91,11 @@ def test_only_an_unusable_electrode_is_warned_of_before_recording(lab, started):
 
 
 def test_a_stream_that_is_not_used_is_named(lab, started):
-    lab.headset(np.zeros((17, 250)), 250, None, name="<b>Unicorn", kind="Data")
+    lab.headset(np.zeros((3, 250)), 250, None, name="<b>Band", kind="PPG")
     page = layout.LivePage(started())
-    assert "Seen, and not used: <b>Unicorn, 17 channels" in words(page)
+    assert "Seen, and not used: <b>Band, 3 channels" in words(page)
     (note,) = page.layout.select(lambda part: "other-streams" in part.css_classes)
-    assert "&lt;b&gt;Unicorn" in note.object and "replay" not in words(page)
+    assert "&lt;b&gt;Band" in note.object and "replay" not in words(page)
 
 
 def test_the_table_hides_no_error_and_the_far_counts_only_what_was_scored(lab, practical):

@@ -20,8 +20,8 @@ PARTS = (
 )
 #: Those of the parts that the window, or any box around them, cuts.
 CUT = """parts => Promise.all(parts.map(part => new Promise(done =>
-    new IntersectionObserver(([seen]) => done(seen.intersectionRatio > 0.98 ? [] : [part.outerHTML]))
-        .observe(part)))).then(cut => cut.flat())"""
+    new IntersectionObserver(([seen]) => done(seen.intersectionRatio < 0.98 && part.outerHTML))
+        .observe(part)))).then(cut => cut.filter(Boolean))"""
 
 
 @pytest.fixture
@@ -55,7 +55,7 @@ def assert_all_in_view(page):
 
 
 def type_size(part):
-    return part.evaluate("part => parseFloat(getComputedStyle(part).fontSize)")
+    return part.evaluate("part => Math.round(parseFloat(getComputedStyle(part).fontSize))")
 
 
 def test_a_class_of_14_is_seen_at_once(browser, folder, eeg, background, tmp_path):
@@ -95,7 +95,7 @@ def test_a_class_of_14_is_seen_at_once(browser, folder, eeg, background, tmp_pat
 
         page.set_viewport_size({"width": 1920, "height": 1080})
         assert_all_in_view(page)
-        assert type_size(name) > 23
+        assert type_size(name) >= 24
         page.set_viewport_size({"width": 700, "height": 720})
         assert_tidy(page)
 

@@ -77,14 +77,14 @@ def attempt_plot(
     def line(label: str, heights: np.ndarray) -> hv.Curve:
         return hv.Curve((numbers[: len(heights)], heights), group=style.MARK, label=label)
 
-    threshold = line("Needed", threshold_for(thresholds, n_usable))
-    evidence = line("Evidence so far", pooled)
+    threshold = line("Threshold", threshold_for(thresholds, n_usable))
+    evidence = line("Evidence", pooled)
     layers = [
         threshold.opts(color=style.INK, line_width=2.5, line_dash="dashed"),
         evidence.opts(color=style.GENUINE, line_width=4),
         hv.Scatter(evidence.iloc[-1:]).opts(color=style.GENUINE, size=15),
         dots("Trial", shown == scores).opts(color=style.MUTED, size=7),
-        dots("Off the scale", (shown != scores) & is_usable).opts(
+        dots("Off scale", (shown != scores) & is_usable).opts(
             color=style.MUTED, size=10, marker="diamond", fill_alpha=0
         ),
         dots("Unusable", ~is_usable).opts(color=style.IMPOSTOR, size=9, marker="x", line_width=2),
@@ -104,7 +104,7 @@ def _enlarge(plot: Any, _element: Any) -> None:
     """Dark type that grows with the page's, and no toolbar."""
     plot.state.toolbar_location = None
     for axis in plot.state.axis:
-        axis.major_label_text_font_size = axis.axis_label_text_font_size = "0.85em"
+        axis.major_label_text_font_size = axis.axis_label_text_font_size = "1.9vh"
         axis.major_label_text_color = style.INK
 
 
