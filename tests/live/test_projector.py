@@ -77,6 +77,8 @@ def test_a_class_of_14_is_seen_at_once(browser, folder, eeg, background, tmp_pat
         expect(page.locator(".standing")).to_contain_text("13 of 14 enrolled")
         expect(page.locator(".break-ins .absent")).to_contain_text("kestrel")
 
+        expect(page.locator(".outcome")).to_contain_text("The wearer is kestrel")
+
         drop(page, *files[:2])
         expect(page.locator(".problem")).to_contain_text("Drop one file at a time", timeout=120_000)
         expect(page.locator(".standing")).to_contain_text("14 of 14 enrolled")

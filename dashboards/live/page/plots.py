@@ -6,6 +6,7 @@ from typing import Any
 import holoviews as hv
 import numpy as np
 import pandas as pd
+from bokeh.models import AllLabels
 
 from eegauth_lib.constants import FLOOR_SCORE
 from eegauth_lib.models._enrolment.decisions import threshold_for
@@ -101,10 +102,10 @@ def attempt_plot(
 
 
 def _enlarge(plot: Any, _element: Any) -> None:
-    """Dark type that grows with the page's, and no toolbar."""
+    """Larger, darker type, and no toolbar."""
     plot.state.toolbar_location = None
     for axis in plot.state.axis:
-        axis.major_label_text_font_size = axis.axis_label_text_font_size = "1.9vh"
+        axis.major_label_text_font_size = axis.axis_label_text_font_size = "14px"
         axis.major_label_text_color = style.INK
 
 
@@ -112,3 +113,4 @@ def _only_names(plot: Any, _element: Any) -> None:
     """On the page, the card's heading does the work of the axes."""
     plot.state.xaxis.visible = False
     plot.state.yaxis.axis_label = ""
+    plot.state.yaxis.major_label_policy = AllLabels()

@@ -77,7 +77,7 @@ class Recording:
         about = classroom.describe_background(headset) if headset else ""
         is_attempt = bool(capture and capture.claim)
         show(self._background, "" if is_attempt else HTML.background(about, classroom.refusals))
-        show(self._status, _status(capture) if capture else HTML.idle())
+        show(self._status, _status(capture) if capture else HTML.idle(practical.wearer))
         self._plot.layout.visible = is_attempt
         self.layout.css_classes = ["card", "verdict", "plotted" if is_attempt else "unplotted"]
         if capture and capture.claim and capture.trials is not self._plotted:
