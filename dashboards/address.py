@@ -12,7 +12,7 @@ from param.parameterized import discard_events
 
 from .parts.components import parse_number
 from .sources import Catalogue
-from .state import BY_HAND, Settings, State
+from .state import BY_HAND, Settings, State, with_document
 
 SETTINGS = [name for name in Settings.param if name != "name"]
 #: Unless a link gives these, they follow from the others.
@@ -78,7 +78,7 @@ def history(state: State) -> pn.widgets.TextInput:
     box = pn.widgets.TextInput(value=to_query(state), visible=False)
     box.jscallback(value=FOLLOW_HISTORY)
 
-    def write(*_: Any) -> None:
+    def write() -> None:
         box.value = to_query(state)
 
     def read(event: Any) -> None:
@@ -88,7 +88,8 @@ def history(state: State) -> pn.widgets.TextInput:
                 write()
 
     # Browsers limit how often the address may change, so a moving threshold waits until it rests.
-    state.param.watch(write, ["settled", *set(SETTINGS) - {"threshold"}])
+    # It is written on the next turn, so that one click is one step back, whatever it changes.
+    state.param.watch(lambda *_: with_document(write), ["settled", *set(SETTINGS) - {"threshold"}])
     box.param.watch(read, "value")
     return box
 

@@ -90,8 +90,9 @@ class Dashboard(Part):
         self._alert.visible = bool(state.problem)
         self._again.visible = not state.result
         self._lead.visible = state.view != "What matters"
+        name = markup.fill('<p class="opened">{}</p>', state.source)
         self._lead.object = (
-            markup.sentences.lead(state.result, state.picked) if state.result else ""
+            name + markup.sentences.lead(state.result, state.picked) if state.result else ""
         )
 
     def _draw(self) -> None:

@@ -213,5 +213,5 @@ def _load(path: Path, _modified: int) -> Source:
     )
     pa.default_memory_pool().release_unused()  # Arrow would hold on to as much again as the table
     if path == EXAMPLE or path.is_relative_to(EXAMPLE_SWEEPS):
-        return replace(source, description=f"Example study: {source.description} {EXAMPLE_NOTE}")
+        return replace(source, description=f"{source.description} {EXAMPLE_NOTE}")
     return source

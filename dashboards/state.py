@@ -2,7 +2,6 @@
 
 import asyncio
 import math
-import textwrap
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -141,9 +140,12 @@ class State(Settings):
         }
         return table.assign(**{name: fact for name, fact in facts.items() if name not in table})
 
-    def remark(self) -> str:
-        """The same in a line, for a saved plot."""
-        return textwrap.fill(str(sentences.remark(self.result, self.picked)), 48)
+    def remark(self, role: str = "selected") -> str:
+        """The same in a line, for a saved plot. `role` says what the person is to the plot."""
+        line = f"Data: {self.source}; model: {sentences.remark(self.result, self.picked)}"
+        if self.person and self.view in VIEWS[:3]:  # the other views plot no person
+            line += f"; {self.person} {role}"
+        return line
 
     def is_flipped(self, name: str, source: Source, model: str) -> bool:
         """As it was last set for that model, or else as its scores look."""

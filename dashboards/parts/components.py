@@ -20,6 +20,9 @@ from . import markup
 from .panel_subclasses import Text
 
 CSS = markup.TEMPLATES.get_template("parts/style.css.j2").render(style=style)
+SCROLL = (
+    'setTimeout(() => cb_context.index.find_one(box)?.el.scrollIntoView({block: "start"}), 150)'
+)
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 
 
@@ -69,6 +72,13 @@ def card(title: str, help_text: str, *parts: Any, tools: tuple = (), **options: 
     if saves:
         top.append(column(*saves, kind="saves", width=96))
     return column(*top, *parts, kind="card", **options)
+
+
+def scroller(box: Any) -> Any:
+    """A hidden counter. Add one to its `value`, and the page scrolls to `box`."""
+    counter = pn.widgets.IntInput(visible=False)
+    counter.jscallback(args={"box": box}, value=SCROLL)
+    return counter
 
 
 def control(widget: Any, state: Any, name: str, **options: Any) -> pn.widgets.Widget:

@@ -7,7 +7,7 @@ import numpy as np
 from markupsafe import Markup
 
 from eegauth_lib.evaluation import percent
-from eegauth_lib.study.report.tables import whole
+from eegauth_lib.study.report.tables import RATE, whole
 
 
 def fill(template: str, *values: object) -> Markup:
@@ -32,15 +32,21 @@ def thresholds(values: np.ndarray) -> str:
     return f"{values[0]:.4g}" if len(values) == 1 else f"{values[0]:.3g} to {values[-1]:.3g}"
 
 
+def rate(fraction: float) -> str:
+    """With two decimals, as in the tables, or with more where a small rate needs them."""
+    return RATE(fraction) if 0.1 <= fraction < 0.99 else percent(fraction)
+
+
 TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("eegauth_dashboard", "."),
     autoescape=True,
     undefined=jinja2.StrictUndefined,
     trim_blocks=True,
 )
-TEMPLATES.filters.update(percent=percent, whole=whole, thresholds=thresholds)
+TEMPLATES.filters.update(percent=rate, whole=whole, thresholds=thresholds)
 #: Each macro of that file, as a function.
 sentences: Any = TEMPLATES.get_template("sentences.html.j2").make_module({"notice": notice})
+answers: Any = TEMPLATES.get_template("answers.html.j2").module
 #: `table(header, rows)`, whose first column names the rows.
 table = sentences.table
 join = Markup().join

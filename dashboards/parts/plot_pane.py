@@ -88,10 +88,11 @@ class LivePlot(Part):
 
     def _file(self) -> bytes:
         """What Python would print as a warning, such as a missing font, is said on the page."""
-        from eegauth_lib.plots.printing import printed
+        from eegauth_lib.plots.printing import printed, width_for_names
 
+        plot = self.as_shown()
         with warnings.catch_warnings(record=True, action="always", category=UserWarning) as heard:
-            file = printed(self.as_shown(), self.state.file_type)
+            file = printed(plot, self.state.file_type, width_for_names(plot))
         for warning in heard:
             if warning.category is UserWarning:
                 self.state.problem = str(warning.message)

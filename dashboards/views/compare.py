@@ -19,52 +19,34 @@ from ..sources import Source
 from ..state import State
 from .view import View
 
-ALONE = (
-    "There is no other model on show. Add other scores, upload another system's, or start the "
-    "dashboard on several studies."
-)
-
 
 class Compare(View):
     def __init__(self, state: State) -> None:
         super().__init__(state)
-        self.det = LivePlot(state, "compare")
-        self.forest = LivePlot(state, "differences")
+        self.det = LivePlot(state, "compare", remark=self._remark)
+        self.forest = LivePlot(state, "differences", remark=self._remark)
         self.differences = Table(state, "differences")
         self.models = Table(state, "models")
         self.origins = text("", "origins")
         self._others = card(
-            "Add other scores",
+            "Compare with other scores?",
             "Studies of other people or protocols differ for more reasons than their models.",
             control(CheckBoxGroup, state, "others"),
             self.origins,
         )
         self.layout = column(
             row(
-                card(
-                    "DET curves",
-                    "Lower left is better. The dot is the selected model's threshold.",
-                    self.det,
-                ),
-                card(
-                    "Is the difference real?",
-                    "Each model's EER minus the selected one's. It counts only if p, adjusted for "
-                    "the number of rows by Holm's method, is under 0.05. The 95% intervals are not "
-                    "adjusted.",
-                    self.forest,
-                    self.differences,
-                ),
+                self.question("curves", self.det),
+                self.question("differences", self.forest, self.differences),
             ),
-            row(
-                card("Each model", "FRR and FAR are as fixed before testing.", self.models),
-                self._others,
-            ),
+            row(self.question("models", self.models), self._others),
         )
 
     def draw(self) -> None:
         state = self.state
         self._results: dict[str, Result] = {}  # by label
         self._names: dict[str, str] = {}  # of each one's source
+        self._whose: list[str] = []  # the sources, as in those labels
         origins = self._add_models(state.source, self.result.source)
         for name in state.others:
             try:
@@ -76,6 +58,8 @@ class Compare(View):
         self._others.visible = is_left_out or bool(state.param.others.objects)
         self._curves = {label: result.roc for label, result in self._results.items()}
         self.det.draw(det_plot(self._curves, state.point, height=400))
+        eers = pd.Series({label: roc.eer for label, roc in self._curves.items()})
+        self.answer("curves", eers, eers.idxmin())
         self._draw_differences()
         self.select()
 
@@ -94,8 +78,10 @@ class Compare(View):
                 figures["person_eer"] = result.eer_of(person)
             rows.append(figures | self._facts(label, None))
         own: dict[str, Any] = {"person_eer": (f"EER of {person}", RATE)} if person else {}
+        table = pd.DataFrame(rows)
+        self.answer("models", table)
         self.models.fill(
-            pd.DataFrame(rows),
+            table,
             model="Model",
             eer="EER (95% interval)",
             frr="FRR",
@@ -108,6 +94,7 @@ class Compare(View):
         state = self.state
         origins = [f"{name}: {source.description}"]
         whose = f"{name} (simulated)" if source.simulated else name
+        self._whose.append(whose)
         for model in source.models:
             label = f"{whose}: {model}" if state.others else model
             self._names[label] = name
@@ -130,9 +117,12 @@ class Compare(View):
         bootstraps = {label: result.bootstrap for label, result in self._results.items()}
         rows = evaluation.compare(bootstraps, against=self._selected, seed=source.seed)
         rows = rows[rows["measure"] == "eer"]
-        self.forest.layout.visible = self.differences.save.visible = not rows.empty
+        verdicts = map(_verdict, rows["distinguishable"], rows["difference"])
+        named = rows["first"].groupby(np.array(list(verdicts))).agg(list)
+        self.answer("differences", self._selected, dict(named))
+        for part in self.forest.layout, self.differences.layout, self.differences.save:
+            part.visible = not rows.empty
         if rows.empty:
-            self.differences.layout.object = markup.notice(ALONE)
             return
         height = 70 + 20 * max(2, len(rows))
         self.forest.draw(difference_plot(rows, xlabel="EER difference (points)", height=height))
@@ -146,6 +136,9 @@ class Compare(View):
             p_adjusted="",
             distinguishable=("Verdict", _verdict, "difference"),
         )
+
+    def _remark(self) -> str:
+        return f"{self.state.remark()}; beside the models of {', '.join(self._whose)}"
 
     def _facts(self, label: str, picked: float | None) -> dict[str, object]:
         """What a saved row is of, which need not be the selected scores."""

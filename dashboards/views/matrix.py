@@ -6,7 +6,7 @@ from panel.widgets import Checkbox
 from eegauth_lib import evaluation
 from eegauth_lib.plots import matrix_plot
 
-from ..parts.components import card, control
+from ..parts.components import control
 from ..parts.plot_pane import LivePlot
 from ..state import State
 from .view import View
@@ -16,7 +16,7 @@ SIDE = 40
 #: More people than this could not be told apart on a screen.
 MOST = 1000
 #: A cell takes this many pixels, as long as a side has no more than `MOST_CELLS`.
-CELL_PIXELS, MOST_CELLS = 13, 64
+CELL_PIXELS, MOST_CELLS = 14, 64
 
 
 class Matrix(View):
@@ -24,14 +24,8 @@ class Matrix(View):
         super().__init__(state)
         self.plot = LivePlot(state, "matrix", on_tap=lambda _, y: self.tap_person(self.claimed, y))
         self._everyone = control(Checkbox, state, "everyone", width=120)
-        self.layout = card(
-            "Who passes as whom",
-            "How often each impostor is let in as each person. Grey is never; white was not "
-            f"tried. Of over {SIDE} people, it starts with the most imitated, those who get in "
-            "most, and all of the selected person's break-ins.",
-            self.plot,
-            tools=(self._everyone, self.download("impostors", self.table)),
-        )
+        tools = self._everyone, self.download("impostors", self.table)
+        self.layout = self.question("matrix", self.plot, tools=tools)
 
     def draw(self) -> None:
         self._everyone.visible = SIDE < len(self.result.people) <= MOST
@@ -42,6 +36,9 @@ class Matrix(View):
         rates = self.state.errors()
         self.claimed = self._highest(rates["far"], reverse=True)
         self.actual = self._highest(rates["attack_rate"], reverse=False)
+        self._pairs = pairs = evaluation.impostor_pairs(self.result.index, self.state.picked)
+        top = pairs.loc[pairs["far"].idxmax()]
+        self.answer("matrix", pairs["accepted"].gt(0).sum(), len(pairs), top, SIDE)
         matrix = self.table().pivot(index="claimed", columns="actual", values="far")
         matrix = matrix.reindex(index=self.claimed, columns=self.actual)
         n_rows, n_columns = matrix.shape
@@ -55,7 +52,7 @@ class Matrix(View):
         self._shape = matrix.shape
 
     def table(self) -> pd.DataFrame:
-        pairs = evaluation.impostor_pairs(self.result.index, self.state.picked)
+        pairs = self._pairs
         return pairs[pairs["claimed"].isin(self.claimed) & pairs["actual"].isin(self.actual)]
 
     def _highest(self, rates: pd.Series, reverse: bool) -> list[str]:

@@ -23,9 +23,10 @@ class Overview(View):
         self.layout = column(
             self.figures,
             card(
-                "Every attempt gets a score",
-                "Left of the threshold is refused and right is let in, so the solid parts are the "
-                "errors. Move the slider, or click the plot: one error shrinks as the other grows.",
+                "Where do the errors come from?",
+                "Every attempt gets a score. Left of the threshold is refused and right is let in, "
+                "so the solid parts are the errors. Move the slider, or click the plot: one error "
+                "shrinks as the other grows.",
                 self.plot,
                 tools=(magnify, self.download("figures", self.table)),
             ),
@@ -64,13 +65,16 @@ class Overview(View):
         state, result = self.state, self.result
         rates = result.bootstrap.rates(state.picked)
         people = state.errors()
-        worst = {name: _worst(people[name]) for name in ("frr", "far", "attack_rate")}
-        self.figures.object = sentences.figures(result, rates, people, worst, state.person)
+        self.figures.object = sentences.figures(
+            result, rates, people, worst_of(people), state.person
+        )
 
 
-def _worst(rates: pd.Series) -> tuple[dict[str, float], int]:
-    """The two highest rates by name, unless they are 0, and how many more tie with the second."""
-    values = rates.to_numpy()
-    worst = [at for at in np.argsort(-values, kind="stable")[:2] if values[at] > 0]
-    n_tied = np.isclose(np.delete(values, worst), values[worst].min(initial=np.inf)).sum()
-    return {rates.index[at]: values[at] for at in worst}, n_tied
+def worst_of(people: pd.DataFrame) -> dict[str, tuple[dict[str, float], int]]:
+    """For each rate, the two highest by name, unless 0, and how many more tie with the second."""
+    found = {}
+    for name in ("frr", "far", "attack_rate"):
+        rates = people[name]
+        worst = rates[rates > 0].nlargest(2)
+        found[name] = dict(worst), np.isclose(rates.drop(worst.index), worst.min()).sum()
+    return found

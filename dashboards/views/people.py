@@ -9,10 +9,11 @@ from eegauth_lib.plots.people import menagerie_marks, menagerie_places, person_e
 from eegauth_lib.plots.scores import threshold_lines
 from eegauth_lib.plots.style import highlight
 
-from ..parts.components import card, column, menu, row, styled
+from ..parts.components import column, menu, row, styled
 from ..parts.plot_pane import LivePlot
 from ..state import State
 from .matrix import Matrix
+from .overview import worst_of
 from .person import Person
 from .view import View
 
@@ -35,29 +36,11 @@ class People(View):
         self._page = Select(label="Show", **styled("page", width=110))
         self._page.link(state, value="page")
         self.layout = self.gradual = column(
-            card(
-                "Everyone's scores",
-                "Blue below the line is a lock-out; orange above it is a break-in. Pale bars span "
-                "all scores, dark ones the middle half. Click a person to open them.",
-                self.spread,
-                tools=(order, self._page),
-            ),
+            self.question("spread", self.spread, tools=(order, self._page)),
             self._card,
             row(
-                card(
-                    "The menagerie",
-                    "Doves' own scores are high and their impostors' low; worms are the opposite. "
-                    "Both are high for chameleons, and low for phantoms. Goats score lowest as "
-                    "themselves, lambs' impostors highest, and wolves highest as others. The rest "
-                    "are sheep. These are ranks of usable scores, and not error rates.",
-                    self.zoo,
-                ),
-                card(
-                    "Everyone's errors",
-                    "How often each person is locked out, and how often others get in as them.",
-                    self.errors,
-                    tools=(self.download("people", self.table),),
-                ),
+                self.question("menagerie", self.zoo),
+                self.question("errors", self.errors, tools=(self.download("people", self.table),)),
             ),
             self.matrix,
         )
@@ -74,7 +57,9 @@ class People(View):
         self._page.param.update(options=pages, value=page, visible=n_people > PAGE)
         self.shown: list[str] = []
         self._follow_page()
-        self.zoo.draw(menagerie_plot(self.result.menagerie, selected=state.person))
+        zoo = self.result.menagerie
+        self.zoo.draw(menagerie_plot(zoo, selected=state.person))
+        self.answer("menagerie", *(list(zoo["person"][zoo[kind]]) for kind in ("goat", "lamb")))
         self.matrix.draw()
         self._draw_person()
 
@@ -108,6 +93,8 @@ class People(View):
         """Draw anew only if the page now holds other people, or holds them in another order."""
         state = self.state
         table = self.table()
+        self.answer("spread", table)
+        self.answer("errors", worst_of(table.set_index("person").sort_index()))
         if page := self._page.value:
             table = table[(page - 1) * PAGE : page * PAGE]
         people = list(table["person"])
@@ -116,9 +103,7 @@ class People(View):
             return
         self.shown = people
         self.spread.draw(
-            people_plot(
-                self.result.index, state.point, people=people, selected=state.person, height=240
-            )
+            people_plot(self.result.index, state.point, people=people, selected=state.person)
         )
         self.errors.draw(person_errors_plot(table, selected=state.person))
 

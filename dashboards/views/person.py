@@ -1,10 +1,9 @@
 """One person: their scores and worst attempts, who gets in as them, and whom they get in as."""
 
-from typing import Any
+from functools import partial
 
 import holoviews as hv
 import numpy as np
-import panel as pn
 
 from eegauth_lib import evaluation
 from eegauth_lib.constants import FLOOR_SCORE
@@ -12,49 +11,44 @@ from eegauth_lib.plots import spread_plot, timeline_plot
 from eegauth_lib.plots.scores import threshold_lines
 from eegauth_lib.study.report.tables import Column, out_of, written_as
 
-from ..parts.components import Table, button, card, column, menu, row, text
+from ..parts.components import Table, button, column, menu, row, scroller, text
 from ..parts.markup import sentences
 from ..parts.plot_pane import LivePlot
 from ..state import State
 from .view import View
 
 FEWEST_ATTEMPTS, MOST_ROWS = 5, 200
-CLOSEST = "The closest few are listed even if none got in."
 SIDES = "spaced wrapping sides"  # the CSS classes of a row of cards within this one
-WORST = "A probe appears once, in the fold where it did worst."
-SCROLL = (
-    'setTimeout(() => cb_context.index.find_one(card)?.el.scrollIntoView({block: "start"}), 150)'
-)
 
 
 class Person(View):
     def __init__(self, state: State) -> None:
         super().__init__(state)
         self.heading = text("", "person-heading", "heading")
-        self.timeline = LivePlot(state, "timeline")
-        self.spread = LivePlot(state, "person")
+        remark = partial(state.remark, "only")
+        self.timeline = LivePlot(state, "timeline", remark=remark)
+        self.spread = LivePlot(state, "person", remark=remark)
         self.attempts = Table(state, "attempts", "scrolling")
         self.closest = Table(state, "closest", "scrolling")
         self.victims = Table(state, "victims", "scrolling")
         grouping = menu(state, "grouping", width=100)
-        self._scrolls: Any = pn.widgets.IntInput(visible=False)
         self.layout = column(
             row(self.heading, button("Close", lambda: setattr(state, "person", ""))),
             row(
-                card("In time order", "Dotted lines divide the recordings.", self.timeline),
-                card("Theirs and their impostors'", "", self.spread, tools=(grouping,)),
+                self.question("timeline", self.timeline),
+                self.question("apart", self.spread, tools=(grouping,)),
                 kind=SIDES,
             ),
-            row(card("Their worst attempts", WORST, self.attempts), kind=SIDES),
+            row(self.question("attempts", self.attempts), kind=SIDES),
             row(
-                card("Who gets in as them", CLOSEST, self.closest),
-                card("Whom they get in as", CLOSEST, self.victims),
+                self.question("closest", self.closest),
+                self.question("victims", self.victims),
                 kind=SIDES,
             ),
-            self._scrolls,
             kind="card selected",
         )
-        self._scrolls.jscallback(args={"card": self.layout}, value=SCROLL)
+        self._scrolls = scroller(self.layout)
+        self.layout.append(self._scrolls)
 
     def scroll_into_view(self) -> None:
         self._scrolls.value += 1
@@ -66,6 +60,8 @@ class Person(View):
         self._claims = rows[(rows["claimed"] == state.person) & (genuine | impostor)]
         self._own = self._claims[self._claims["actual"] == state.person]
         self.timeline.draw(timeline_plot(self._own, self.result.roc, state.point, height=210))
+        self.answer("timeline", self._own["score"][self._own["score"] > FLOOR_SCORE])
+        self.answer("apart", self.result.eer_of(state.person), self.result.roc.eer)
         self._draw_spread()
         self._write()
 
@@ -97,14 +93,19 @@ class Person(View):
             "mean_score": ("Mean score", _number),
             "accepted": ("Let in", out_of, "attempts"),
         }
-        self.closest.fill(state.closest()[:MOST_ROWS], impostor=("Impostor", str), **figures)
-        victims = state.closest(reverse=True)
-        self.victims.fill(victims[:MOST_ROWS], claimed=("Claimed to be", str), **figures)
+        for name, table, role, header in (
+            ("closest", self.closest, "impostor", "Impostor"),
+            ("victims", self.victims, "claimed", "Claimed to be"),
+        ):
+            rows = state.closest(reverse=role == "claimed")
+            table.fill(rows[:MOST_ROWS], **{role: (header, str)}, **figures)
+            self.answer(name, list(rows[role][rows["accepted"] > 0]))
         self._write_attempts()
 
     def _write_attempts(self) -> None:
         rows = evaluation.worst_attempts(self._own, self.state.person, self.state.picked)
         n_failed = (~rows["accepted"]).sum()
+        self.answer("attempts", n_failed)
         rows = rows.head(np.clip(n_failed, FEWEST_ATTEMPTS, MOST_ROWS))
         is_unusable = rows["score"] == FLOOR_SCORE
         causes = rows.get("reason", [""] * len(rows))

@@ -14,22 +14,13 @@ from eegauth_lib.plots.scores import threshold_lines
 from eegauth_lib.study.report.tables import as_rates, whole
 
 from ..parts import markup
-from ..parts.components import Table, card, column, menu, number_box, row, styled
+from ..parts.components import Table, card, column, menu, number_box, row, scroller, styled
 from ..parts.plot_pane import LivePlot
 from ..results import BOTH_HANDS, PICKED
 from ..state import PRICES, State
 from .view import View
 
 POOLED_NOTE = "Pooled trials have their own threshold. One trial keeps its fixed one."
-#: Scrolls to the cards that the toggle opens, once they have arrived.
-REVEAL = """
-const {el} = Bokeh.index.find_one(cards)
-if (cb_obj.active) new ResizeObserver((_, observer) => {
-    if (el.offsetHeight < 280) return
-    observer.disconnect()
-    requestAnimationFrame(() => el.scrollIntoView({block: "start"}))
-}).observe(el)
-"""
 
 
 class Threshold(View):
@@ -45,42 +36,24 @@ class Threshold(View):
         self.durations = Table(state, "durations")
         self._trials = number_box(state, "trials")
         self._plot_all = Toggle(label="Plot all rules and lengths", **styled("quiet", height=28))
-        self._plot_all.param.watch(self._draw_durations, "value")
+        self._plot_all.param.watch(self._open_durations, "value")
 
         curves = row(
-            card(
-                "The trade-off",
-                "One falls as the other rises.",
-                self.rates,
-                tools=(self.download("thresholds", self.table),),
-            ),
-            card("DET curve", "A point per threshold. Lower left is better.", self.det),
-            card("ROC curve", "The same by successes. Upper left is better.", self.roc),
+            self.question("rates", self.rates, tools=(self.download("thresholds", self.table),)),
+            self.question("det", self.det),
+            self.question("roc", self.roc),
             kind="spaced wrapping slim",
         )
-        costs = card(
-            "What it costs",
-            "Say how common impostors are, and what each error costs you.",
-            row(*(number_box(state, price, "price") for price in PRICES)),
-            self.costs,
-        )
+        prices = row(*(number_box(state, price, "price") for price in PRICES))
+        costs = self.question("costs", prices, self.costs)
+        rule = row(menu(state, "rule"), self._trials)
         self._need_names = (
-            card(
-                "Trials per decision",
-                "Decide on several trials in a row. Every view follows this rule.",
-                row(menu(state, "rule"), self._trials),
-                self.fusion,
-                self._plot_all,
-            ),
-            card(
-                "One threshold each?",
-                "Give each person the threshold that holds their own FAR to the present one.",
-                self.personal,
-            ),
+            self.question("fusion", rule, self.fusion, self._plot_all),
+            self.question("personal", self.personal),
         )
         self._longer = row()
-        self._plot_all.jscallback({"cards": self._longer}, value=REVEAL)
-        self.layout = column(curves, row(costs, *self._need_names), self._longer)
+        self._scrolls = scroller(self._longer)
+        self.layout = column(curves, row(costs, *self._need_names), self._longer, self._scrolls)
 
     def draw(self) -> None:
         state, roc = self.state, self.result.roc
@@ -89,6 +62,7 @@ class Threshold(View):
         self.rates.draw(rates_plot(roc, state.point, height=250))
         self.det.draw(det_plot(self._curves, state.point, height=250))
         self.roc.draw(roc_plot(self._curves, state.point, height=250))
+        self.answer("roc", roc.auc)
         self._trials.disabled = state.rule == BOTH_HANDS
         for part in self._need_names:
             part.visible = self.result.index.has_names
@@ -108,6 +82,9 @@ class Threshold(View):
         return pd.DataFrame({"threshold": at, "far": far, "frr": frr, "threshold_origin": PICKED})
 
     def _write_tables(self) -> None:
+        roc, point = self.result.roc, self.state.point
+        self.answer("rates", roc, point)
+        self.answer("det", point, roc.frr(roc.threshold_at_far(point.far / 2)))
         self._write_costs()
         if self.result.people:
             self._write_fusion()
@@ -128,6 +105,7 @@ class Threshold(View):
                 "cost": lockouts * costs.false_reject + breakins * costs.false_accept,
             }
             rows.append(figures | result.threshold_facts(picked) | asdict(costs))
+        self.answer("costs", *rows)
         amount = "{:,.1f}".format
         self.costs.fill(
             pd.DataFrame(rows),
@@ -153,6 +131,7 @@ class Threshold(View):
             rates = {"frr": point.frr, "far": point.far, "eer": result.roc.eer}
             rule = {"decision": name, "rule": result.choice.describe_rule()}
             rows.append(rule | rates | result.threshold_facts(picked))
+        self.answer("fusion", *rows)
         note = POOLED_NOTE if choice.is_pooled else ""
         self.fusion.fill(
             pd.DataFrame(rows), note, decision=("Decision", str), frr="FRR", far="FAR", eer="EER"
@@ -161,6 +140,7 @@ class Threshold(View):
     def _write_personal(self) -> None:
         point = self.state.point
         far, frr = evaluation.personal_rates(self.result.index, point.far)
+        self.answer("personal", point, frr)
         rows = [("One for all", point.frr, point.far), ("One per person", frr, far)]
         self.personal.fill(
             pd.DataFrame(rows, columns=["thresholds", "frr", "far"]),
@@ -170,7 +150,11 @@ class Threshold(View):
             far="FAR",
         )
 
-    def _draw_durations(self, *_: Any) -> None:
+    def _open_durations(self, *_: Any) -> None:
+        self._draw_durations()
+        self._scrolls.value += self._plot_all.value
+
+    def _draw_durations(self) -> None:
         """They stay open, since they are the same whatever the rule."""
         self._longer.visible = self._plot_all.value and self.result.index.has_names
         if self._longer.visible:
@@ -194,9 +178,9 @@ class Threshold(View):
         saved = table.assign(**single.threshold_facts(None))
         self.durations.fill_with_text(saved, shown.reset_index(names="Trials"))
         self._longer.objects = self._longer.objects or [
-            card("Longer decisions", "More trials take longer. Do they help?", self.duration),
+            card("Do longer decisions help?", "They do where a line falls.", self.duration),
             card(
-                "Their EERs",
+                "What is each rule's EER?",
                 "Someone counts only if they have that many trials in a row.",
                 self.durations,
             ),

@@ -1,13 +1,14 @@
 """What every view is: cards of plots and tables, and four ways to bring them up to date."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
 from typing import Any
 
 import pandas as pd
 import panel as pn
 
-from ..parts.components import Part, csv_button
+from ..parts.components import Part, card, csv_button
+from ..parts.markup import answers
+from ..parts.panel_subclasses import Text
 from ..results import Result
 from ..state import State, with_document
 
@@ -22,6 +23,10 @@ class View(Part):
     state: State
     #: A box of which only the first two parts are sent at once. The rest follow one by one.
     gradual: Any = []  # noqa: RUF012
+
+    def __init__(self, state: State) -> None:
+        super().__init__(state)
+        self._heads: dict[str, Text] = {}
 
     @property
     def result(self) -> Result:
@@ -40,13 +45,23 @@ class View(Part):
         """Follow the selected person."""
         self.draw()
 
+    def question(self, name: str, *parts: Any, **options: Any) -> pn.Column:
+        """A card whose head is written by `answer`."""
+        box = card("", "", *parts, **options)
+        self._heads[name] = box.select(Text)[0]
+        return box
+
+    def answer(self, name: str, *facts: Any) -> None:
+        """Head that card with the macro of its name in answers.html.j2."""
+        self._heads[name].object = getattr(answers, name)(*facts)
+
     def open_in(self, stage: pn.Column) -> None:
         """Send the first screenful at once, so that the browser draws it while the rest is made."""
         later = self.gradual[2:]
         self.gradual[:] = self.gradual[:2]
         stage.objects = [self.layout]
-        for part in later:
-            with_document(partial(self.gradual.append, part))
+        for _ in range(len(later)):  # while a page loads, these need not run in order
+            with_document(lambda: self.gradual.append(later.pop(0)))
 
     def tap_threshold(self, x: float, _y: float) -> None:
         self.state.threshold = x

@@ -38,6 +38,8 @@ COLUMN_INCHES = 3.4
 POINTS_PER_PIXEL = 0.55
 #: The data of the tallest plot still fit on a page.
 TALLEST_INCHES = 7.2
+#: The long side of an A3 page.
+WIDEST_INCHES = 16.5
 #: What a legend's entry takes beside its label.
 KEY_INCHES = 0.43
 #: How many names fit along a panel's width, and along the height of its data.
@@ -150,6 +152,17 @@ def as_figure(plot: Any, width: float | None = None) -> Figure:
     return figure
 
 
+def width_for_names(plot: hv.Overlay) -> float:
+    """The inches, a column's at least, in which each name along the x axis gets its label."""
+    needed = len(_names(given_options(plot)).get("x", ())) / NAMES_PER_INCH["x"] + 0.5
+    return min(max(needed, COLUMN_INCHES), WIDEST_INCHES)
+
+
+def _names(given: dict[str, Any]) -> dict[str, list[str]]:
+    """The labels along each axis that has names."""
+    return {h.axis: h.labels for h in given.get("hooks", ()) if isinstance(h, NamedTicks)}
+
+
 def _draw(axes: Axes, layer: Any) -> Any:
     """It returns what was drawn, as a key for the legend."""
     given = given_options(layer)
@@ -238,7 +251,7 @@ def _draw(axes: Axes, layer: Any) -> Any:
 
 
 def _set_axes(axes: Axes, given: dict[str, Any], inches: dict[str, float]) -> None:
-    named = {h.axis: h.labels for h in given.get("hooks", ()) if isinstance(h, NamedTicks)}
+    named = _names(given)
     for name, axis in ("x", axes.xaxis), ("y", axes.yaxis):
         if given.get(f"log{name}"):
             axes.set(**{f"{name}scale": "log"})
