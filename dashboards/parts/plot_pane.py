@@ -6,7 +6,7 @@ from typing import Any
 
 import holoviews as hv
 import panel as pn
-from bokeh.models import BoxZoomTool, ResetTool
+from bokeh.models import BoxZoomTool, GlyphRenderer, ResetTool
 
 from eegauth_lib.plots.style import MARK, NamedTicks, detach_legend, given_options
 
@@ -106,8 +106,11 @@ class LivePlot(Part):
         toolbar.update(tools=[zoom, ResetTool(), *hidden], active_drag=zoom)
         for layer in drawn.subplots.values():
             mark = layer.hmap.last
-            if mark.group == MARK and isinstance(mark, hv.Scatter | hv.VLines):
-                layer.handles["glyph_renderer"].level = "overlay"  # repainted on its own canvas
+            renderer = layer.handles.get("glyph_renderer")
+            if isinstance(renderer, GlyphRenderer):  # these looks are never used, yet would be sent
+                renderer.update(selection_glyph=None, nonselection_glyph=None, muted_glyph=None)
+                if mark.group == MARK and isinstance(mark, hv.Scatter | hv.VLines):
+                    renderer.level = "overlay"  # repainted on its own canvas
 
 
 def _key(layer: hv.Element) -> tuple:

@@ -10,11 +10,11 @@ import eegauth_dashboard
 import nbformat
 import psutil
 import pytest
+from eegauth_dashboard.parts.markup import rate
 from nbformat.v4 import new_code_cell, new_notebook
 from playwright.sync_api import expect
 
 from eegauth_lib import evaluation
-from eegauth_lib.evaluation import percent
 from tests.support.dashboard_driver import serving
 from tests.support.pages import MARKED, assert_tidy, cells, point_at, saved, set_number, tab
 
@@ -31,8 +31,8 @@ def test_overview(browser, server, study, good):
         expect(page.locator(".lead .origin")).to_have_text(study.describe())
         expect(page.locator(".tag.simulated")).to_be_visible()
         for name in ("far", "frr", "eer"):
-            expect(page.locator(f".figure.{name} strong")).to_have_text(percent(summary[name]))
-            interval = f"{percent(summary[f'{name}_low'])} to {percent(summary[f'{name}_high'])}"
+            expect(page.locator(f".figure.{name} strong")).to_have_text(rate(summary[name]))
+            interval = f"{rate(summary[f'{name}_low'])} to {rate(summary[f'{name}_high'])}"
             expect(page.locator(f".figure.{name} .interval")).to_contain_text(interval)
         count = f"{summary['false_accepts']:.0f} of {summary['n_impostor']:,}"
         expect(page.locator(".figure.far .count")).to_contain_text(count)
@@ -42,10 +42,10 @@ def test_overview(browser, server, study, good):
         expect(page.locator(".tag.picked")).to_be_visible()
         expect(page).to_have_url(re.compile("threshold="))
         threshold = float(page.url.split("threshold=")[1].split("&")[0])
-        far = percent(index.roc.far(threshold))
-        assert far != percent(summary["far"])
+        far = rate(index.roc.far(threshold))
+        assert far != rate(summary["far"])
         expect(page.locator(".figure.far strong")).to_have_text(far)
-        expect(cells(page, "readout", "FAR")).to_have_text([percent(summary["far"]), far])
+        expect(cells(page, "readout", "FAR")).to_have_text([rate(summary["far"]), far])
         page.wait_for_function(MARKED, arg=["plot-distributions", threshold])
         assert saved(page, "figures")["value"].iloc[-1] == pytest.approx(index.roc.far(threshold))
 
@@ -87,7 +87,7 @@ def test_threshold(browser, server, good):
         eer = evaluation.ScoreIndex(evaluation.paired_hands(good)).roc.eer
         expect(cells(page, "fusion", "One hand").last).to_have_text(f"{eer:.2%}")
         page.get_by_role("button", name="Plot all rules").click()
-        expect(page.locator(".plot-duration canvas").first).to_be_visible()
+        expect(page.locator(".plot-duration")).to_be_in_viewport(ratio=0.9)
         assert_tidy(page)
 
 
@@ -134,7 +134,7 @@ def test_compare(browser, server, study, scores):
     difference = evaluation.compare(scores).query("measure == 'eer'").iloc[0]
     with tab(browser, server.url + "?view=Compare&model=poor") as page:
         for row in study.summary.itertuples():
-            expected = [f"{rate:.2%}" for rate in (row.eer, row.frr, row.far)]
+            expected = [f"{each:.2%}" for each in (row.eer, row.frr, row.far)]
             expect(cells(page, "models", row.model)).to_contain_text(expected)
         points, low, high = (
             f"{100 * difference[end]:+.2f}".replace("-", "−")
@@ -163,7 +163,7 @@ def test_uploads_stay_in_their_tab_and_a_bad_one_harms_nothing(browser, server, 
         expect(page.locator(".figure.eer strong")).to_have_text("100%")
 
         other.locator(".model select").select_option("poor")
-        expect(other.locator(".figure.eer strong")).to_have_text(percent(study.summary["eer"][1]))
+        expect(other.locator(".figure.eer strong")).to_have_text(rate(study.summary["eer"][1]))
         expect(other.locator(".source option")).to_have_text(["study", "bad.csv", "distances.csv"])
         expect(page.locator(".figure.eer strong")).to_have_text("100%")
 
@@ -189,7 +189,7 @@ def test_panel_serve_works_under_both_loopback_names(browser, folder, study):
     with serving("--args", folder / "study", command=command) as server:
         for name in ("127.0.0.1", "localhost"):
             with tab(browser, f"http://{name}:{server.port}/app") as page:
-                eer = percent(study.summary["eer"][0])
+                eer = rate(study.summary["eer"][0])
                 expect(page.locator(".figure.eer strong")).to_have_text(eer)
         assert refuses(server, f"http://elsewhere.invalid:{server.port}", "/app/ws")
 
@@ -212,7 +212,7 @@ def test_the_views_work_inside_jupyterlab(browser, folder, good, tmp_path, monke
         page.locator(".plot-distributions canvas").first.wait_for(timeout=60_000)
         set_number(page, "threshold", 1.25)
         far = evaluation.ScoreIndex(good).roc.far(1.25)
-        expect(page.locator(".figure.far strong")).to_have_text(percent(far))
+        expect(page.locator(".figure.far strong")).to_have_text(rate(far))
         page.wait_for_function(MARKED, arg=["plot-distributions", 1.25])
         page.get_by_role("button", name="People", exact=True).click()
         page.locator(".plot-errors canvas").first.wait_for()

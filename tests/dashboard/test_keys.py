@@ -4,10 +4,10 @@ import re
 from statistics import NormalDist
 
 import pytest
+from eegauth_dashboard.parts.markup import rate
 from playwright.sync_api import expect
 
 from eegauth_lib import evaluation
-from eegauth_lib.evaluation import percent
 from tests.support.dashboard_driver import serving
 from tests.support.pages import MARKED, cells, set_number, tab, type_number
 
@@ -45,7 +45,7 @@ def test_a_typed_threshold_moves_the_cards_and_the_plot(browser, server, roc, ke
     with tab(browser, server.url) as page:
         for threshold in (1.5, 2.5):
             set_number(page, "threshold", threshold, key)
-            frr = percent(roc.frr(threshold))
+            frr = rate(roc.frr(threshold))
             expect(cells(page, "readout", "FRR").last).to_have_text(frr)
             expect(page.locator(".figure.frr strong")).to_have_text(frr)
             page.wait_for_function(MARKED, arg=["plot-distributions", threshold])
@@ -84,7 +84,7 @@ def test_a_click_straight_after_typing_takes_the_number(browser, server, roc):
         expect(page.locator(".notice.error")).to_contain_text("not a number")
         type_number(page, "threshold", 1.5)
         page.get_by_role("button", name="Dismiss").click()
-        expect(page.locator(".figure.frr strong")).to_have_text(percent(roc.frr(1.5)))
+        expect(page.locator(".figure.frr strong")).to_have_text(rate(roc.frr(1.5)))
         page.wait_for_function(MARKED, arg=["plot-distributions", 1.5])
 
 
@@ -122,4 +122,4 @@ def test_a_failed_update_leaves_no_figures_and_fails_its_test(
             set_number(page, "threshold", 1.5)
             page.wait_for_function(MARKED, arg=["plot-distributions", 1.5])
             seen.append(page.locator(".figure.frr strong").inner_text())
-        assert seen == [percent(roc.frr(1.5))], logged.value.__context__
+        assert seen == [rate(roc.frr(1.5))], logged.value.__context__

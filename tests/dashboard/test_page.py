@@ -5,12 +5,12 @@ import re
 import pandas as pd
 import psutil
 import pytest
+from eegauth_dashboard.parts.markup import rate
 from eegauth_dashboard.sources import EXAMPLE_SWEEPS
 from eegauth_dashboard.state import VIEWS
 from playwright.sync_api import expect
 
-from eegauth_lib import evaluation
-from eegauth_lib.evaluation import percent
+from eegauth_lib import evaluation, load_sweep
 from eegauth_lib.plots.scores import score_range
 from tests.support.dashboard_driver import DRAWN, as_study, serving, simulated_scores
 from tests.support.pages import assert_tidy, cells, point_at, saved, set_number, tab
@@ -69,7 +69,7 @@ def open_view(page, view):
     page.wait_for_function(DRAWN)
 
 
-@pytest.mark.parametrize("width", [700, 768, 1024, 1280])
+@pytest.mark.parametrize("width", [420, 700, 1024, 1280])
 def test_every_view_fits_the_window(browser, server, width):
     with tab(browser, server.url + "?person=P0007", width=width) as page:
         for view in VIEWS:
@@ -139,11 +139,26 @@ def test_conditions_end_on_the_last_of_several_thresholds(browser, server):
         assert_tidy(page)
 
 
-def test_a_click_on_a_sweep_opens_that_study(browser, server):
-    with tab(browser, server.url + "?view=What+matters") as page:
-        expect(page.locator(".findings")).to_contain_text("Shuffled labels are at chance")
-        page.mouse.click(*point_at(page, "sweep-3", 2, 4))
+def test_a_click_on_a_sweep_opens_that_study_and_back_is_one_step(browser, server):
+    with tab(browser, server.url + "?view=What+matters&model=a+long+model+name+2") as page:
+        sweep = load_sweep(EXAMPLE_SWEEPS / "trial-seconds").table
+        eer = sweep["eer"][sweep["value"].astype(float) == 2].item()
+        dot = point_at(page, "sweep-3", 2, 100 * eer)
+        scrolled = page.evaluate("scrollY")
+        assert scrolled > 0
+        page.mouse.click(*dot)
+        expect(page.locator(".opened")).to_have_text("trial-seconds: 2")
         expect(page.locator(".lead .origin")).to_contain_text("2 s trials")
+        expect(page.locator(".lead")).not_to_contain_text("Example study")
+        expect(page).to_have_url(re.compile("source=trial-seconds(?!.*What)"))
+        page.go_back()
+        expect(page.locator(".plot-sweep-3")).to_be_in_viewport()
+        page.wait_for_function("top => Math.abs(scrollY - top) < 2", arg=scrolled)
+        expect(page.locator(".source select")).to_have_value("study")
+        expect(page.locator(".model select")).to_have_value("a long model name 2")
+        page.go_forward()
+        expect(page.locator(".opened")).to_have_text("trial-seconds: 2")
+        expect(page.locator(".figure.eer strong")).to_have_text(f"{eer:.2%}")
 
 
 def test_boxes_and_the_slider_follow_what_is_in_force(browser, server, big):
@@ -177,18 +192,18 @@ def test_dropped_files_open_and_outlast_the_back_button(browser, server, big):
     with tab(browser, server.url) as page:
         zone = page.locator(".dropper .filepond--root")
         zone.evaluate(DROP, {"genuine.txt": "1\n2\n3\n4\n", "impostor.txt": "0\n0\n0\n1.5\n"})
-        expect(page.locator(".figure.eer strong")).to_have_text("25.0%")
+        expect(page.locator(".figure.eer strong")).to_have_text("25.00%")
         expect(page.locator(".lead")).to_contain_text("PyEER's two files")
         expect(page.locator(".notice.error")).to_have_count(0)
         link = page.url
         page.get_by_role("button", name="Threshold", exact=True).click()
         expect(page).to_have_url(re.compile("view=Threshold"))
         page.go_back()
-        expect(page.locator(".figure.eer strong")).to_have_text("25.0%")
+        expect(page.locator(".figure.eer strong")).to_have_text("25.00%")
         page.go_back()
-        expect(page.locator(".figure.eer strong")).to_have_text(percent(big[0].summary["eer"][0]))
+        expect(page.locator(".figure.eer strong")).to_have_text(rate(big[0].summary["eer"][0]))
         page.go_forward()
-        expect(page.locator(".figure.eer strong")).to_have_text("25.0%")
+        expect(page.locator(".figure.eer strong")).to_have_text("25.00%")
     with tab(browser, link) as other:
         expect(other.locator(".notice.error")).to_contain_text("which is not served here")
 
@@ -214,7 +229,7 @@ def test_a_half_from_an_earlier_drop_is_never_paired(browser, server, give):
         give(page, {"genuine.txt": "8\n9\n"})
         expect(problem).to_contain_text("genuine.txt holds attempts of one kind")
         give(page, {"impostor.txt": "0\n0\n0\n1.5\n", "genuine.txt": "1\n2\n3\n4\n"})
-        expect(page.locator(".figure.eer strong")).to_have_text("25.0%")
+        expect(page.locator(".figure.eer strong")).to_have_text("25.00%")
         expect(problem).to_have_count(0)
         expect(page.locator(".source option", has_text=".txt")).to_have_count(1)
 
