@@ -98,7 +98,11 @@ SENTENCES = [
     ("NIST", ("study", {}), ("flawless", {})),
     ("A note.", ("one threshold", {"trials": 2}), ("study", {})),
     # The other views
-    ("One threshold each?", ("lax", {"view": "Threshold"}), ("nameless", {"view": "Threshold"})),
+    (
+        "Would a threshold each help?",
+        ("lax", {"view": "Threshold"}),
+        ("nameless", {"view": "Threshold"}),
+    ),
     ("no people to show", ("nameless", PEOPLE), ("flawless", PEOPLE)),
     ("of them as unusable", ("unusable", A), ("strict", A)),
     ("scored too low", ("strict", A), ("unusable", A)),
