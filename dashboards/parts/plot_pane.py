@@ -6,7 +6,8 @@ from typing import Any
 
 import holoviews as hv
 import panel as pn
-from bokeh.models import BoxZoomTool, GlyphRenderer, ResetTool
+from bokeh.models import BoxZoomTool, ResetTool
+from bokeh.models.renderers.glyph_renderer import GlyphRenderer
 
 from eegauth_lib.plots.style import MARK, NamedTicks, detach_legend, given_options
 
