@@ -23,8 +23,19 @@ def choose(page, menu, name):
     page.locator(f".{menu} select").select_option(label=name)
 
 
+def drop(page, files):
+    """As from a file manager."""
+    zone = page.locator(".recording-dropper")
+    zone.scroll_into_view_if_needed()
+    box = zone.bounding_box()
+    dragged = {"items": [], "files": list(map(str, files)), "dragOperationsMask": 1}
+    session = page.context.new_cdp_session(page)
+    for stage in ("dragEnter", "dragOver", "drop"):
+        event = {"type": stage, "x": box["x"] + 30, "y": box["y"] + 10, "data": dragged}
+        session.send("Input.dispatchDragEvent", event)
+
+
 def join(page, name):
-    choose(page, "wearer", "(someone new)")
     page.get_by_label("Code name").click()
     page.keyboard.press("ControlOrMeta+a")
     page.keyboard.type(f"{name}\n")
@@ -95,7 +106,7 @@ def test_a_class_enrols_tries_and_is_erased(browser, headset, eeg, loops, backgr
         record(page, "fox", "The right person got in")
         expect(page.locator(".plot-attempt canvas").first).to_be_visible()
 
-        choose(page, "wearer", "(someone new)")
+        page.get_by_role("button", name="Next student").click()
         page.get_by_label("Code name").click()
         page.keyboard.press("Enter")  # which must not bring back the last wearer's name
         page.get_by_role("button", name="Join").click()
@@ -104,10 +115,17 @@ def test_a_class_enrols_tries_and_is_erased(browser, headset, eeg, loops, backgr
 
         join(page, "owl")
         eeg(1, 0).save(file := tmp_path / "monday_raw.fif", verbose="error")
+        eeg(1, 0).save(copy := tmp_path / "copy_raw.fif", verbose="error")
         (notes := tmp_path / "notes.docx").write_text("no recording")
-        page.locator(".recording-dropper input[type=file]").set_input_files([notes, file])
+        drop(page, [notes, file, copy])
         expect_outcome(page, "owl: 16 of 16 trials usable")
         expect(page.locator(".problem")).to_contain_text("notes.docx is no recording")
+        expect(page.locator(".problem")).to_contain_text("Drop one file at a time")
+        page.get_by_role("button", name="Undo…").click()
+        page.get_by_role("button", name="Undo it").click()
+        expect(page.locator(".claim select option")).to_have_text(["fox"])
+        drop(page, [file])
+        expect_outcome(page, "owl: 16 of 16 trials usable")
         expect(page.locator(".claim select option:checked")).to_have_text("owl")
         page.get_by_label("To enrol").check()
         for wearer in ("fox", "owl"):  # each starts by trying, as themselves
@@ -131,6 +149,7 @@ def test_a_class_enrols_tries_and_is_erased(browser, headset, eeg, loops, backgr
 
         headset.wear(1e6 * eeg(1, 2).get_data() * [[0], *[[1]] * 7])
         expect(page.locator(".contact")).to_contain_text("C3: It stands still")
+        expect(page.locator(".warning")).to_contain_text("Fix C3 first")
         record(page, "owl", "5 unusable (flat on C3)")
         psutil.Process(server.pid).kill()
         expect(page.locator("#lost")).to_be_visible()
