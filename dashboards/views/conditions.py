@@ -12,7 +12,7 @@ from eegauth_lib import evaluation, plots
 from eegauth_lib.datasets.ordering import natural_key
 from eegauth_lib.evaluation.fusion import of_length
 from eegauth_lib.evaluation.index import INDEXED, cmc_of_model, has_both_kinds, select_attempts
-from eegauth_lib.evaluation.summary import label_columns, stretches
+from eegauth_lib.evaluation.summary import label_columns, stretch_table, stretches
 from eegauth_lib.study.report import page as report
 from eegauth_lib.study.report import tables as report_tables
 
@@ -54,7 +54,6 @@ class Conditions(View):
     def __init__(self, state: State) -> None:
         super().__init__(state)
         self._work = SlowWork(state, self._show)
-        self._once = SlowWork(state, self._show)  # for what no threshold changes
         self._shown: Result | None = None
         self._by = pn.widgets.Select(label="Group by", **styled("by", width=130))
         self._by.link(state, value="by")
@@ -81,8 +80,8 @@ class Conditions(View):
             self._by.param.update(options=options, value=by)
         if self._shown is not self.result:
             self._shown = self.result
+            self._found = {}
             self._mark_stale(QUESTIONS, True)
-            self._once.start(partial(curves_of, self.result.one_trial))
         self.settle()
 
     def select(self) -> None:
@@ -94,7 +93,9 @@ class Conditions(View):
 
     def settle(self) -> None:
         self._mark_stale(FOLLOWING, True)
-        self._work.start(partial(tables_of, self.result, self.state.picked, self._by.value))
+        tables = partial(tables_of, self.result, self.state.picked, self._by.value)
+        single = self.result.one_trial
+        self._work.start(tables if self._found else lambda: tables() | curves_of(single))
 
     def _of_single_trials(self) -> str:
         """A saved title, without the rule and the threshold that its plot does not follow."""
@@ -116,7 +117,7 @@ class Conditions(View):
                 if len(shown) == 1:  # one row reads better down than across
                     shown = pd.DataFrame(shown.iloc[0].items(), columns=["Measure", "Value"])
                 self.tables[name].fill_with_text(found.data, shown)
-                if name in self.plots:
+                if name in self.plots and name not in self._found:  # no threshold moves a plot
                     self.plots[name].draw(found.plot.opts(show_legend=False))
         self._found |= findings
         absent = {name: QUESTIONS[name] for name, found in self._found.items() if not found}
@@ -201,9 +202,10 @@ def _by_seconds(single: Result, rows: pd.DataFrame) -> Finding | None:
 def _by_time(result: Result, rows: pd.DataFrame) -> Finding | None:
     """By the recordings' clocks or, without them, by the number of the day."""
     indexes = {result.choice.model: result.index}
-    table = evaluation.error_by_delay(rows, seed=result.source.seed)
+    found = list(stretches(rows, seed=result.source.seed))
+    table = stretch_table(found)
     if figure := report.by_delay(table, indexes).get("delay"):
-        groups = {name: _drawn(result, own) for name, _, own in stretches(rows)}
+        groups = {each.name: each.bootstrap for each in found}
         said = _compared(result, "delay", groups)
         return Finding(said + hint(figure.caption), table, report_tables.delays(table), figure.plot)
     if report.spans_days(rows):

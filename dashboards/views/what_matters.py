@@ -31,7 +31,7 @@ class WhatMatters(View):
     def __init__(self, state: State) -> None:
         super().__init__(state)
         self.gradual = row()
-        self._top = text("", "heading", "protocol")
+        self._top = text("", "heading", "protocol", min_width=300)
         measure = menu(state, "measure", width=190, visible=bool(state.catalogue.sweeps))
         self.layout = column(row(self._top, measure), self.gradual)
         self._measure = ""

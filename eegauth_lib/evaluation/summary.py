@@ -1,8 +1,8 @@
 """Tables of figures: summary.csv, and the errors by recording, by "password" and by delay."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -187,15 +187,25 @@ def password_table(scores: pd.DataFrame, passwords: str | Mapping[str, str]) -> 
     return pd.DataFrame(rows, columns=columns)
 
 
-def stretches(scores: pd.DataFrame) -> Iterator[tuple[str, np.ndarray, pd.DataFrame]]:
-    """Each stretch's name and delays, and its genuine attempts with the attacks on their people."""
-    genuine, impostor = select_attempts(scores)
-    delay = scores["delay"].abs().to_numpy()
-    stretch = np.digitize(delay, list(DELAYS.values()))  # NaN comes last
-    for at, name in enumerate(DELAYS):
-        if (chosen := genuine & (stretch == at)).any():
-            attacks = impostor & scores["claimed"].isin(scores["claimed"][chosen].unique())
-            yield name, delay[chosen], scores[chosen | attacks]
+class Stretch(NamedTuple):
+    """One model's genuine attempts in a stretch of time, with the attacks on their people."""
+
+    model: str
+    name: str
+    delays: np.ndarray
+    bootstrap: Bootstrap
+
+
+def stretches(scores: pd.DataFrame, resamples: int = 1000, seed: int = 0) -> Iterator[Stretch]:
+    for model, own in split_models(scores) if "delay" in scores else ():
+        genuine, impostor = select_attempts(own)
+        delay = own["delay"].abs().to_numpy()
+        stretch = np.digitize(delay, list(DELAYS.values()))  # NaN comes last
+        for at, name in enumerate(DELAYS):
+            if (chosen := genuine & (stretch == at)).any():
+                attacks = impostor & own["claimed"].isin(own["claimed"][chosen].unique())
+                bootstrap = Bootstrap(own[chosen | attacks], resamples=resamples, seed=seed)
+                yield Stretch(model, name, delay[chosen], bootstrap)
 
 
 def error_by_delay(scores: pd.DataFrame, *, resamples: int = 1000, seed: int = 0) -> pd.DataFrame:
@@ -223,12 +233,14 @@ def error_by_delay(scores: pd.DataFrame, *, resamples: int = 1000, seed: int = 0
     >>> evaluation.error_by_delay(scores.assign(delay=delays))["delay"].tolist()
     ['under 10 minutes', '10 to 60 minutes']
     """
+    return stretch_table(stretches(scores, resamples, seed))
+
+
+def stretch_table(found: Iterable[Stretch]) -> pd.DataFrame:
     rows = []
-    for model, own in split_models(scores) if "delay" in scores else ():
-        for name, delays, attempts in stretches(own):
-            bootstrap = Bootstrap(attempts, resamples=resamples, seed=seed)
-            counts = np.median(delays), bootstrap.genuine_people, len(delays)
-            rows.append((model, name, *counts, *bootstrap.eer, *bootstrap.rates().frr))
+    for model, name, delays, bootstrap in found:
+        counts = np.median(delays), bootstrap.genuine_people, len(delays)
+        rows.append((model, name, *counts, *bootstrap.eer, *bootstrap.rates().frr))
     columns = ["model", "delay", "seconds", "n_people", "n_genuine", *_ends("eer"), *_ends("frr")]
     return pd.DataFrame(rows, columns=columns)
 
