@@ -53,8 +53,6 @@ class WhatMatters(View):
             except InputError as error:
                 cards.append(text(markup.notice(f"{name}: {error}", "error")))
         self._top.object = sentences.protocols(protocols, self._measure, catalogue.sweeps)
-        for place, each in enumerate(cards):  # they may arrive out of turn
-            each.styles = {"order": str(place)}
         self.gradual.objects = cards
 
     def _cards_of(self, number: int, name: str, sweep: Sweep, info: dict) -> Iterator[pn.Column]:
