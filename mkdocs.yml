@@ -11,6 +11,7 @@ validation:
 markdown_extensions:
   - tables
   - pymdownx.superfences
+  - pymdownx.snippets: {check_paths: true}
   - toc: {toc_depth: 3}
 plugins:
   - search

@@ -2,9 +2,8 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,6 +15,7 @@ if TYPE_CHECKING:
     from nbformat import NotebookNode
 
 EFFORTS = ("low", "normal", "high")
+GLOSSARY = Path(eegauth_notebooks.__file__).with_name("glossary.md")
 
 
 def course_notebooks(numbers: list[int] | None = None) -> list[Path]:
@@ -30,15 +30,15 @@ def course_notebooks(numbers: list[int] | None = None) -> list[Path]:
 
 
 def copy_course(folder: Path) -> list[Path]:
-    """Copy in the notebooks that `folder` lacks, and return them. Nothing is overwritten."""
+    """Copy in what `folder` lacks, and return the new notebooks. Nothing is overwritten."""
     folder.mkdir(parents=True, exist_ok=True)
     copies = []
-    for notebook in course_notebooks():
-        copy = folder / notebook.name
+    for original in [*course_notebooks(), GLOSSARY]:
+        copy = folder / original.name
         with suppress(FileExistsError), copy.open("xb") as file:
-            file.write(notebook.read_bytes())
+            file.write(original.read_bytes())
             copies.append(copy)
-    return copies
+    return [copy for copy in copies if copy.suffix == ".ipynb"]
 
 
 def read_notebook(path: Path) -> "NotebookNode":
@@ -47,9 +47,19 @@ def read_notebook(path: Path) -> "NotebookNode":
     return nbformat.read(path, as_version=4)
 
 
-def exercises_of(notebook: "NotebookNode") -> list[tuple["NotebookNode", "NotebookNode"]]:
-    """For each exercise, the cell that the student fills in, and the solution beneath it."""
-    return [(task, cell) for task, cell in pairwise(notebook.cells) if "solution" in _tags(cell)]
+def drop_dead_links(notebook: "NotebookNode", beside: Iterable[Path]) -> None:
+    """Turn links into plain text, unless they lead to one of the notebooks `beside` this one."""
+    names = {path.name for path in beside}
+    for cell in notebook.cells:
+        for link, text, name in re.findall(r"(\[([^][]+)\]\((\d\d-[\w-]+\.ipynb)\))", cell.source):
+            if name not in names:
+                cell.source = cell.source.replace(link, text)
+
+
+def exercises_of(notebook: "NotebookNode") -> list[list["NotebookNode"]]:
+    """Each exercise's three cells: its numbers, the one to fill in, and the solution."""
+    cells = notebook.cells
+    return [cells[at - 2 : at + 1] for at, cell in enumerate(cells) if "solution" in tags_of(cell)]
 
 
 def answers_wanted(task: "NotebookNode") -> dict[str, float]:
@@ -76,11 +86,11 @@ def set_parameters(notebook: "NotebookNode", values: Mapping[str, object]) -> No
         )
 
     notebook.metadata.pop("papermill", None)
-    notebook.cells = [cell for cell in notebook.cells if "injected-parameters" not in _tags(cell)]
+    notebook.cells = [cell for cell in notebook.cells if "injected-parameters" not in tags_of(cell)]
     for cell in notebook.cells:
-        if "parameters" in _tags(cell):
+        if "parameters" in tags_of(cell):
             cell.source = re.sub(r"(?m)^(\w+) = \S+", assign, cell.source)
 
 
-def _tags(cell: "NotebookNode") -> list[str]:
+def tags_of(cell: "NotebookNode") -> list[str]:
     return cell.metadata.get("tags", [])

@@ -23,7 +23,7 @@ def students_copy(original: Path, **parameters: object) -> NotebookNode:
     """The notebook with a stub in each exercise, and a check in place of each solution."""
     notebook = read_notebook(original)
     set_parameters(notebook, parameters)
-    for number, (task, cell) in enumerate(exercises_of(notebook), 1):
+    for number, (_, task, cell) in enumerate(exercises_of(notebook), 1):
         task.source += f"\n\n{STUB}"
         task.metadata.nbgrader = dict(NO_MARKS, grade_id=f"answer-{number}", solution=True)
         cell.source = (

@@ -1,6 +1,5 @@
-"""What a notebook uses: its set-up and recordings, computed prose, and the check of an exercise."""
+"""What a notebook uses: its set-up, its recordings, and computed prose."""
 
-import inspect
 import re
 import warnings
 from functools import cache
@@ -20,7 +19,7 @@ from ..datasets.io.channels import channel_indices
 from ..errors import InputError
 from ..preprocessing import Cohort, Trials, load_trials, open_cohort
 from ..preprocessing.loading import Extractors, gather
-from .catalogue import EFFORTS, answers_wanted, course_notebooks, exercises_of, read_notebook
+from .catalogue import EFFORTS
 from .offline import load_plotting
 
 T = TypeVar("T")
@@ -180,47 +179,6 @@ def table(frame: pd.DataFrame, percent: bool | list[str] = False, digits: int = 
     display(HTML(html))
 
 
-def check(notebook: int, exercise: int) -> None:
-    """Check your answers to an exercise, without being shown the solution.
-
-    The solution is worked out from your own data and seed, so run the cells above first. A wrong
-    or missing answer raises `AssertionError`.
-
-    Parameters
-    ----------
-    notebook, exercise
-        Their numbers. The exercise's cell says which names to give your answers.
-
-    Examples
-    --------
-    >>> from eegauth_lib.course import check
-    >>> forward = 0.65
-    >>> check(3, 1)
-    Traceback (most recent call last):
-    AssertionError: Give your answer the name backward, and run its cell.
-    """
-    exercises = exercises_of(read_notebook(*course_notebooks([notebook])))
-    if not 1 <= exercise <= len(exercises):
-        raise InputError(f"Notebook {notebook} has {len(exercises)} exercises.")
-    task, solution = exercises[exercise - 1]
-    yours = inspect.stack(0)[1].frame.f_globals
-    for name in answers_wanted(task):
-        if name not in yours:
-            raise AssertionError(f"Give your answer the name {name}, and run its cell.")
-    ours: dict[str, Any] = yours | {"answer": lambda text: None}
-    try:
-        exec(solution.source, ours)
-    except Exception as error:
-        raise AssertionError(
-            "The check needs the names from the cells above as they were. Run those again, and "
-            f"give your own variables new names. ({error!r})"
-        ) from None
-    for name, tolerance in answers_wanted(task).items():
-        if not _is_near(yours[name], ours[name], tolerance):
-            raise AssertionError(f"{name} is not right yet. Check its unit, too.")
-    say(f"Exercise {exercise} is **right**.")
-
-
 @cache
 def say_our_warnings() -> None:
     """From now on, eegauth's warnings are sentences on the page, each shown once."""
@@ -234,13 +192,6 @@ def say_our_warnings() -> None:
             show_others(message, category, *where, **more)
 
     warnings.showwarning = show
-
-
-def _is_near(given: object, right: float, tolerance: float) -> bool:
-    try:
-        return abs(np.asarray(given, float).item() - right) <= (tolerance or 0.01 * abs(right))
-    except (TypeError, ValueError):
-        return False
 
 
 def _html(text: str) -> str:
