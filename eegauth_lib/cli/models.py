@@ -229,14 +229,13 @@ def _new_authenticator(
     seed: int | None, model: str | None, file: str | None, far: float | None, device: str | None
 ) -> tuple[Any, Any]:
     """With the settings by which its trials must be made, if `file` gives it a background."""
-    from ..models import load_background, make_authenticator
+    from ..models import make_authenticator
 
-    parameters = given(target_far=far, random_state=seed, device=device)
+    parameters = given(background=file, target_far=far, random_state=seed, device=device)
+    auth: Any = make_authenticator(model, **parameters)
     if file is None:
-        return make_authenticator(model, **parameters), None
-    background = load_background(file)
-    settings = replace(_preprocessing(background.setup, file), events=None, tmin=0)
-    return make_authenticator(model, background=background, **parameters), settings
+        return auth, None
+    return auth, replace(_preprocessing(auth.background.setup, file), events=None, tmin=0)
 
 
 def _load_trials(

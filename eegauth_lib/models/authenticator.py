@@ -552,9 +552,13 @@ class Authenticator(BaseEstimator):
         background = load_background(self.background)
         if background.model != self.name:
             raise InputError(f"That background is for {background.model}, not for {self.name}.")
-        if background.estimator is not None and type(background.estimator) is not type(self.scorer):
+        if background.estimator is not None and (
+            type(background.estimator) is not type(self.scorer)
+            or background.features.kind != self.features.kind
+        ):
             raise InputError(
-                "That background is for another estimator. Use make_authenticator(background=...)."
+                "That background is for another estimator, or other features. "
+                "Use make_authenticator(background=...)."
             )
         if background.target_far is None and self.target_far is not None:
             raise InputError("That background has no threshold. Fit it with a target_far.")

@@ -62,7 +62,8 @@ def as_authenticator(estimator: Any, **parameters: Any) -> Authenticator:
     ----------
     estimator
         It takes (n_trials, n_channels, n_times) in volts. It needs `fit` with `decision_function`
-        or `predict_proba`, or a `transform` to embeddings.
+        or `predict_proba`, or a `transform` to embeddings. A built-in model's name gives that
+        model, and an `Authenticator` a copy of itself.
     **parameters
         Those of `Authenticator`, such as `target_far` and `sfreq`.
 
@@ -73,6 +74,10 @@ def as_authenticator(estimator: Any, **parameters: Any) -> Authenticator:
     >>> models.as_authenticator(levels, target_far=0.05).fit(trials).classes_.shape
     (8,)
     """
+    if isinstance(estimator, str):
+        return make_authenticator(estimator, **parameters)
+    if isinstance(estimator, Authenticator):
+        return clone(estimator).set_params(**parameters)
     return Authenticator(Features(), estimator).set_params(**parameters)
 
 
@@ -135,13 +140,11 @@ def fit_background(
     >>> make_authenticator(background=background).fit(trials[is_new]).classes_.tolist()
     ['sim08']
     """
-    if isinstance(model, str):
-        auth = make_authenticator(model, **parameters)
-        estimator = None
-    else:
-        given = model if isinstance(model, Authenticator) else as_authenticator(model)
-        auth = clone(given).set_params(**parameters)
-        estimator = None if auth.name in BACKGROUND_MODELS else given.scorer
+    given = model if isinstance(model, Authenticator) else as_authenticator(model)
+    auth = as_authenticator(given, **parameters)
+    # A study knows the user's estimator again as the very object, or else by its parameters.
+    is_altered = parameters.keys() - vars(given)
+    estimator = auth.scorer if is_altered else given.scorer
     if not auth.can_enrol and hasattr(auth.scorer, "transform"):
         # LDA, for one, is a classifier too. This leaves only its embedding in sight.
         auth.scorer = make_pipeline(auth.scorer, "passthrough")
@@ -164,5 +167,5 @@ def fit_background(
         setup=auth.setup_,
         origin=origin,
         fingerprints=fingerprints,
-        estimator=estimator,
+        estimator=None if auth.name in BACKGROUND_MODELS else estimator,
     )

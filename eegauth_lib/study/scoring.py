@@ -11,6 +11,7 @@ import joblib
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
+from sklearn.pipeline import Pipeline
 
 from .._utils.memmap import Placeholder
 from .._utils.parallel import Workers
@@ -130,6 +131,9 @@ def score_fold(
     score = np.full((len(attempts), claimed.size), FLOOR_SCORE)
     score[:, is_enrolled] = np.concatenate(scores)[:, model.columns(claimed[is_enrolled])]
     llr = model.log_likelihood_ratio(score).astype(np.float32)
+    # Nothing was calibrated, and only the balanced network's own scores are log ratios.
+    if model.target_far is None and model.name != "cnn":
+        llr.fill(np.nan)
     return FoldScores(name, fold, attempts, is_enrolled, score, llr, notes)
 
 
@@ -150,7 +154,7 @@ def _score_attempts(
     within = np.where(is_recorded, recorded.searchsorted(row), -1)
     chosen = trials[recorded]
     scores, thresholds = model.score_attempts(chosen, within, sizes)
-    if model.target_far is None and not _has_boundary_at_zero(model):
+    if model.target_far is None and not _has_boundary_at_zero(model.scorer):
         scores = _leads(scores)
 
     faults = np.array([*model.faults(chosen), ""], object)[within]
@@ -168,10 +172,11 @@ def _score_attempts(
     return pd.DataFrame(table), scores
 
 
-def _has_boundary_at_zero(model: Authenticator) -> bool:
+def _has_boundary_at_zero(scorer: Any) -> bool:
     """True of log odds, and of one person's margin. A multiclass SVC's scores are votes."""
-    parts = {type(part).__name__ for part in model.get_params().values()}
-    return bool(parts & YES_OR_NO) or check_estimator(model.scorer) == "predict_proba"
+    if isinstance(scorer, Pipeline):
+        return _has_boundary_at_zero(scorer[-1])
+    return type(scorer).__name__ in YES_OR_NO or check_estimator(scorer) == "predict_proba"
 
 
 def _leads(scores: np.ndarray) -> np.ndarray:

@@ -8,7 +8,6 @@ from pickle import PicklingError
 from typing import Any
 
 import joblib
-from sklearn.base import clone
 
 from ..constants import MODEL_NAMES
 from ..datasets.ordering import Choice, choice_items
@@ -58,8 +57,9 @@ class Settings:
         own = {name: options.pop(name) for name in OPTIONS if name in options}
         if models is None and own.get("background") is not None:
             own["background"] = background = load_background(own["background"])
-            is_built_in = background.estimator is None
-            models = {background.model: background.model if is_built_in else background.estimator}
+            models = background.model
+            if background.estimator is not None:
+                models = {models: background.estimator}
         return cls(
             **own, models=_named("vubm" if models is None else models), source_options=options
         )
@@ -111,23 +111,18 @@ class Settings:
         return {label: self._estimator(given) for label, given in self.models.items()}
 
     def _estimator(self, given: Any) -> Authenticator:
-        if isinstance(given, Authenticator):
-            model = clone(given)
-        elif self._has_the_background(given):
-            model = make_authenticator(background=self.background)
-        else:
-            model = make_authenticator(given) if isinstance(given, str) else as_authenticator(given)
-        model.set_params(target_far=self.target_far, random_state=self.seed)
-        if self._has_the_background(given):
-            model.background = self.background
-        elif model.background:  # read once, and kept out of study.json if it is a path
-            model.background = load_background(model.background)
-        elif not model.can_enrol:
-            if self.protocol == "paper":
-                model.target_far = None  # it decides at its own boundary
+        background = self.background if self._has_the_background(given) else None
+        if background and not isinstance(given, Authenticator):
+            given = make_authenticator(background=background)
+        model = as_authenticator(given, target_far=self.target_far, random_state=self.seed)
+        if background := background or model.background:
+            # Read once, and kept out of study.json if it is a path.
+            model.background = load_background(background)
+        elif self.protocol == "paper" and not model.can_enrol:
+            model.target_far = None  # it decides at its own boundary
         elif self.protocol == "newcomers" and not isinstance(model.scorer, VariationalUBM):
             # Two rounds leave an embedding's shift so uncertain that it would blur the EER.
-            model.for_newcomers = self.folds is None
+            model.for_newcomers = model.can_enrol and self.folds is None
         if self.control:  # whose signal is no headset's
             model.check_headset = False
         if self.device and model.name in MODEL_NAMES:
@@ -138,13 +133,13 @@ class Settings:
         """Whether this is the model with which the study's background was fitted."""
         if self.background is None:
             return False
-        if self.background.estimator is None:
+        if (own := self.background.estimator) is None:
             return getattr(given, "name", given) == self.background.model
-        estimator = given.scorer if isinstance(given, Authenticator) else given
+        if isinstance(given, Authenticator):
+            is_fed_alike = given.features.kind == self.background.features.kind
+            return is_fed_alike and self._has_the_background(given.scorer)
         try:
-            return estimator is self.background.estimator or (
-                joblib.hash(estimator) == joblib.hash(self.background.estimator)
-            )
+            return given is own or joblib.hash(given) == joblib.hash(own)
         except (PicklingError, TypeError):  # as with a lambda
             return False
 
@@ -153,7 +148,7 @@ OPTIONS = [option.name for option in fields(Settings) if not option.kw_only]
 
 
 def _named(models: Any) -> dict[str, Any]:
-    if isinstance(models, str) or hasattr(models, "fit"):
+    if isinstance(models, str) or hasattr(models, "fit") or not isinstance(models, Iterable):
         models = [models]
     if not isinstance(models, Mapping):
         models = {str(name): name for name in models}

@@ -9,7 +9,7 @@ from sklearn.decomposition import PCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.metrics.pairwise import cosine_similarity
 from sklearn.naive_bayes import GaussianNB
-from sklearn.pipeline import make_pipeline
+from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler, normalize
 
 from eegauth_lib import (
@@ -186,6 +186,35 @@ def test_a_study_gives_the_background_only_to_its_own_model(cohort, is_new):
         run_study(cohort, background=background)
     with pytest.raises(InputError, match="for another estimator"):
         as_authenticator(Pretrained(), background=background).fit(users)
+
+
+def test_the_same_embedding_on_other_features_is_another_model(cohort, is_new):
+    embedding = make_pipeline(FunctionTransformer(lambda F: F.reshape(len(F), -1)), PCA(3))
+    models = {kind: Authenticator(Features(kind), embedding) for kind in ("power", "covariance")}
+    background = fit_background(cohort[~is_new], model=models["power"])
+    study = run_study(cohort[is_new], models, background=background, **QUICK)
+    assert list(study.info["backgrounds"]) == ["power"]
+    with pytest.raises(InputError, match="other features"):
+        models["covariance"].set_params(background=background).fit(cohort[is_new])
+
+
+def test_a_background_is_of_the_parameters_that_it_was_fitted_with(cohort, is_new):
+    given = Counted()
+    background = fit_background(cohort[~is_new], model=given, power=0)
+    models = {"given": given, "fitted": Counted(power=0)}
+    study = run_study(cohort[is_new], models, background=background, **QUICK)
+    assert list(study.info["backgrounds"]) == ["fitted"]
+    assert given.power == 1
+
+
+def test_an_embedding_without_fit_needs_a_name_too(cohort):
+    with pytest.raises(InputError, match="Give each estimator a name"):
+        run_study(cohort, Pretrained())
+
+
+def test_a_pipelines_steps_may_be_a_tuple(cohort):
+    steps = ("levels", Counted()), ("pca", PCA(3))
+    assert fit_background(cohort, model=Pipeline(steps)).n_people == 13
 
 
 @pytest.mark.parametrize(

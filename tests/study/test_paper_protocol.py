@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from sklearn.base import clone
 from sklearn.decomposition import PCA
+from sklearn.feature_selection import SelectFromModel
 from sklearn.linear_model import LogisticRegression
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.naive_bayes import GaussianNB
@@ -50,6 +51,19 @@ CLASSIFIERS = {
     "votes": (SVC(), by_choice),
     "softmax": (LogisticRegression(), by_choice),
 }
+
+
+def test_only_the_last_step_decides_where_the_boundary_lies(small_trials):
+    model = behind_pca(SelectFromModel(LinearSVC()), SVC())
+    scores = run_study(small_trials, {"votes": model}, **QUICK).scores
+    left = scores[scores["model"] == "votes-left"]
+    assert left.groupby("trial")["accepted"].sum().max() == 1
+
+
+def test_a_margin_is_not_passed_off_as_a_likelihood_ratio(study):
+    cllr = study.summary.set_index("model")["cllr"]
+    assert cllr[[f"{name}-left" for name in CLASSIFIERS]].isna().all()
+    assert np.isfinite(cllr["embedding-left"])
 
 
 @pytest.fixture(scope="module")

@@ -123,7 +123,9 @@ def rehearse(
     for_founders, for_newcomers = _groups(codes, rounds, rng)
     if rooms is not None:
         for_newcomers = for_newcomers + _rooms(codes, rooms[rows])
-    groups = list(dict.fromkeys(for_founders + for_newcomers if joinable else for_founders))
+    if not joinable:
+        for_newcomers = []
+    groups = list(dict.fromkeys(for_founders + for_newcomers))
     if rounds is not Rounds.TWO or not groups:
         groups.insert(0, ())
     founders = _Tally(codes, is_later_day)
@@ -138,7 +140,7 @@ def rehearse(
         if is_probe.any():
             genuine = scorer.decision_function(vectors[is_probe]), np.flatnonzero(is_probe), claims
             founders.add_genuine(*genuine)
-            if joinable and not for_newcomers:
+            if not for_newcomers:
                 newcomers.add_genuine(*genuine)
         if not strangers:
             continue
@@ -149,7 +151,7 @@ def rehearse(
         if strangers in for_founders:
             score = _against(scorer, scorer.templates_) if has_templates else np.asarray
             founders.add_strangers(evidence, score, test, claims)
-        if joinable and strangers in for_newcomers:
+        if strangers in for_newcomers:
             claims = np.array(strangers)
             enrolling = [~later[test] & (codes[test] == person) for person in strangers]
             score = _against(scorer, [scorer.template(evidence[own]) for own in enrolling])

@@ -17,6 +17,7 @@ from ..._utils.threads import one_thread
 from ...constants import MODEL_NAMES
 from ...errors import InputError, some
 from ...features.quality_indices import BREADTH
+from ..vubm import VariationalUBM
 from .admission import usual_headset
 from .background import Background
 from .calibration import thresholds_of
@@ -24,7 +25,7 @@ from .cross_validation import UNREHEARSED, Rounds, rehearse
 from .decisions import pool, threshold_for
 from .gate import fit_gate
 from .inputs import Samples, Setup, checked_seed, concatenate
-from .scorers import CosineScorer, fit_scorer
+from .scorers import fit_scorer
 
 #: With fewer, no two can be kept back to show how a stranger scores against a newcomer.
 FEWEST_TO_JOIN = 4
@@ -214,7 +215,7 @@ def train_background(
 
 def _rounds(name: str, fitted: Any) -> Rounds:
     """As many as the scorer can afford. A user's may take hours to train."""
-    if hasattr(fitted, "template") and not isinstance(fitted, CosineScorer):
+    if isinstance(fitted, VariationalUBM):
         return Rounds.MANY
     return Rounds.FIVE if name in MODEL_NAMES else Rounds.TWO
 

@@ -51,7 +51,7 @@ def fit_scorer(
         return estimator
     if method == "transform":
         return CheckedEmbedding(estimator).centre_on(features, people)
-    return CheckedScorer(estimator, people)
+    return CheckedScorer(estimator, method, len(np.unique(people)))
 
 
 def _group_keywords(estimator: Any, prefix: str = "") -> Iterator[str]:
@@ -76,8 +76,8 @@ def _torch_seeded(seed: int) -> Iterator[None]:
 
 def _with_skorch_adapted(estimator: Any) -> Any:
     if isinstance(estimator, Pipeline):
-        name, last = estimator.steps[-1]
-        estimator.steps[-1] = name, _with_skorch_adapted(last)
+        *earlier, (name, last) = estimator.steps
+        estimator.steps = [*earlier, (name, _with_skorch_adapted(last))]
     skorch = sys.modules.get("skorch")
     if skorch and isinstance(estimator, skorch.NeuralNet):
         return SkorchClassifier(estimator)
@@ -117,28 +117,27 @@ class SkorchClassifier(BaseEstimator):
         return outputs[:, : len(self.classes_)]  # any others belong to nobody in this fold
 
 
-class CheckedScorer:
+class CheckedScorer(NamedTuple):
     """A fitted classifier, with finite scores in the order of the sorted names."""
 
-    def __init__(self, estimator: Any, people: np.ndarray) -> None:
-        self.estimator = estimator
-        self.method = check_estimator(estimator)
-        self.classes_ = np.unique(people)
+    estimator: Any
+    method: str
+    n_people: int
 
     def decision_function(self, features: np.ndarray) -> np.ndarray:
-        scores = _finite(self.estimator, self.method, features)
-        n_people = len(self.classes_)
+        estimator, method, n_people = self
+        scores = _finite(estimator, method, features)
         if scores.ndim == 1 and n_people == 2:  # scikit-learn gives two classes a single margin
             scores = np.column_stack([-scores, scores])
         if scores.shape != (len(features), n_people):
             raise InputError(
-                f"{type(self.estimator).__name__}.{self.method} must give finite scores shaped "
+                f"{type(estimator).__name__}.{method} must give finite scores shaped "
                 f"(n_trials, n_people) = {len(features), n_people}; it gave the shape "
                 f"{scores.shape}."
             )
-        if self.method == "predict_proba":
+        if method == "predict_proba":
             scores = _log_odds(scores)
-        return scores[:, np.argsort(getattr(self.estimator, "classes_", range(n_people)))]
+        return scores[:, np.argsort(getattr(estimator, "classes_", range(n_people)))]
 
 
 def _log_odds(probabilities: np.ndarray) -> np.ndarray:
