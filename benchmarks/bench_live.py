@@ -26,7 +26,7 @@ HOUR, HOUR_SPEED = 3600, 30
 PULSE = """async () => {
     const data = () => [...Bokeh.documents[0].all_models].find(m =>
         m.css_classes?.includes("plot-traces")).renderers
-        .flatMap(r => r.data_source.data.ys ?? [])[0]
+        .flatMap(r => r.data_source.data.ys ?? []).find(ys => ys.every(y => y < 0.86)) ?? []
     const frame = () => new Promise(requestAnimationFrame)
     while (data().slice(-100).filter(y => Math.abs(y) > 0.84).length < 3) await frame()
     await frame()
