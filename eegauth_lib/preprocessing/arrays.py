@@ -46,10 +46,13 @@ def array_trials(
         epochs = _as_epochs(source, sfreq, ch_names, unit)
     else:
         epochs = source.copy().load_data()
+    if not len(epochs):
+        raise InputError("These Epochs are empty. Their drop_log tells what MNE rejected.")
     keep_eeg(epochs, "The input")
     rate = epochs.info["sfreq"]
     n_times = len(epochs.times)
-    given_band = stated_band(epochs.info)
+    event_rate = _event_rate(epochs)
+    given_band = stated_band(epochs.info, was_faster=event_rate > rate)
     if isinstance(band, str) and band == "auto":
         band = None if given_band else BAND
     check_rate(rate, band, "The input")
@@ -65,7 +68,8 @@ def array_trials(
         tmin=epochs.tmin,
         given_band=given_band if band is None else None,
     )
-    rows = _table(epochs, {"subject": subject, "session": session, "run": run, "task": task})
+    labels = {"subject": subject, "session": session, "run": run, "task": task}
+    rows = _table(epochs, labels, _onsets(epochs, event_rate))
 
     signal = epochs.get_data(copy=False)
     whole = [Window(0, n_times)]
@@ -103,26 +107,41 @@ def _as_epochs(
     return as_epochs(X * volts_per(unit), names, sfreq, np.full(n_trials, ""))
 
 
-def _first_samples(epochs: mne.BaseEpochs) -> np.ndarray:
+def _event_rate(epochs: mne.BaseEpochs) -> float:
+    """The rate that events count at. It stays the recording's when Epochs are resampled.
+
+    MNE tells it only by how long before an event it takes a mark of known time to lie.
+    """
+    one = epochs[:1]
+    one.events[:, 0] = 1
+    one.set_annotations(mne.Annotations(-1e3, 2e3, "all"), verbose="error")
+    return round(-1 / (one.get_annotations_per_epoch()[0][0][0] + 1e3), 3)
+
+
+def _onsets(epochs: mne.BaseEpochs, event_rate: float) -> np.ndarray:
     """Those of the events, unless they claim overlaps that the signal does not have.
 
     `EpochsArray` numbers its events 0, 1, 2 and so on, and such epochs are laid end to end.
     """
-    samples = epochs.events[:, 0]
+    onsets = epochs.events[:, 0] / event_rate
+    rate = epochs.info["sfreq"]
+    gaps = np.ceil(np.diff(onsets) * rate - 1e-3).astype(int)
     signal = epochs.get_data(copy=False)
     n_times = len(epochs.times)
     shared = [
         (signal[at, :, gap:], signal[at + 1, :, :-gap])
-        for at, gap in enumerate(np.diff(samples))
+        for at, gap in enumerate(gaps)
         if 0 < gap < n_times - 1
     ]
     # The steps from sample to sample are the same whatever each epoch's baseline.
     if not shared or any(np.diff(a - b).std() < np.diff(a).std() / 10 for a, b in shared):
-        return samples
-    return samples.argsort().argsort() * n_times
+        return onsets
+    return onsets.argsort().argsort() * n_times / rate
 
 
-def _table(epochs: mne.BaseEpochs, given: dict[str, ArrayLike | None]) -> pd.DataFrame:
+def _table(
+    epochs: mne.BaseEpochs, given: dict[str, ArrayLike | None], onsets: np.ndarray
+) -> pd.DataFrame:
     """Indexed by epoch. Each person keeps their places in the input, with their trials in order."""
     event_names = {code: name for name, code in epochs.event_id.items()}
     labels = {"session": "1", "run": "1", "task": [event_names[c] for c in epochs.events[:, 2]]}
@@ -139,7 +158,7 @@ def _table(epochs: mne.BaseEpochs, given: dict[str, ArrayLike | None]) -> pd.Dat
             )
         rows[name] = np.broadcast_to(column, n_trials).astype(str)
     rows["session"] = rows["session"].map(sortable_dates(rows["session"]))
-    rows["onset"] = _first_samples(epochs) / epochs.info["sfreq"]
+    rows["onset"] = onsets
     rows["recording"] = rows["subject"] + "/" + rows["session"] + "/" + rows["run"]
     ranks = [
         pd.Categorical(rows[name], in_time_order(rows[name])).codes

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from inspect import getfullargspec
 from statistics import mode
 from typing import Any
 
@@ -204,6 +205,9 @@ def open_cohort(
         origin["simulation"] = f"seed={seed}" if source == "simulated" else repr(source)
     cohort = Cohort(recordings, settings, notes, {"source": source_name(source), **origin})
     return cohort.shifted(tmin).prepared(prepare)
+
+
+COHORT_OPTIONS = getfullargspec(open_cohort).kwonlyargs
 
 
 def _plain(choice: Any) -> Any:

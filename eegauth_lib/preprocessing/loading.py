@@ -9,7 +9,7 @@ from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
-from inspect import signature
+from inspect import getfullargspec
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -28,7 +28,7 @@ from ..datasets.cohorts.sources import Source
 from ..datasets.preparation import Prepare
 from ..errors import InputError, refuse_unknown
 from .arrays import array_trials
-from .cohort import Cohort, open_cohort
+from .cohort import COHORT_OPTIONS, Cohort, open_cohort
 from .epoching import cut_recording
 from .settings import Preprocessing
 from .trials import Trials, extra_column, split_by_fault, start_column
@@ -78,13 +78,12 @@ def load_trials(source: Source | Cohort | mne.BaseEpochs | np.ndarray, **options
     >>> load_trials(trials.X[:5], sfreq=160, subject="ada").X.shape
     (5, 4, 640)
     """
-    is_cut = isinstance(source, mne.BaseEpochs | np.ndarray)
-    _, *known = signature(array_trials if is_cut else open_cohort).parameters
-    if is_cut and "prepare" in options:
-        raise InputError("prepare is for whole recordings. Prepare these trials, then load them.")
-    refuse_unknown(options, known)
     if isinstance(source, mne.BaseEpochs | np.ndarray):
+        if "prepare" in options:
+            raise InputError("prepare is for whole recordings. Prepare these trials yourself.")
+        refuse_unknown(options, getfullargspec(array_trials).kwonlyargs)
         return require_trials(array_trials(source, **options))
+    refuse_unknown(options, COHORT_OPTIONS)
     if isinstance(source, Source):
         source = open_cohort(source, **options)
     elif not isinstance(source, Cohort):

@@ -159,15 +159,16 @@ class Preprocessing:
         return self.gentle_filter or (self.band == BAND and not self.remove_mains)
 
 
-def stated_band(info: Any) -> tuple[float, float] | None:
+def stated_band(info: Any, was_faster: bool = False) -> tuple[float, float] | None:
     """The band that MNE's `info` says a signal was filtered to.
 
-    Limits that reach past 100 Hz, or to half the rate, are an amplifier's own and no band.
+    Limits that reach past 100 Hz, or to half the rate, are an amplifier's own and no band. But
+    resampling lowers a band's edge to half the rate too, and then the high-pass decides.
     """
     low = round(info["highpass"], 4)  # files keep single precision
     high = round(info["lowpass"], 4)
-    is_band = 0 < low < high <= 100 and high < info["sfreq"] / 2
-    return (low, high) if is_band else None
+    is_chosen = high < info["sfreq"] / 2 or (was_faster and low >= MIN_EDGE_HZ)
+    return (low, high) if is_chosen and 0 < low < high <= 100 else None
 
 
 def check_rate(sfreq: float, band: tuple[float, float] | None, name: str) -> None:

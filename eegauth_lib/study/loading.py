@@ -4,7 +4,6 @@ import hashlib
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from inspect import signature
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +19,7 @@ from ..errors import InputError, refuse_unknown, some
 from ..evaluation import protocols
 from ..models import Background
 from ..preprocessing import Cohort, Trials, gather, open_cohort, require_trials
+from ..preprocessing.cohort import COHORT_OPTIONS
 from ..preprocessing.duplicates import (
     Fingerprints,
     excerpts,
@@ -42,8 +42,7 @@ RUN_OPTIONS = "models", "out", "overwrite", "jobs", "scheduler", "progress"
 
 def open_source(source: Any, settings: Settings, out: Path | None) -> Trials | Cohort:
     """Make every check that needs no signal, so that a mistake costs no waiting."""
-    _, *known = signature(open_cohort).parameters
-    refuse_unknown(settings.source_options, {*known, *OPTIONS, *RUN_OPTIONS})
+    refuse_unknown(settings.source_options, {*COHORT_OPTIONS, *OPTIONS, *RUN_OPTIONS})
     opened = source
     if not isinstance(source, Trials | Cohort):
         opened = _open_recordings(source, settings)

@@ -216,12 +216,13 @@ def _info(
 
 
 def _amounts(enrolling: pd.DataFrame, scores: pd.DataFrame) -> dict[str, list[float]]:
-    """The least, the median and the most of each. `delay` is in seconds, where a clock tells."""
+    """The least, the median and the most of each. `spacing` and `delay` are in seconds."""
     people = enrolling.groupby(["fold", "subject"], observed=True)
     genuine = scores.loc[scores["kind"] == "genuine", ["day", "delay"]]
     amounts = {
         "enrolment_trials": people.size(),
         "enrolment_days": people["day"].nunique(),
+        "spacing": enrolling.groupby(["fold", "recording"], observed=True)["onset"].diff(),
         "probe_day": genuine["day"],
         "delay": genuine["delay"],
     }

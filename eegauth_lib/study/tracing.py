@@ -1,13 +1,13 @@
 """From a row of scores back to the EEG: the probe, and the enrolment that it was compared with."""
 
 from dataclasses import replace
-from inspect import signature
 from typing import Any
 
 import pandas as pd
 
 from ..errors import InputError, some
 from ..preprocessing import Preprocessing, Trials, gather, open_cohort
+from ..preprocessing.cohort import COHORT_OPTIONS
 
 
 def probe_and_enrolment(
@@ -31,9 +31,9 @@ def probe_and_enrolment(
 
 
 def _read(source: Any, info: dict[str, Any], settings: Preprocessing, files: set[str]) -> Trials:
-    origin = info["settings"]["origin"] | {"source": source, "seed": info["seed"]}
-    options = {name: origin[name] for name in signature(open_cohort).parameters if name in origin}
-    cohort = open_cohort(**options, **settings.options)
+    origin = info["settings"]["origin"] | {"seed": info["seed"]}
+    options = {name: origin[name] for name in COHORT_OPTIONS if name in origin}
+    cohort = open_cohort(source, **options, **settings.options)
     needed = [recording for recording in cohort.recordings if recording.name in files]
     cohort = replace(cohort, recordings=needed, preprocessing=settings)
     if wrong := files - dict(cohort.checksums.items() & info["checksums"].items()).keys():

@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from eegauth_lib import InputError, load_trials, sweep
+from eegauth_lib import InputError, export, load_trials, run_study, sweep
 from eegauth_lib._utils.parallel import Workers
 from eegauth_lib.cli import main
 from eegauth_lib.study.loading import refuse_copies, with_features
@@ -164,3 +164,41 @@ def test_the_command_line_sweeps_tmin(tmp_path):
 def test_the_command_line_takes_no_band(capsys):
     assert main(["inspect", "simulated", "--subjects=1-2", "--runs=1", "--band", "none"]) == 0
     assert "as it is (no filter)" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    "slowed", [lambda epochs: epochs.resample(128), lambda epochs: epochs.decimate(2)]
+)
+def test_resampled_epochs_keep_their_onsets(make_raw, slowed, tmp_path):
+    raw = make_raw(seconds=30, sfreq=256.0).filter(0.5, 30, verbose="error")
+    cues = 1 + np.random.default_rng(0).integers(52, 400, 25).cumsum() / 256
+    raw.set_annotations(mne.Annotations(cues, 0, "cue"))
+    slowed(epochs_of(raw, tmin=-0.25, tmax=0.75 - 1 / 256)).save(tmp_path / "p300-epo.fif")
+    trials = load_trials(mne.read_epochs(tmp_path / "p300-epo.fif"), subject="ada")
+    np.testing.assert_allclose(trials.table["onset"], cues)
+    close = np.flatnonzero(np.diff(cues) < 0.98)
+    assert {(at, at + 1) for at in close} <= overlaps_of(trials, tmp_path)
+
+
+@pytest.mark.parametrize(("low", "given"), [(0.1, (0.1, 64)), (0.016, None)])
+def test_resampling_does_not_hide_a_band(make_raw, low, given):
+    raw = make_raw(seconds=20, sfreq=256.0).filter(low, 70, method="iir", verbose="error")
+    epochs = mne.make_fixed_length_epochs(raw, 1, preload=True, verbose="error").resample(128)
+    trials = load_trials(epochs, subject="ada")
+    assert trials.preprocessing.given_band == given
+    assert np.allclose(trials.X, epochs.get_data(), atol=1e-10) == bool(given)
+
+
+@pytest.mark.parametrize(("seconds", "overlap"), [(4, False), (12, True)])
+def test_the_methods_tell_of_overlapping_trials(seconds, overlap, tmp_path):
+    study = run_study(
+        "simulated", ["psd-svm"], trial_seconds=seconds, resamples=100, jobs=1, **SMALL
+    )
+    export(study, tmp_path / "paper")
+    text = (tmp_path / "paper/methods.txt").read_text()
+    assert ("Neighbouring trials could overlap" in text) == overlap
+
+
+def test_empty_epochs_are_refused(oddball):
+    with pytest.raises(InputError, match="Epochs are empty"):
+        load_trials(epochs_of(oddball)[:0], subject="ada")
