@@ -24,6 +24,7 @@ from eegauth_lib.models import (
 from eegauth_lib.models._enrolment.calibration import people_needed
 from eegauth_lib.preprocessing import Cohort, Preprocessing, Trials, file_trials, load_trials
 from eegauth_lib.preprocessing.duplicates import Fingerprints, fingerprints_of
+from eegauth_lib.preprocessing.quality import LOST
 
 from .folder import AUTHENTICATOR, BACKGROUND, ClassFolder, enrols
 
@@ -290,9 +291,10 @@ def _check_usable(trials: Trials) -> None:
     if len(trials) < max(2, n_trials / 2):
         causes = trials.dropped.value_counts(["reason", "channel"]).index
         cause = " on ".join(filter(None, causes[0])) if len(causes) else "too short"
+        cure = "Move the headset nearer to the computer" if LOST in cause else "Check the contact"
         raise InputError(
             f"Only {len(trials)} of {n_trials} trials were usable ({cause}), so nothing "
-            "was kept. Check the contact, and enrol again."
+            f"was kept. {cure}, and enrol again."
         )
 
 
