@@ -293,3 +293,14 @@ def test_a_liblsl_that_cannot_be_confined_is_not_used(lab, started, saved, monke
     assert not use(lab, saved(0, 0), None) and practical.classroom.enrolled == ["fox"]
     with pytest.raises(InputError, match="install liblsl"):
         Practical(Options(replay="simulated"))
+
+
+@pytest.mark.parametrize(
+    ("fault", "cure"),
+    [("BAD_lost samples", "Move the headset nearer"), ("BAD", "Check the contact")],
+)
+def test_a_spoilt_enrolment_names_the_cure_for_its_cause(fault, cure, pair, eeg):
+    raw = eeg(0, 1).crop(0, 32)
+    raw.set_annotations(mne.Annotations(np.arange(1, 32, 4), 2, fault))
+    with pytest.raises(InputError, match=cure):
+        pair.classroom.keep(raw, "fox", is_enrolment=True)

@@ -43,7 +43,12 @@ class Printing(param.Parameterized):
     """What a `LivePlot` must know in order to be saved."""
 
     file_type = param.String("pdf")
+    problem = param.String()
     practical: Any = param.Parameter()
+
+    @param.depends("problem", watch=True)
+    def _tell(self) -> None:
+        self.practical.problems.append(self.problem)
 
     def remark(self) -> str:
         return "simulated data" if self.practical.classroom.folder.simulated else ""
