@@ -69,7 +69,7 @@ def test_a_margin_is_not_passed_off_as_a_likelihood_ratio(study):
 @pytest.fixture(scope="module")
 def study(small_trials):
     given = {name: behind_pca(last) for name, (last, _) in CLASSIFIERS.items()}
-    return run_study(small_trials, given | {"embedding": behind_pca()}, **QUICK)
+    return run_study(small_trials, given | {"embedding": behind_pca()}, target_far=0.2, **QUICK)
 
 
 @pytest.fixture(scope="module")
@@ -107,7 +107,7 @@ def test_both_hands_must_pass_in_every_model(study):
 def test_only_a_model_without_a_boundary_keeps_its_target(study):
     estimators = study.info["settings"]["estimators"]
     targets = {name: each["parameters"]["target_far"] for name, each in estimators.items()}
-    assert targets == dict.fromkeys(CLASSIFIERS) | {"embedding": 0.01}
+    assert targets == dict.fromkeys(CLASSIFIERS) | {"embedding": 0.2}
 
 
 def test_a_classifier_that_must_pick_someone_accepts_no_unusable_probe(small_trials):
