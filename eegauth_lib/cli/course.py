@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from .._utils.files import refuse_data_folder, refuse_overwrite, write_text
-from ..course.catalogue import EFFORTS, copy_course, course_notebooks
+from ..course.catalogue import EFFORTS, GLOSSARY, copy_course, copy_missing, course_notebooks
 from ..errors import InputError
 from .options import NO_BROWSER, OUT_FOLDER, SEED, eegauth, option, path, path_argument, together
 
@@ -116,21 +116,23 @@ def homework(
     """
     import nbformat
 
-    from ..course.homework import read_students, seed_of, students_copy
+    from ..course.class_list import read_students, seed_of
+    from ..course.homework import students_copy
 
     chosen = course_notebooks(only)
     seeds = {out: seed or 0}
     whose = ""
     if students is not None:
-        seeds = {out / name: seed_of(name, seed or 0) for name in read_students(students)}
-        whose = f" for each of {len(seeds)} students"
+        names = read_students(students)
+        seeds = {out / name: seed_of(name, seed or 0) for name in names}
+        whose = f" for each of {len(names)} students (the first is {names[0]})"
     for folder in seeds:
         _check_out(folder, chosen, overwrite)
     _, name = _checked_source(data, shown["people"], out)
     for folder, own_seed in seeds.items():
-        folder.mkdir(parents=True, exist_ok=True)
+        copy_missing([GLOSSARY], folder)
         for notebook in chosen:
-            copy = students_copy(notebook, data=name, seed=own_seed, **shown)
+            copy = students_copy(notebook, chosen, data=name, seed=own_seed, **shown)
             write_text(folder / notebook.name, nbformat.writes(copy))
     print(f"Wrote {len(chosen)} notebook{'s' if len(chosen) > 1 else ''}{whose} to {out}.")
     if data not in NAMED_SOURCES:

@@ -30,15 +30,21 @@ def course_notebooks(numbers: list[int] | None = None) -> list[Path]:
 
 
 def copy_course(folder: Path) -> list[Path]:
-    """Copy in what `folder` lacks, and return the new notebooks. Nothing is overwritten."""
+    """Copy in the glossary and the notebooks that `folder` lacks, and return those notebooks."""
+    copy_missing([GLOSSARY], folder)
+    return copy_missing(course_notebooks(), folder)
+
+
+def copy_missing(originals: list[Path], folder: Path) -> list[Path]:
+    """Copy in the files that `folder` lacks, and return them. Nothing is overwritten."""
     folder.mkdir(parents=True, exist_ok=True)
     copies = []
-    for original in [*course_notebooks(), GLOSSARY]:
+    for original in originals:
         copy = folder / original.name
         with suppress(FileExistsError), copy.open("xb") as file:
             file.write(original.read_bytes())
             copies.append(copy)
-    return [copy for copy in copies if copy.suffix == ".ipynb"]
+    return copies
 
 
 def read_notebook(path: Path) -> "NotebookNode":

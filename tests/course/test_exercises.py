@@ -8,8 +8,8 @@ import pytest
 
 from eegauth_lib.course import check, exercise_rng
 from eegauth_lib.course.catalogue import course_notebooks, exercises_of, read_notebook
+from eegauth_lib.course.class_list import seed_of
 from eegauth_lib.course.exercises import is_near, solve
-from eegauth_lib.course.homework import seed_of
 
 SEEDS = [0, *(seed_of(f"student-{number}", 0) for number in range(19))]
 CELLS = {
@@ -76,3 +76,16 @@ def test_the_check_passes_the_answer_and_explains_each_mistake(key):
             with pytest.raises(AssertionError) as error:
                 mark(key, SEEDS[0], **answers | {name: mistaken})
             assert str(error.value) == f"{name} is not right yet. {hint}"
+
+
+def test_a_copy_of_an_earlier_release_is_told_so(monkeypatch):
+    """Its checks are the same calls, but no cell has drawn numbers before them."""
+    monkeypatch.setattr("eegauth_lib.course.exercises._seeds", {})
+    with pytest.raises(AssertionError, match=r"^Not marked.*take a new copy"):
+        exec("check(3, 2)", {"check": check, "widest": np.log(4)})
+
+
+@pytest.mark.parametrize("value", [None, "many", [1, 2], [[1], [2, 3]], np.mean])
+def test_an_answer_that_is_no_number_gets_a_sentence(value):
+    with pytest.raises(AssertionError, match="one plain number"):
+        mark((0, 1), 0, accuracy=value)
