@@ -100,11 +100,6 @@ class Settings:
         if self.resamples < 2:
             raise InputError(f"The intervals need at least 2 resamples, not {self.resamples}.")
 
-    @property
-    def kinds(self) -> list[Any]:
-        """Each model's built-in name, if it has one."""
-        return [getattr(model, "name", model) for model in self.models.values()]
-
     @cached_property
     def estimators(self) -> dict[str, Authenticator]:
         """Every model as an unfitted authenticator, with the study's target and background."""

@@ -1,7 +1,9 @@
 import json
 
+import numpy as np
 import pandas as pd
 import pytest
+from sklearn.preprocessing import FunctionTransformer
 
 from eegauth_lib import (
     InputError,
@@ -195,3 +197,12 @@ def test_a_folder_of_other_files_is_left_alone(trials, tmp_path):
     (tmp_path / "report.html").write_text("mine")
     with pytest.raises(InputError, match="already exists"):
         sweep(trials, "enrol_trials", [2], out=tmp_path, overwrite=True)
+
+
+def test_a_users_embedding_has_a_background_to_vary(tmp_path):
+    levels = FunctionTransformer(lambda X: np.log(X.std(axis=-1)))
+    options = {"subjects": "1-10", "runs": "1,2", "channels": "C3,C4,Fz,Oz"}
+    sweep("simulated", "background_size", [4, 6], {"mine": levels}, tmp_path, **options, **QUICK)
+    studies = load_sweep(tmp_path).studies
+    sizes = [load_study(each).info["backgrounds"]["mine"]["n_people"] for each in studies.values()]
+    assert sizes == [4, 6]

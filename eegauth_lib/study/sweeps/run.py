@@ -15,7 +15,7 @@ import pandas as pd
 from ..._utils.cache import LIBRARY, code_digest, digest
 from ..._utils.files import temporary_folder
 from ..._utils.parallel import Workers, open_workers
-from ...constants import BACKGROUND_MODELS, MODEL_NAMES
+from ...constants import MODEL_NAMES
 from ...datasets.cohorts.sources import Source
 from ...errors import InputError
 from ...features.controls import band_text, held_bands, typical_band, typical_spectra
@@ -246,12 +246,10 @@ def _with_background(point: Point) -> Settings:
     crowd = require_trials(gather(point.source.of_people(point.crowd)))
     models = dict(point.settings.models)
     for label, model in point.settings.estimators.items():
-        if model.name in BACKGROUND_MODELS:
-            names = "features", "scorer", "epochs", "target_far", "random_state"
-            parameters = {name: getattr(model, name) for name in names}
+        if model.can_enrol:
             with warnings.catch_warnings(action="ignore"):  # the study's notes repeat them
-                background = fit_background(crowd, model=model.name, **parameters)
-            models[label] = make_authenticator(model.name, background=background)
+                background = fit_background(crowd, model=model)
+            models[label] = make_authenticator(background=background)
     return replace(point.settings, models=models)
 
 

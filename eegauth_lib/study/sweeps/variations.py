@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
-from ...constants import BACKGROUND_MODELS, RHYTHMS
+from ...constants import RHYTHMS
 from ...datasets.io.channels import locate_channels
 from ...datasets.ordering import choice_items, natural_key
 from ...datasets.preparation import name_of
@@ -172,10 +172,8 @@ def _apply(setting: str, point: Point, values: list[Any]) -> None:
             least = 2 if point.settings.protocol == "paper" else PEOPLE_FOLDS
             point.people = _everyone(point.source, setting, values, least)[:value]
         case "background_size":  # the last people are set aside, and the same others enrol
-            if not any(kind in BACKGROUND_MODELS for kind in point.settings.kinds):
-                raise InputError(
-                    f"Only {' and '.join(BACKGROUND_MODELS)} have a background to vary."
-                )
+            if not any(model.can_enrol for model in point.settings.estimators.values()):
+                raise InputError("Only the vubm models and embeddings have a background to vary.")
             everyone = _everyone(point.source, setting, values, PEOPLE_FOLDS, spare=PEOPLE_FOLDS)
             point.people = everyone[: -max(values)]
             point.crowd = everyone[-value:]
