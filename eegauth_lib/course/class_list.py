@@ -20,6 +20,7 @@ HEADERS = (
     "email(address)?",
 )
 FAMILY_NAME = "lastname|surname|familyname|nachname|nomdefamille"
+NOT_STUDENTS = ("pointspossible", "total")  # rows of a table of marks
 SEPARATOR = r"[\t;|]|,(?! )"  # a comma with a space is part of a name: "Curie, Marie"
 
 
@@ -74,7 +75,7 @@ def _is_header(cells: list[str]) -> bool:
 def _best_column(path: Path) -> list[str]:
     """The first that names everybody. Moodle's ID numbers, say, are often left empty."""
     table = read_text_table(path, is_header=_is_header).frame.rename(columns=column_key)
-    table = table[table.iloc[:, 0] != "Points Possible"]  # Canvas's second header
+    table = table[~table.map(column_key).isin(NOT_STUDENTS).any(axis=1)]
     family = table.filter(regex=f"^({FAMILY_NAME})$").sum(axis=1).replace(0, "")
     for header in HEADERS:
         for _, names in table.filter(regex=f"^({header})$").items():

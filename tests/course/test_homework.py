@@ -134,6 +134,7 @@ def test_the_copy_does_not_show_the_lecturer_s_folders(tmp_path):
         "姓名\nann\n007\n",
         "नाम\nann\n007\n",
         "الاسم\nann\u200f\n007\n",
+        "Section,ID,Name\n,,Points Possible\n1,ann,A\n1,007,B\n,,Total\n",
         "id, name\nann, Ann A\n007, B B\n",
         'Student,ID,Section\n    Points Possible,,\n"A, Ann",ann,1\n"B, B",007,1\n',
         '"First name","Last name","ID number","Email address"\nA,A,ann,a@x.org\nB,B,007,b@x.org\n',
