@@ -74,11 +74,12 @@ def notebooks(
     The exit status is 1 if a notebook failed.
     """
     from ..course.execute import execute_notebook
-    from ..course.handout import tidy_parameters, write_handout
+    from ..course.handout import tidy_copy, write_handout
 
     chosen = course_notebooks(only)
     _check_out(out, chosen, overwrite)
-    for page in [*(f"{notebook.stem}.html" for notebook in chosen), "index.html"]:
+    pages = [f"{notebook.stem}.html" for notebook in chosen]
+    for page in [*pages, "index.html", "glossary.html", "glossary.md"]:
         refuse_overwrite(out / page, overwrite)
     source, name = _checked_source(data, shown["people"], out)
     shown |= {"data": name, "seed": seed or 0}
@@ -89,7 +90,7 @@ def notebooks(
         print(f"{notebook.stem} ... ", end="", flush=True)
         start = time.perf_counter()
         failure = execute_notebook(notebook, copy, **shown | {"data": source})
-        tidy_parameters(copy, shown)
+        tidy_copy(copy, shown, beside=chosen)
         print("failed" if failure else f"{time.perf_counter() - start:.0f} s", flush=True)
         if failure:
             print(f"{copy}: {failure}", file=sys.stderr)

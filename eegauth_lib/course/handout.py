@@ -5,29 +5,30 @@ the MathJax that Bokeh ships, so a page needs neither a network nor a running Py
 """
 
 import re
-from collections.abc import Mapping
+import shutil
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 import nbformat
 from bokeh.resources import Resources
 from nbconvert import HTMLExporter
-from nbformat.v4 import new_notebook
+from nbformat.v4 import new_markdown_cell, new_notebook
 from panel.io.resources import DIST_DIR
 from pygments.formatters import HtmlFormatter
 
 from .._utils.files import write_text
-from .catalogue import course_notebooks, read_notebook, set_parameters
+from .catalogue import GLOSSARY, course_notebooks, drop_dead_links, read_notebook, set_parameters
 
-_LINK_TO_NOTEBOOK = re.compile(r"\[([^\]]+)\]\((\d\d-[\w-]+)\.ipynb\)")
+_LINK_TO_SOURCE = re.compile(r"\]\((\d\d-[\w-]+|glossary)\.(?:ipynb|md)\)")
 
 
 def write_handout(folder: Path) -> Path:
-    """Write a page for each of the course's notebooks in `folder`. Returns the contents page."""
+    """Write pages for the glossary and the notebooks in `folder`. Returns the contents page."""
+    present = [path for path in course_notebooks() if (folder / path.name).exists()]
     # By name, the title and the first paragraph. The copy of a failed run starts with its error.
     pages = {
         path.stem: read_notebook(path).cells[0].source.removeprefix("# ").split("\n\n")[:2]
-        for path in course_notebooks()
-        if (folder / path.name).exists()
+        for path in present
     }
     exporter = HTMLExporter(
         template_file="handout.html.j2",
@@ -49,20 +50,21 @@ def write_handout(folder: Path) -> Path:
         path.write_text(html, "utf-8")
         return path
 
-    def link_to_page(link: re.Match) -> str:
-        text, name = link.groups()
-        return f"[{text}]({name}.html)" if name in pages else text
-
     for name in pages:
         notebook = read_notebook(folder / f"{name}.ipynb")
+        drop_dead_links(notebook, present)
         for cell in notebook.cells:
-            cell.source = _LINK_TO_NOTEBOOK.sub(link_to_page, cell.source)
+            cell.source = _LINK_TO_SOURCE.sub(r"](\1.html)", cell.source)
         write(notebook, name)
+    shutil.copyfile(GLOSSARY, folder / GLOSSARY.name)  # for the notebooks' own links
+    glossary = new_markdown_cell(GLOSSARY.read_text("utf-8"))
+    write(new_notebook(cells=[glossary]), "glossary")
     return write(new_notebook(), "index")
 
 
-def tidy_parameters(executed: Path, parameters: Mapping[str, object]) -> None:
-    """Apply `set_parameters` to a file."""
+def tidy_copy(executed: Path, parameters: Mapping[str, object], beside: Iterable[Path]) -> None:
+    """Apply `set_parameters` and `drop_dead_links` to a file."""
     notebook = read_notebook(executed)
     set_parameters(notebook, parameters)
+    drop_dead_links(notebook, beside)
     write_text(executed, nbformat.writes(notebook))

@@ -3,15 +3,23 @@
 A notebook runs once, for all the checks on it.
 """
 
+import re
+
+import nbformat
 import papermill
 import pytest
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
 
-from eegauth_lib.course.catalogue import copy_course, course_notebooks, read_notebook
+from eegauth_lib.course.catalogue import GLOSSARY, copy_course, course_notebooks, read_notebook
 from eegauth_lib.course.handout import write_handout
 
-NOTEBOOKS = course_notebooks()
+NOTEBOOKS = {int(path.name[:2]): path for path in course_notebooks()}
 #: Each part is one command, on one worker. They take about equally long.
-PARTS = (0, 1, 2, 3, 4), (5, 7), (6, 8)
+PARTS = [(0, 1, 2, 3, 4), (5, 7), (6, 8)]
+if later := set(NOTEBOOKS).difference(*PARTS):
+    PARTS.append(tuple(sorted(later)))
+#: This one is a project's template, with no exercises or controls.
+TEMPLATE = 8
 CONTROLS = ".noUi-handle, select"
 
 
@@ -43,12 +51,12 @@ def page(executed, offline_page):
     return offline_page
 
 
-@of_notebooks(*range(len(NOTEBOOKS)))
+@of_notebooks(*NOTEBOOKS)
 def test_runs_on_simulated_data(executed, assert_ran_clean):
     assert_ran_clean(executed)
 
 
-@of_notebooks(*range(len(NOTEBOOKS)))
+@of_notebooks(*NOTEBOOKS)
 def test_a_handout_s_parameters_stand_once_and_can_be_edited(executed):
     text = executed.read_text(encoding="utf-8")
     assert "injected-parameters" not in text
@@ -62,10 +70,21 @@ def test_the_command_succeeds_quietly_and_writes_nothing_else(number, course_run
     assert (process.returncode, process.stderr) == (0, "")
     assert list(handout.parent.iterdir()) == [handout]
     pages = {NOTEBOOKS[n].stem + suffix for n in part_of(number) for suffix in (".ipynb", ".html")}
-    assert {path.name for path in handout.iterdir()} == pages | {"index.html"}
+    pages |= {"index.html", "glossary.html", "glossary.md"}
+    assert {path.name for path in handout.iterdir()} == pages
 
 
-@of_notebooks(*range(len(NOTEBOOKS) - 1))
+@of_notebooks(*NOTEBOOKS)
+def test_a_part_of_the_course_has_no_dead_links(executed):
+    prose = [cell.source for cell in read_notebook(executed).cells if cell.cell_type == "markdown"]
+    in_notebook = re.findall(r"\]\(([^():#]+\.\w+)(?:#[\w-]*)?\)", "\n".join(prose))
+    body = executed.with_suffix(".html").read_text("utf-8").rpartition("</head>")[2]
+    in_page = re.findall(r'<a [^<>]*href="([^":#]+)', body)
+    assert "glossary.html" in in_page
+    assert [link for link in in_notebook + in_page if not (executed.parent / link).exists()] == []
+
+
+@of_notebooks(*sorted(NOTEBOOKS.keys() - {TEMPLATE}))
 def test_plots_formulas_and_controls_work_offline(page, press_and_redraw):
     assert page.locator("mjx-container svg").count() > 0
     assert page.locator("[data-mjx-error], mjx-container [fill=red]").count() == 0
@@ -89,7 +108,7 @@ def test_a_control_shows_the_same_plot_by_any_route(page, plotted, press_and_red
     assert plotted() == one_way
 
 
-@of_notebooks(8)
+@of_notebooks(TEMPLATE)
 def test_panels_stack_on_a_narrow_page(page):
     panels = page.locator(".output:has(canvas)").first.locator(".bk-Figure").all()
     for width, n_rows in (1280, 1), (420, 2):
@@ -102,8 +121,8 @@ def test_panels_stack_on_a_narrow_page(page):
 
 
 def test_pages_are_linked_to_those_that_are_there(offline_page, tmp_path):
-    *copies, left_out = copy_course(tmp_path)
-    left_out.unlink()
+    copies = copy_course(tmp_path)
+    copies.pop(TEMPLATE).unlink()
     page = offline_page
     page.goto(write_handout(tmp_path).as_uri())
     links = page.locator("h3 a").evaluate_all("links => links.map(a => a.getAttribute('href'))")
@@ -115,3 +134,28 @@ def test_pages_are_linked_to_those_that_are_there(offline_page, tmp_path):
     assert page.locator("main table a[href='03-kl-bound.html']").count() == 1
     assert page.locator("a[rel=next]").first.get_attribute("href") == "01-preprocessing.html"
     assert page.locator("main a[href^='08']").count() == 0
+
+
+def test_a_page_folds_what_jupyterlab_folds_and_leads_to_the_glossary(offline_page, tmp_path):
+    shown = new_output("stream", text="It holds.")
+    folded = {"jupyter": {"source_hidden": True}}
+    cells = [
+        new_markdown_cell("See [the terms](glossary.md)."),
+        new_code_cell("in_view = 1"),
+        new_code_cell("# Check a <b> c\nassert tucked_away", metadata=folded, outputs=[shown]),
+    ]
+    nbformat.write(new_notebook(cells=cells), tmp_path / NOTEBOOKS[0].name)
+    write_handout(tmp_path)
+    page = offline_page
+    page.goto((tmp_path / NOTEBOOKS[0].name).with_suffix(".html").as_uri())
+    text = page.locator("main").inner_text()
+    assert all(part in text for part in ("in_view", "# Check a <b> c", "It holds."))
+    assert "tucked_away" not in text
+    page.locator("summary").click()
+    assert "tucked_away" in page.locator("main").inner_text()
+
+    page.get_by_role("link", name="the terms").click()
+    page.wait_for_url("**/glossary.html")
+    assert {"Cap", "Cosine", "dB", "EER"} < set(page.locator("td:first-child").all_inner_texts())
+    assert (tmp_path / "glossary.md").read_bytes() == GLOSSARY.read_bytes()
+    assert page.problems == []

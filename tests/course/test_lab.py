@@ -7,8 +7,8 @@ import subprocess
 import pytest
 from playwright.sync_api import expect
 
-from eegauth_lib.course.catalogue import copy_course
-from eegauth_lib.course.handout import tidy_parameters
+from eegauth_lib.course.catalogue import copy_course, course_notebooks, exercises_of, read_notebook
+from eegauth_lib.course.handout import tidy_copy
 from tests.support.headset import until
 
 NOTEBOOK = "01-preprocessing.ipynb"
@@ -19,7 +19,8 @@ def lab_address(eegauth, tmp_path):
     names = ("JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR", "IPYTHONDIR")
     environment = os.environ | {name: str(tmp_path / name) for name in names}
     copy_course(tmp_path / "my course")
-    tidy_parameters(tmp_path / "my course" / NOTEBOOK, {"people": 4, "effort": "low"})
+    quick = {"people": 4, "effort": "low"}
+    tidy_copy(tmp_path / "my course" / NOTEBOOK, quick, beside=course_notebooks())
     command = [*eegauth, "lab", str(tmp_path / "my course"), "--no-browser", "--port", "0"]
     with subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, text=True) as server:
         try:
@@ -43,14 +44,21 @@ def test_a_plot_and_its_control_work_in_jupyterlab(
 
     page.get_by_role("menuitem", name="Run", exact=True).click()
     page.get_by_text("Run All Cells", exact=True).click()
-    page.locator(".jp-OutputArea-output summary").nth(2).wait_for(state="attached")  # the last cell
+    saved = tmp_path / "my course" / NOTEBOOK
+    notebook = read_notebook(saved)
+    page.locator(".jp-OutputArea-output summary").nth(len(exercises_of(notebook)) - 1).wait_for(
+        state="attached"
+    )
+    expect(page.locator(".jp-InputPrompt", has_text="*")).to_have_count(0, timeout=180_000)
 
     output = page.locator(".jp-OutputArea-output", has_text="High-pass edge")
     output.locator("canvas").first.wait_for()
     press_and_redraw(output.locator(".noUi-handle"), "End")
-    assert page.locator(".jp-InputPlaceholder").count() == 3  # the folded solutions
+    folded = [
+        cell for cell in notebook.cells if cell.metadata.get("jupyter", {}).get("source_hidden")
+    ]
+    assert page.locator(".jp-InputPlaceholder").count() == len(folded) > 0
 
-    saved = tmp_path / "my course" / NOTEBOOK
     output.locator(".noUi-handle").press("Control+s")
     until(lambda: page.wait_for_timeout(100) or "holoviews_exec" in saved.read_text("utf-8"), 20)
     prompt = page.locator(".jp-Cell", has=output).locator(".jp-InputPrompt")

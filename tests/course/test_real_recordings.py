@@ -7,9 +7,11 @@ import pytest
 from eegauth_lib.course.catalogue import course_notebooks
 from eegauth_lib.course.execute import execute_notebook
 
-NOTEBOOKS = course_notebooks()
-#: A cohort for each notebook that reads data. EEGAUTH_TEST_ALL_COHORTS=1 tries every pair.
-COHORTS = {"eegmmidb": (1,), "imagined-words": (4,), "muse": (0, 5, 8), "multi-day": (2, 6, 7)}
+NOTEBOOKS = {int(path.name[:2]): path for path in course_notebooks()}
+#: The notebooks to run on each cohort. EEGAUTH_TEST_ALL_COHORTS=1 tries every pair.
+COHORTS = {"eegmmidb": {1}, "imagined-words": {4}, "multi-day": {2, 6, 7}}
+#: All the others run on muse, but for notebook 3, which reads no data.
+COHORTS["muse"] = set(NOTEBOOKS).difference({3}, *COHORTS.values())
 
 
 @pytest.mark.parametrize(
@@ -18,7 +20,7 @@ COHORTS = {"eegmmidb": (1,), "imagined-words": (4,), "muse": (0, 5, 8), "multi-d
         # The runs on one cohort share a worker, and so its features.
         pytest.param(number, cohort, marks=pytest.mark.xdist_group(f"course-{cohort}"))
         for cohort, usual in COHORTS.items()
-        for number in range(len(NOTEBOOKS))
+        for number in NOTEBOOKS
         if number in usual or os.environ.get("EEGAUTH_TEST_ALL_COHORTS")
     ],
 )
