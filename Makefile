@@ -15,7 +15,7 @@ help:
 	@echo "make demo    run both papers' authenticators and open the dashboard (DATA=SOURCE)"
 	@echo "make test    run the quick tests (ALL=1: also browsers, the course and the manual)"
 	@echo "make lint    run ruff and mypy"
-	@echo "make docs    build the manual as a site, in site/"
+	@echo "make docs    build the manual and run the course, into site/ (NOTEBOOKS=0,3 or none)"
 	@echo "make bench   measure speed and memory (TOPICS='features study')"
 	@echo "make venv    only set up .venv"
 
@@ -44,6 +44,9 @@ lint: venv
 
 docs: venv
 	$(BIN)/mkdocs build
+ifneq ($(NOTEBOOKS),none)
+	$(BIN)/eegauth notebooks --out site/course --overwrite $(if $(NOTEBOOKS),--only "$(NOTEBOOKS)")
+endif
 
 bench: venv
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[bench]"

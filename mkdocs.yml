@@ -1,9 +1,17 @@
 site_name: eegauth
 strict: true
-use_directory_urls: false # so that the site also opens from a folder
 theme:
-  name: readthedocs
-  highlightjs: false # nothing is loaded from the internet
+  name: material
+  font: false # nothing is loaded from the internet
+  palette: {primary: blue grey, accent: light blue}
+  features:
+    - navigation.sections
+    - navigation.footer
+    - toc.integrate # which leaves the right margin to tables
+    - content.code.copy
+extra:
+  polyfills: [assets/iframe-worker.js] # under any other name, the offline plugin fetches its own
+extra_css: [assets/manual.css]
 validation:
   omitted_files: warn
   unrecognized_links: warn
@@ -14,7 +22,9 @@ markdown_extensions:
   - pymdownx.snippets: {check_paths: true}
   - toc: {toc_depth: 3}
 plugins:
-  - search
+  - search:
+      separator: '[\s\-.,:()]+' # so that a name is found without its module
+  - offline # so that the site also opens from a folder
   - mkdocstrings:
       handlers:
         python:
@@ -33,6 +43,7 @@ plugins:
             members_order: source
 nav:
   - Start: index.md
+  - The notebooks: course/index.md # `make docs` puts the handout in its place
   - Guides:
       - recordings.md
       - own-model.md
