@@ -1,5 +1,6 @@
 """Every exercise is fair: its own numbers for each student, and hints that are true."""
 
+import re
 from functools import cache
 from itertools import combinations
 
@@ -16,7 +17,6 @@ CELLS = {
     (int(path.name[:2]), number): cells
     for path in course_notebooks()
     for number, cells in enumerate(exercises_of(read_notebook(path)), 1)
-    if cells[0].cell_type == "code"
 }
 every_exercise = pytest.mark.parametrize("key", CELLS, ids=lambda key: "nb{:02}-{}".format(*key))
 
@@ -42,6 +42,14 @@ def test_the_numbers_come_from_the_seed(key):
     assert numbers.source.startswith("# Your numbers")
     assert "exercise_rng({}, {}, seed)".format(*key) in numbers.source
     assert all(line.startswith("#") for line in task.source.splitlines())
+
+
+@every_exercise
+def test_the_numbers_use_no_definition_that_a_student_may_have_replaced(key):
+    for cell in read_notebook(*course_notebooks([key[0]])).cells:
+        if "definitions" in cell.metadata.get("tags", []):
+            for name in re.findall(r"(?m)^(?:def )?(\w+)(?:\(| = )", cell.source):
+                assert not re.search(rf"\b{name}\b", CELLS[key][0].source)
 
 
 @every_exercise

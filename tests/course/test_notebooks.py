@@ -25,8 +25,30 @@ def tagged(path, tag):
     return [cell for cell in read_notebook(path).cells if tag in cell.metadata.get("tags", [])]
 
 
-def test_no_notebook_has_lost_its_number():
-    assert {int(path.name[:2]) for path in NOTEBOOKS} >= set(range(9))
+def test_the_course_has_eleven_notebooks():
+    assert [int(path.name[:2]) for path in NOTEBOOKS] == list(range(11))
+
+
+@every_notebook
+def test_has_at_most_300_lines_of_code(path):
+    assert sum(len(code.splitlines()) for code in sources(path, "code")) <= 300
+
+
+@every_notebook
+def test_assertions_are_folded_under_a_comment(path):
+    for cell in read_notebook(path).cells:
+        if cell.cell_type == "code" and re.search(r"(?m)^\s*(assert |np\.testing\.)", cell.source):
+            assert cell.metadata.get("jupyter", {}).get("source_hidden"), cell.source
+            assert cell.source.startswith("# ")
+
+
+@pytest.mark.parametrize("path", NOTEBOOKS[1:], ids=lambda path: path.stem)
+def test_the_tour_gives_its_title_and_time(path):
+    opening = sources(path, "markdown")[0]
+    link = f"[{opening.splitlines()[0].removeprefix('# ')}]({path.name})"
+    minutes = re.search(r"about (\d+) minutes", opening)[1]
+    tour = "\n".join(sources(NOTEBOOKS[0], "markdown"))
+    assert re.search(rf"\| {re.escape(link)} \|.*\| {minutes} \|", tour)
 
 
 @every_notebook
