@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from eegauth_lib._utils import cache
+from eegauth_lib.constants import FLOOR_SCORE
 from eegauth_lib.datasets import FileRecording
 from eegauth_lib.datasets.cohorts.recording import Header
 from eegauth_lib.datasets.io.channels import channel_indices, channel_key
@@ -102,13 +103,9 @@ class Classroom:
         """
         attempts = self.folder.attempts
         is_genuine = attempts["claimed"] == attempts["actual"]
-        accepted = attempts["score"] >= attempts["threshold"]
-        outcome = np.select(
-            [is_genuine & accepted, is_genuine, accepted, attempts["score"].notna()],
-            [LET_IN, LOCKED_OUT, BROKE_IN, KEPT_OUT],
-            NOT_SCORED,
-        )
-        return attempts.assign(accepted=accepted, outcome=outcome)
+        scores, thresholds = attempts["score"], attempts["threshold"]
+        outcomes = list(map(outcome_of, is_genuine, scores, thresholds))
+        return attempts.assign(accepted=scores >= thresholds, outcome=outcomes)
 
     def outcomes_of(self, recording: FileRecording) -> dict[str, str]:
         """By whom it has been tried as."""
@@ -168,8 +165,8 @@ class Classroom:
             raise InputError("Only the last enrolment or attempt can be undone.")
         self.last_step = None
         new = self.folder.recordings[step.n_recordings :]
-        outcomes = self.outcomes()["outcome"][step.n_attempts :]
-        self.folder.go_back(step.n_recordings, step.n_attempts, outcomes)
+        self.folder.count_undone(self.outcomes()["outcome"][step.n_attempts :])
+        self.folder.go_back(step.n_recordings, step.n_attempts)
         self._forget(new)
 
     def ready_for(self, claim: str) -> Authenticator:
@@ -276,6 +273,15 @@ class Classroom:
                     f"That recording passes as {other}, and not as {person}, "
                     "so it was not added. Check who is wearing the headset, and record again."
                 )
+
+
+def outcome_of(is_genuine: bool, score: float, threshold: float) -> str:
+    """With no score, `score` is NaN or FLOOR_SCORE."""
+    if score >= threshold:
+        return LET_IN if is_genuine else BROKE_IN
+    if is_genuine:
+        return LOCKED_OUT
+    return KEPT_OUT if score > FLOOR_SCORE else NOT_SCORED
 
 
 def check_channels(new: Header | mne.io.BaseRaw, own: Header, whose: str) -> None:

@@ -41,7 +41,7 @@ class ClassFolder:
         self.simulated = simulated  # whether new recordings are
         self._about = _read_about(path, replayed)
         self._consents = self._about["consents"]
-        #: How many attempts were undone, by their outcome.
+        #: How many attempts were undone, by their outcome, and how many were cancelled midway.
         self.undone: Counter[str] = Counter(self._about.get("undone"))
         self._about["undone"] = self.undone
         self.recordings = self._read_recordings(path / RECORDINGS)
@@ -124,10 +124,12 @@ class ClassFolder:
             )
         self._write_attempts(pd.DataFrame(rows, columns=ATTEMPT_COLUMNS))
 
-    def go_back(self, n_recordings: int, n_attempts: int, outcomes: Iterable[str]) -> None:
-        """Keep only the first so many. The `outcomes` of the other attempts go on record first."""
+    def count_undone(self, outcomes: Iterable[str]) -> None:
         self.undone.update(outcomes)
         self._write_about()
+
+    def go_back(self, n_recordings: int, n_attempts: int) -> None:
+        """Keep only the first so many."""
         later = self.recordings[n_recordings:]
         self._write_attempts(self.attempts[:n_attempts])
         self._write_recordings(self.recordings[:n_recordings])

@@ -130,7 +130,7 @@ class Practical:
             if capture := self.under_way:
                 kind = "attempt" if capture.claim else "enrolment"
                 self.problems.append(f"{fault} This {kind} does not count.")
-                self.cancel()
+                self.capture = None
                 return  # the next step shows whether the stream still works
             self.stream_fault = fault
         if self._resolver and (fault := _refusal(partial(self._watch, self._resolver.results()))):
@@ -214,7 +214,11 @@ class Practical:
         self.capture = capture
 
     def cancel(self) -> None:
+        """An attempt that has shown a score goes on record, since its end could be foreseen."""
+        capture = self.under_way
         self.capture = None
+        if capture and capture.claim and len(capture.trials):
+            self.classroom.folder.count_undone(["cancelled midway"])
 
     def use_file(
         self, name: str, content: bytes, claim: str | None, used: list[str] | None = None
@@ -264,7 +268,7 @@ class Practical:
         self.news = "Undone. Check who is wearing the headset."
 
     def erase(self, person: str) -> None:
-        self.cancel()
+        self.capture = None
         if person == self.wearer:
             self.wearer = ""
         self.n_erased += 1

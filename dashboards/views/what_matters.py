@@ -84,9 +84,7 @@ class WhatMatters(View):
         yield card(sentences.question(setting), "", about, plot, tools=(save,))
 
         if lines := findings(table):
-            yield card(
-                "What carries the identity?", "", text(sentences.controls(lines), "findings")
-            )
+            yield card("What carries the identity?", "", text(sentences.controls(lines)))
         places = sweep.info.get("places", {})
         channels = plots.per_channel(table)
         if places and len(channels) > 1:

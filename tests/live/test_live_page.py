@@ -8,7 +8,6 @@ import panel as pn
 import pytest
 from eegauth_dashboard.live.folder import ATTEMPTS
 from eegauth_dashboard.live.page import layout
-from eegauth_dashboard.live.page.recording import MEANINGS
 from eegauth_dashboard.live.page.results import Results
 from eegauth_dashboard.live.practical import FILES_ONLY
 from eegauth_dashboard.state import State
@@ -53,7 +52,7 @@ def test_an_attempt_has_one_outcome(lab, practical):
         capture.decision = Decision(score >= 1, score, 1, 5)
         capture.decision.reason = "" if score >= 1 else "too few"
         status = words(page)
-        (said,) = (meaning for meaning in MEANINGS.values() if meaning in status)
+        (said,) = re.findall(r"fox as \w+\.</b>(.*?)</p>", status)
         assert expected in said
         assert ("like enough" in status) == (score >= 1)
         assert ("no score" in status) == (score == FLOOR_SCORE)
@@ -189,3 +188,8 @@ def test_a_class_s_unlucky_scores_are_not_taken_for_distances(practical, tmp_pat
     monkeypatch.setattr(layout, "dashboard_of", lambda scores: states.append(State(scores)) or ())
     layout.dashboard_tab(practical)
     assert (states[0].point.frr, states[0].point.far) == (1, 1)
+
+    practical.classroom.folder.count_undone(["locked out"])
+    layout.dashboard_tab(practical)
+    before, after = (state.result.source.description for state in states)
+    assert "Undone" not in before and "Undone, and not counted: 1 locked out." in after

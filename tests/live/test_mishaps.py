@@ -15,6 +15,7 @@ from eegauth_dashboard.live.classroom import Classroom
 from eegauth_dashboard.live.contact import GOOD, HUM, preview_of
 from eegauth_dashboard.live.folder import ClassFolder
 from eegauth_dashboard.live.network import NO_LIBLSL
+from eegauth_dashboard.live.page.results import Results
 from eegauth_dashboard.live.page.wearer import Wearer
 from eegauth_dashboard.live.practical import FILES_ONLY, REHEARSAL, Options, Practical
 
@@ -164,6 +165,23 @@ def test_undo_keeps_a_recording_s_earlier_attempts(lab, pair, saved, tmp_path):
     assert "already tried" in use(lab, first, "owl")
     lab.done(pair.undo, pair.classroom.last_step)
     assert contents(tmp_path) == before
+
+
+@pytest.mark.parametrize(
+    ("claim", "n_trials", "is_told"), [("fox", 1, True), ("fox", 0, False), (None, 1, False)]
+)
+def test_an_attempt_cancelled_after_a_score_is_tallied(lab, pair, claim, n_trials, is_told):
+    results = Results(pair)
+    results.refresh(pair)
+    pair.do(pair.start, claim)
+    lab.run_until(lambda: pair.under_way and len(pair.under_way.trials) == n_trials)
+    for _ in range(2):  # a double click
+        assert not lab.done(pair.cancel)
+    results.refresh(pair)
+    assert ("not counted: 1 cancelled midway." in words_of(results.layout)) == is_told
+    pair.close()
+    with closing(ClassFolder(pair.classroom.folder.path, replayed=False)) as folder:
+        assert folder.undone.total() == is_told and folder.attempts.empty
 
 
 def test_the_wearer_s_card_passes_the_headset_on_and_asks_before_it_undoes(lab, pair, saved):

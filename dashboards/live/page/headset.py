@@ -28,7 +28,7 @@ class Headset:
         self._streams.on_pick(partial(practical.do, practical.connect))
         self._rows = menu("Traces of", "rows")
         self._rows.visible = False
-        look = button("Look again", partial(practical.do, practical.look), width=90, align="end")
+        look = button("Look again", partial(practical.do, practical.look), align="end")
         look.visible = not practical.options.replay
         self._plot = LivePlot(Printing(practical=practical), "traces")
         self._contact = text("", "contact")

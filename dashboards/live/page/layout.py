@@ -66,7 +66,7 @@ def dashboard_tab(practical: Practical) -> pn.Template:
     about = "The class's attempts, each a decision on a whole recording. Reload to see later ones."
     source = replace(
         source,
-        description=f"{_replay_label(practical)} {about}",
+        description=f"{_replay_label(practical)} {about} {practical.classroom.describe_undone()}",
         simulated=folder.simulated,
         holds_distances=False,
     )

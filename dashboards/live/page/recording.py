@@ -14,19 +14,12 @@ from ...parts.components import button, card, column, row, styled, text
 from ...parts.drop_zone import DropZone
 from ...parts.plot_pane import LivePlot
 from ..capture import Capture
-from ..classroom import BROKE_IN, KEPT_OUT, LET_IN, LOCKED_OUT, NOT_SCORED
+from ..classroom import outcome_of
 from ..practical import Practical
 from .parts import HTML, Printing, menu, show
 from .plots import attempt_plot
 
 MAX_MEGABYTES = 100
-MEANINGS = {
-    LET_IN: "The right person got in.",
-    LOCKED_OUT: "The right person was locked out: a false reject.",
-    BROKE_IN: "An impostor got in: a false accept.",
-    KEPT_OUT: "An impostor was kept out.",
-    NOT_SCORED: "The lock was not tested, so this is not in the FAR.",
-}
 
 
 class Recording:
@@ -38,7 +31,7 @@ class Recording:
         self._practical = practical
         do = practical.do
         self._claims = menu("Try to be", "claim")
-        self._enrol = button("Enrol", partial(do, practical.start, None), "primary", width=160)
+        self._enrol = button("Enrol", partial(do, practical.start, None), "primary")
         self._try = button("Try", lambda: do(practical.start, self._claim), "primary", align="end")
         self._cancel = button("Cancel", partial(do, practical.cancel))
         self._everyone = button("Try it as everyone else", partial(do, practical.try_as_everyone))
@@ -53,7 +46,7 @@ class Recording:
         self._background = text()
         self._status = text("", "status")
         self._plot = LivePlot(Printing(practical=practical), "attempt")
-        self._warning = text("", "warning")
+        self._warning = text()
         longer = text(HTML.longer(practical.options.enrol_seconds), "small-print")
         trying = row(self._claims, self._try)
         steps = self._enrol, longer, trying, self._cancel, self._everyone, self._files
@@ -64,10 +57,11 @@ class Recording:
         classroom, capture, preview = practical.classroom, practical.capture, practical.preview
         self._claims.offer(classroom.claims)
         self._follow(practical.wearer, practical.wearer in classroom.claims)
-        is_free = practical.wearer in classroom.folder.people and not practical.under_way
+        has_joined = practical.wearer in classroom.folder.people
+        is_free = has_joined and not practical.under_way
         self._enrol.disabled = not (is_free and preview and not practical.stream_fault)
         self._try.disabled = self._enrol.disabled or classroom.auth is None
-        self.controls.visible = practical.wearer in classroom.folder.people
+        self.controls.visible = has_joined
         warning = practical.warning
         show(self._warning, warning and markup.notice(warning, "bad"))
         self._files.visible = is_free
@@ -120,14 +114,8 @@ class Recording:
 
 def _status(capture: Capture) -> Markup:
     if decision := capture.decision:
-        has_score = decision.score != FLOOR_SCORE
-        if capture.person == capture.claim:
-            outcome = LET_IN if decision.accepted else LOCKED_OUT
-        elif has_score:
-            outcome = BROKE_IN if decision.accepted else KEPT_OUT
-        else:
-            outcome = NOT_SCORED
-        return HTML.decided(capture, decision, outcome, MEANINGS[outcome], has_score)
+        outcome = outcome_of(capture.person == capture.claim, decision.score, decision.threshold)
+        return HTML.decided(capture, decision, outcome, decision.score != FLOOR_SCORE)
     is_usable = capture.trials["reason"] == ""
     usable = f"{is_usable.sum()} of {len(is_usable)} trials usable"
     if capture.is_over:

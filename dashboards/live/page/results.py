@@ -18,7 +18,7 @@ GRAVEST_FIRST = (BROKE_IN, LOCKED_OUT, KEPT_OUT, LET_IN, NOT_SCORED)
 
 class Results:
     _shown: pd.DataFrame | None = None
-    _names: tuple = ()
+    _beside: tuple = ()  # all else that is shown
 
     def __init__(self, practical: Practical) -> None:
         self._figures = text("", "figures")
@@ -35,19 +35,19 @@ class Results:
         kept = classroom.folder.attempts
         people, enrolled = classroom.folder.people, classroom.claims
         names = people, enrolled, practical.wearer
-        if kept is self._shown and names == self._names:
+        undone = classroom.describe_undone()
+        if kept is self._shown and (names, undone) == self._beside:
             return
         attempts = classroom.outcomes()
         counts = Counter(attempts["outcome"])
         frr = _rate(counts[LOCKED_OUT], counts[LET_IN])
         far = _rate(counts[BROKE_IN], counts[KEPT_OUT])
-        undone = classroom.describe_undone()
         show(self._figures, HTML.rates(frr, far))
         show(self._standing, HTML.standing(len(enrolled), len(people), counts[NOT_SCORED], undone))
         show(self._table, HTML.break_ins(*names, _cells(attempts)))
         self.link.visible = bool(frr["total"] and far["total"])
         self._shown = kept
-        self._names = names
+        self._beside = names, undone
 
 
 def _attempts(practical: Practical) -> pd.DataFrame:

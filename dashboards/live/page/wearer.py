@@ -37,11 +37,11 @@ class Wearer:
             self._name,
             row(self._agrees, button("Join", self._join, "primary")),
         )
-        self._next = button("Next student", partial(self._pick, ""), width=100, align="end")
+        self._next = button("Next student", partial(self._pick, ""), align="end")
         self._undo = button("Undo…", self._ask_to_undo, align="end")
         self._erase = button("Erase…", self._ask_to_erase, align="end")
         self._question = text()
-        self._yes = button("Erase for good", self._confirmed, "danger", width=110)
+        self._yes = button("Erase for good", self._confirmed, "danger")
         self._confirm = row(self._question, self._yes, button("Keep", self._stop_asking))
         self.layout = card(
             "1. Who is wearing it?",
@@ -55,7 +55,7 @@ class Wearer:
         wearer, replay = practical.wearer, practical.replay
         people = practical.classroom.folder.people
         names = ["", *(replay.people if replay else ()), *people]
-        self._who.offer(names, wearer, "(choose)" if replay else "(someone new)")
+        self._who.offer(names, wearer, "(choose)" if replay else "(new)")
         is_recording = bool(practical.under_way)
         self._who.disabled = is_recording
         self._next.disabled = is_recording or not wearer
