@@ -78,7 +78,7 @@ def check_servers(visit: Visit) -> None:
             visit(address, description, "canvas")
 
     with serving("live", "--replay=simulated") as address:
-        visit(address, "C3 ✓", "canvas")  # its signal has come through Lab Streaming Layer
+        visit(address, "Good contact", "canvas")  # its signal has come through Lab Streaming Layer
 
     token = os.environ["JUPYTER_TOKEN"] = os.urandom(16).hex()
     with serving("lab", "course") as address:
