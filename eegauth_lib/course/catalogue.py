@@ -23,10 +23,14 @@ def course_notebooks(numbers: list[int] | None = None) -> list[Path]:
     paths = Path(eegauth_notebooks.__file__).parent.glob("[0-9][0-9]-*.ipynb")
     by_number = {int(path.name[:2]): path for path in paths}
     try:
-        return [by_number[number] for number in sorted(set(numbers or by_number))]
+        chosen = {by_number[number] for number in numbers or by_number}
     except KeyError as unknown:
-        message = f"There is no notebook {unknown}. They run from 0 to {max(by_number)}."
-        raise InputError(message) from None
+        raise InputError(
+            f"There is no notebook {unknown}. They run from 0 to {max(by_number)}."
+        ) from None
+    # The tour's table of links sets the order. The tour has no link to itself, so it comes first.
+    tour = by_number[0].read_text("utf-8")
+    return sorted(chosen, key=lambda path: tour.find(path.name))
 
 
 def copy_course(folder: Path) -> list[Path]:
@@ -54,12 +58,10 @@ def read_notebook(path: Path) -> "NotebookNode":
 
 
 def drop_dead_links(notebook: "NotebookNode", beside: Iterable[Path]) -> None:
-    """Turn links into plain text, unless they lead to one of the notebooks `beside` this one."""
-    names = {path.name for path in beside}
-    for cell in notebook.cells:
-        for link, text, name in re.findall(r"(\[([^][]+)\]\((\d\d-[\w-]+\.ipynb)\))", cell.source):
-            if name not in names:
-                cell.source = cell.source.replace(link, text)
+    """Turn links into plain text, unless they lead to one of the originals in `beside`."""
+    for absent in set(course_notebooks()).difference(beside):
+        for cell in notebook.cells:
+            cell.source = re.sub(rf"\[([^][]+)\]\({absent.name}\)", r"\1", cell.source)
 
 
 def exercises_of(notebook: "NotebookNode") -> list[list["NotebookNode"]]:
@@ -84,18 +86,13 @@ def set_parameters(notebook: "NotebookNode", values: Mapping[str, object]) -> No
     """
 
     def assign(line: re.Match) -> str:
-        name = line[1]
-        return (
-            f"{name} = {json.dumps(values[name], ensure_ascii=False)}"
-            if name in values
-            else line[0]
-        )
+        return f"{line[1]} = {json.dumps(values[line[1]], ensure_ascii=False)}"
 
     notebook.metadata.pop("papermill", None)
     notebook.cells = [cell for cell in notebook.cells if "injected-parameters" not in tags_of(cell)]
     for cell in notebook.cells:
         if "parameters" in tags_of(cell):
-            cell.source = re.sub(r"(?m)^(\w+) = \S+", assign, cell.source)
+            cell.source = re.sub(rf"(?m)^({'|'.join(values)}) = \S+", assign, cell.source)
 
 
 def tags_of(cell: "NotebookNode") -> list[str]:

@@ -31,9 +31,6 @@ def students_copy(original: Path, beside: list[Path], **parameters: object) -> N
         # The tag lets "Run All" go on to the next exercise.
         cell.metadata = {"nbgrader": marks, "deletable": False, "tags": ["raises-exception"]}
     for cell in notebook.cells:
-        cell.source = re.sub(FOLDED_ANSWER, "", cell.source).replace(
-            "The solution is folded beneath it: click to open it.",
-            "The cell beneath it checks your answer.",
-        )
+        cell.source = re.sub(FOLDED_ANSWER, "", cell.source)
     notebook.cells = [c for c in notebook.cells if c.source and not c.source.startswith("answer(")]
     return notebook

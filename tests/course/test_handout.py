@@ -122,7 +122,9 @@ def test_panels_stack_on_a_narrow_page(page):
 
 def test_pages_are_linked_to_those_that_are_there(offline_page, tmp_path):
     copies = copy_course(tmp_path)
-    copies.pop(TEMPLATE).unlink()
+    template = tmp_path / NOTEBOOKS[TEMPLATE].name
+    copies.remove(template)
+    template.unlink()
     page = offline_page
     page.goto(write_handout(tmp_path).as_uri())
     links = page.locator("h3 a").evaluate_all("links => links.map(a => a.getAttribute('href'))")

@@ -1,6 +1,7 @@
 """Every notebook has the course's shape."""
 
 import re
+from itertools import pairwise
 from pathlib import Path
 
 import nbformat
@@ -26,7 +27,16 @@ def tagged(path, tag):
 
 
 def test_the_course_has_eleven_notebooks():
-    assert [int(path.name[:2]) for path in NOTEBOOKS] == list(range(11))
+    assert [int(path.name[:2]) for path in NOTEBOOKS] == [0, 1, 2, 4, 3, 5, 9, 6, 7, 10, 8]
+    assert set(NOTEBOOKS) == set(TEMPLATE.parent.glob("*.ipynb"))
+
+
+def test_the_tour_and_each_last_link_follow_the_teaching_order():
+    tour = "\n".join(sources(NOTEBOOKS[0], "markdown"))
+    assert re.findall(r"(?m)^\| \[.*?\]\((.*?)\)", tour) == [path.name for path in NOTEBOOKS[1:]]
+    for path, following in pairwise(NOTEBOOKS):
+        links = re.findall(r"(?m)^Next: \[.*?\]\((.*?)\)", sources(path, "markdown")[-1])
+        assert links == [following.name]
 
 
 @every_notebook
