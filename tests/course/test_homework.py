@@ -67,8 +67,9 @@ def hand_in(blank, answers, folder):
 
 
 @pytest.mark.slow
-def test_nbgrader_marks_it_as_the_guide_says(tmp_path):
-    pytest.importorskip("nbgrader")
+def test_nbgrader_marks_it_as_the_guide_says(tmp_path, monkeypatch):
+    # nbgrader calls alembic by name, as in an environment that is activated.
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=":")
     work = {"Marie Curie": RIGHT, "छात्र चार": RECKLESS, "wrong": WRONG}
     (listed := tmp_path / "class.txt").write_text("\n".join(work), "utf-8")
     main(["homework", "--out", str(tmp_path / "out"), "--only", "3", "--students", str(listed)])

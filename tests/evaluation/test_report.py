@@ -52,7 +52,7 @@ def test_a_simulated_study_says_so_wherever_it_shows_figures(scores):
         "no evidence of accuracy" in summary_text(study.scores, study.summary, study.info)
         and "no evidence of accuracy" in page
     )
-    assert page.count("(simulated data)") == page.count("<figure>") == 7
+    assert page.count("(simulated data)") == page.count("<figure>") == 4
     assert "seen in training" in page
 
 
@@ -76,7 +76,7 @@ def test_the_report_draws_offline_and_keeps_users_text_as_text(scores, browser, 
     page.goto(path.as_uri())
     page.wait_for_function("window.Bokeh?.documents[0]?.is_idle")
 
-    assert page.locator("figure .bk-Figure").count() == page.locator("figure").count() == 11
+    assert page.locator("figure .bk-Figure").count() == page.locator("figure").count() == 8
     assert [url for url in requests if not url.startswith("data:")] == [path.as_uri()]
     assert not errors and page.locator("#leak").count() == 0
     headline = page.locator("tbody tr").first.inner_text()

@@ -157,7 +157,7 @@ def test_a_class_enrols_tries_and_is_erased(browser, headset, eeg, loops, backgr
     with serving("--out", folder, command=LIVE) as server, tab(browser, server.url) as page:
         expect(page.locator(".figure.frr .count")).to_have_text("1 of 3 genuine attempts")
         with tab(browser, server.url + page.locator(".rates a").get_attribute("href")) as views:
-            expect(views.locator(".figure.frr strong")).to_have_text("33.3%")
+            expect(views.locator(".figure.frr strong")).to_have_text("33.33%")
             views.get_by_role("button", name="People", exact=True).click()
             expect(views.locator(".plot-matrix canvas").first).to_be_visible()
             choose(page, "wearer", "owl")

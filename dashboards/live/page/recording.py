@@ -46,7 +46,7 @@ class Recording:
         self._background = text()
         self._status = text("", "status")
         self._plot = LivePlot(Printing(practical=practical), "attempt")
-        self._warning = text()
+        self._warning = text("", "warning")
         longer = text(HTML.longer(practical.options.enrol_seconds), "small-print")
         trying = row(self._claims, self._try)
         steps = self._enrol, longer, trying, self._cancel, self._everyone, self._files
