@@ -150,7 +150,7 @@ def test_no_other_sweep_gets_in_until_the_first_has_printed(
     options = ["--vary=enrol-trials=2", "--model=psd-svm", "--jobs=1", f"--out={tmp_path}"]
     assert main(["sweep", str(saved_cohort), *options]) == 0
     assert len(refusals) == 1
-    assert "At 2:" in capsys.readouterr().out
+    assert "At the first, 2:" in capsys.readouterr().out
     assert run(trials, tmp_path, [3], overwrite=True)["value"].tolist() == [3]
 
 

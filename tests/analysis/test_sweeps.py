@@ -172,7 +172,7 @@ def test_the_command_prints_and_saves_the_table(saved_cohort, tmp_path, capsys):
 @pytest.mark.parametrize(
     ("vary", "message"),
     [
-        ("trail-seconds=1", "Choose from trial_seconds, enrol_trials"),
+        ("trail-seconds=1", "Choose from trial_seconds, tmin, enrol_trials"),
         ("trial-seconds", "Give the values"),
         ("trial-seconds=1,x", "takes numbers, and not 'x'"),
         ("trial-seconds=0", "outside the limits"),

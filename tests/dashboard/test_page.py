@@ -130,7 +130,7 @@ def test_the_matrix_s_names_follow_the_threshold(browser, server):
 def test_conditions_end_on_the_last_of_several_thresholds(browser, server):
     with tab(browser, server.url + "?view=Conditions") as page:
         expect(page.locator(".recordings table")).to_be_visible()
-        for threshold, far in ((5, "^0%"), (-5, "^100%")):
+        for threshold, far in ((5, r"^0\.00%"), (-5, r"^100\.00%")):
             set_number(page, "threshold", 0.1)
             set_number(page, "threshold", threshold)
             expect(cells(page, "recordings", "FAR")).to_have_text(re.compile(far))

@@ -66,7 +66,9 @@ def _group_keywords(estimator: Any, prefix: str = "") -> Iterator[str]:
 @contextmanager
 def _torch_seeded(seed: int) -> Iterator[None]:
     """Networks draw from torch's own generator. The user gets it back as it was."""
-    if torch := sys.modules.get("torch"):
+    if "torch" in sys.modules:
+        import torch  # which waits, if another thread is still importing it
+
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(seed)
             yield
@@ -78,8 +80,7 @@ def _with_skorch_adapted(estimator: Any) -> Any:
     if isinstance(estimator, Pipeline):
         *earlier, (name, last) = estimator.steps
         estimator.steps = [*earlier, (name, _with_skorch_adapted(last))]
-    skorch = sys.modules.get("skorch")
-    if skorch and isinstance(estimator, skorch.NeuralNet):
+    if any(base.__module__ == "skorch.net" for base in type(estimator).__mro__):
         return SkorchClassifier(estimator)
     return estimator
 
