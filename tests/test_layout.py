@@ -110,7 +110,7 @@ def test_only_code_counts_as_terms():
     assert count_terms('import os\ndef f(x: int) -> int:\n "Text."\n return os.g(x, k=1)') == 7
 
 
-@pytest.mark.parametrize(("tops", "budget"), [(["eegauth_lib"], 57_100), (SOURCE, 71_500)])
+@pytest.mark.parametrize(("tops", "budget"), [(["eegauth_lib"], 57_000), (SOURCE, 71_400)])
 def test_the_code_stays_within_its_budget(tops, budget):
     assert sum(count_terms(path.read_bytes()) for path in modules(*tops)) <= budget
 
