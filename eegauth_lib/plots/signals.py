@@ -120,10 +120,10 @@ def scalp_map(
     scale = colour_bar(label, ramp, clim or (shades.min(), shades.max() + 1e-12))
     scale["colorbar"] = values is not None
     discs = hv.Points((*places.T, shades), vdims="value")
-    rings = hv.Points(places[shades == best]).opts(color=INK, size=29)
+    rings = [] if best is None else [hv.Points(places[shades == best]).opts(color=INK, size=29)]
     layers = [
         hv.Path([1.18 * CIRCLE, NOSE]).opts(color=MUTED),
-        rings,
+        *rings,
         discs.opts(
             color="value", size=22, line_color=MUTED, hover_tooltips=[("", "@value{0.00}")], **scale
         ),

@@ -33,7 +33,7 @@ def test_the_head_is_seen_from_above_with_the_nose_up():
 def test_a_scalp_map_needs_every_position(names, element):
     plot = signals.scalp_map([0.25, 0.5], names, "Share", clim=(0, 1))
     hv.render(plot)
-    assert len(plot.traverse(specs=[element])[-1]) == 2
+    assert len(plot.traverse(specs=[element])[0]) == 2
 
 
 def test_traces_put_the_first_channel_on_top_at_the_stated_scale():
