@@ -241,10 +241,11 @@ class Classroom:
 
     def _twin_of(self, new: FileRecording, trials: Trials) -> FileRecording | None:
         """The wearer's earlier attempt with just these samples. Other repeats are refused."""
-        for old in self.folder.recordings_of(new.person):
-            is_retry = not (enrols(old) or enrols(new))
-            if is_retry and np.array_equal(old.read().get_data(), new.read().get_data(), True):
-                return old
+        if not enrols(new):
+            samples = new.read().get_data()
+            for old in self.folder.recordings_of(new.person):
+                if not enrols(old) and np.array_equal(old.read().get_data(), samples, True):
+                    return old
         if not (self._seen and len(trials)):
             return None
         names = self._seen.owners(fingerprints_of(trials, trials.X))

@@ -247,7 +247,7 @@ def score_tables(split: Split, results: Sequence[FoldScores]) -> tuple[pd.DataFr
     attempts = _labelled_attempts(results, split.timeline)
     is_single = attempts["length"] == 1
     scores = _table(results, attempts[is_single], extras, is_pooled=False)
-    if _folds_by_hand(split):
+    if any(result.name not in split.settings.models for result in results):  # one for each hand
         for label in split.settings.models:
             scores = _with_both_hands(scores, label)
     if is_single.all():
